@@ -1,0 +1,1 @@
+"""Yolith: an open FPGA accelerator for object detection."""

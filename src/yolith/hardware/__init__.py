@@ -1,0 +1,1 @@
+"""What the core is: its targets, instructions and registers, each defined once."""

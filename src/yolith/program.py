@@ -1,0 +1,51 @@
+"""A compiled program: everything that the driver needs to run a network on one target."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Region(IntEnum):
+    """The core reaches memory through four base registers, so a program runs at any address."""
+
+    CONSTANTS = 0
+    SCRATCH = 1
+    INPUT = 2
+    OUTPUT = 3
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a map lies. See `hardware.layout` for the order of its bytes."""
+
+    region: Region
+    offset: int  # bytes
+    channels: int
+    height: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one instruction computes."""
+
+    layers: tuple[str, ...]  # two where sibling layers share a pass over their input
+    engine: int
+    rows: tuple[int, int]  # of the output: first, and one past the last
+    columns: tuple[int, int]
+    macs: int  # the model's own products, without those spent on padded channels
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    target: str
+    fingerprint: int  # of the instruction set and the target's parameters; the core reports its own
+    instructions: NDArray[np.uint32]  # [instruction, word]; one for each step, then the one that ends the frame
+    constants: NDArray[np.uint8]
+    region_bytes: tuple[int, ...]  # by Region
+    maps: dict[str, Placement]  # no two overlap, so every layer's output can be read after a frame
+    outputs: tuple[str, ...]
+    steps: tuple[Step, ...]
+    estimated_cycles: int

@@ -1,0 +1,1 @@
+"""Runs compiled programs on a core. Nothing here imports torch."""
