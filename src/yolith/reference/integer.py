@@ -1,0 +1,82 @@
+"""The integer reference: the arithmetic of `yolith.qgraph`, in PyTorch. The hardware must equal it byte for byte."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from yolith.graph import IMAGE, Padding
+from yolith.qgraph import Layer, QConv, QGraph, QMaxPool, Source
+
+type Maps = Mapping[str, NDArray[np.int8]]
+
+
+def run(qgraph: QGraph, image: NDArray[np.int8]) -> dict[str, NDArray[np.int8]]:
+    """Every map of one frame, by name. `image` is the letterboxed pixels minus 128, [channels, height, width]."""
+    expected = qgraph.maps[IMAGE]
+    shape = (expected.channels, expected.height, expected.width)
+    if image.dtype != np.int8 or image.shape != shape:
+        raise ValueError(f"the image must be int8 {shape}, not {image.dtype} {image.shape}")
+    maps = {IMAGE: image}
+    for layer in qgraph.layers:
+        maps[layer.name] = run_layer(layer, maps)
+    return maps
+
+
+def run_layer(layer: Layer, maps: Maps) -> NDArray[np.int8]:
+    """One layer's output, from the maps that it reads."""
+    source = torch.cat([_read(source, maps) for source in layer.sources])
+    if isinstance(layer, QMaxPool):
+        output = functional.max_pool2d(_pad(source, layer.padding, -128).float(), layer.kernel, layer.stride)
+    else:
+        output = _activate(layer, _rescale(layer, _accumulate(layer, source)), maps)
+    return output.to(torch.int8).numpy()
+
+
+def _read(source: Source, maps: Maps) -> torch.Tensor:
+    values = torch.tensor(np.ascontiguousarray(maps[source.map]))
+    return values.repeat_interleave(2, 1).repeat_interleave(2, 2) if source.upsample else values
+
+
+def _pad(values: torch.Tensor, padding: Padding, value: int) -> torch.Tensor:
+    return functional.pad(values, (padding.left, padding.right, padding.top, padding.bottom), value=value)
+
+
+def _accumulate(layer: QConv, source: torch.Tensor) -> torch.Tensor:
+    """float32 would lose bits past 2**24. float64 holds every partial sum exactly, in whatever order it is taken."""
+    total = functional.conv2d(
+        _pad(source, layer.padding, layer.pad_value).double(),
+        torch.tensor(layer.weight, dtype=torch.float64),
+        torch.tensor(layer.bias, dtype=torch.float64),
+        stride=layer.stride,
+        groups=len(layer.weight) if layer.depthwise else 1,
+    )
+    low, high = torch.aminmax(total)
+    if low < -(2**31) or high >= 2**31:
+        raise OverflowError(f"{layer.name}: a total does not fit 32 bits")
+    return total.long()
+
+
+def _rescale(layer: QConv, total: torch.Tensor) -> torch.Tensor:
+    """`wide`, computed in the storage of `total`."""
+    total <<= 16
+    total >>= torch.tensor(layer.shift, dtype=torch.int64)[:, None, None]
+    total.clamp_(-(2**24), 2**24 - 1)
+    total *= torch.tensor(layer.multiplier, dtype=torch.int64)[:, None, None]
+    total += 2**23
+    total >>= 24
+    return total.clamp_(-(2**15), 2**15 - 1)
+
+
+def _activate(layer: QConv, wide: torch.Tensor, maps: Maps) -> torch.Tensor:
+    """Interpolating once for each of the 65,536 values of `wide` is quicker than once for each pixel."""
+    base, slope = torch.tensor(layer.table, dtype=torch.int64).T
+    interpolated = ((base[:, None] << 8) + slope[:, None] * torch.arange(256)).flatten()
+    wide += 2**15
+    output = interpolated.take(wide)
+    if layer.residual is not None:
+        output.add_(_read(Source(layer.residual), maps), alpha=layer.residual_multiplier)
+    output >>= 16
+    return output.clamp_(-128, 127)
