@@ -75,7 +75,7 @@ def _activate(layer: QConv, wide: torch.Tensor, maps: Maps) -> torch.Tensor:
     base, slope = torch.tensor(layer.table, dtype=torch.int64).T
     interpolated = ((base[:, None] << 8) + slope[:, None] * torch.arange(256)).flatten()
     wide += 2**15
-    output = interpolated.take(wide)
+    output = torch.take(interpolated, wide)
     if layer.residual is not None:
         output.add_(_read(Source(layer.residual), maps), alpha=layer.residual_multiplier)
     output >>= 16

@@ -1,0 +1,47 @@
+"""Opens a PyTorch checkpoint without running its code: each class that it names becomes an inert `StandIn`."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from yolith.errors import YolithError
+
+
+class StandIn:
+    """The saved state of an object whose class is never imported. Modules keep PyTorch's attribute look-up."""
+
+    def __init__(self, *arguments: object) -> None:
+        pass
+
+    def __setstate__(self, state: object) -> None:
+        if isinstance(state, dict):
+            vars(self).update(state)
+
+    def __getattr__(self, name: str) -> Any:
+        for group in ("_modules", "_parameters", "_buffers"):
+            if name in vars(self).get(group, ()):
+                return vars(self)[group][name]
+        raise AttributeError(f"{kind(self)} has no {name}")
+
+
+def kind(module: object) -> str:
+    """The name of the class that was saved, without its package."""
+    return type(module).__name__
+
+
+def children(module: StandIn) -> dict[str, StandIn]:
+    return dict(module._modules)
+
+
+def read(path: Path) -> object:
+    try:
+        names = torch.serialization.get_unsafe_globals_in_checkpoint(path)
+        stand_ins = [(type(name.rpartition(".")[2], (StandIn,), {}), name) for name in names]
+        with torch.serialization.safe_globals(list(stand_ins)), warnings.catch_warnings(action="ignore"):
+            return torch.load(path, map_location="cpu", weights_only=True)
+    except PermissionError as error:
+        raise YolithError(f"{path}: {error.strerror}") from error
+    except Exception as error:  # A damaged pickle can raise anything.
+        raise YolithError(f"{path}: not a PyTorch checkpoint of a model, or a truncated or damaged one") from error

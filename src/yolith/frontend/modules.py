@@ -1,0 +1,231 @@
+"""Walks the modules of a YOLOv5 checkpoint and writes down the float graph that their `forward` would compute."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from yolith.errors import UnsupportedModel, YolithError
+from yolith.frontend.checkpoint import StandIn, children, kind
+from yolith.graph import (
+    IMAGE,
+    Activation,
+    Add,
+    AnchorHead,
+    Concat,
+    Conv,
+    Graph,
+    Head,
+    MaxPool,
+    Node,
+    Padding,
+    Upsample,
+)
+
+_ACTIVATIONS = {
+    "Identity": Activation(),
+    "SiLU": Activation("silu"),
+    "ReLU": Activation("relu"),
+    "ReLU6": Activation("relu6"),
+    "Hardswish": Activation("hardswish"),
+    "Sigmoid": Activation("sigmoid"),
+}
+
+
+def to_graph(contents: object) -> Graph:
+    model = (contents.get("ema") or contents.get("model")) if isinstance(contents, dict) else contents
+    if not isinstance(model, StandIn) or kind(getattr(model, "model", None)) != "Sequential":
+        raise YolithError("holds no YOLOv5 model; a bare state_dict lacks the network's structure")
+    *body, (head_index, detect) = children(model.model).items()
+    nodes: list[Node] = []
+    outputs: list[str] = []
+
+    def inputs_of(module: StandIn) -> list[str]:
+        sources = [module.f] if isinstance(module.f, int) else module.f
+        return [outputs[source] for source in sources] if outputs else [IMAGE]
+
+    for index, module in body:
+        outputs.append(_emit(nodes, f"model.{index}", module, *inputs_of(module)))
+    head = _head(nodes, f"model.{head_index}", detect, inputs_of(detect))
+    stem = next(node for node in nodes if isinstance(node, Conv))
+    channels = stem.weight.shape[1] * stem.groups
+    return Graph(channels, tuple(nodes), head, _class_names(model, int(detect.nc)), _trained_size(contents))
+
+
+def _class_names(model: StandIn, count: int) -> tuple[str, ...]:
+    names = getattr(model, "names", ())
+    by_id = {int(key): name for key, name in (names.items() if isinstance(names, dict) else enumerate(names))}
+    return tuple(str(by_id.get(index, index)) for index in range(count))
+
+
+def _trained_size(contents: object) -> tuple[int, int] | None:
+    options = contents.get("opt") if isinstance(contents, dict) else None
+    size = options.get("imgsz") if isinstance(options, dict) else None
+    return (size, size) if isinstance(size, int) else None
+
+
+def _head(nodes: list[Node], name: str, detect: StandIn, inputs: list[str]) -> Head:
+    if kind(detect) != "Detect" or not hasattr(detect, "m"):
+        raise UnsupportedModel(f"{name}: a {kind(detect)} head; the supported one is YOLOv5's anchor-based Detect")
+    outputs = tuple(
+        _emit(nodes, f"{name}.m.{index}", conv, source)
+        for (index, conv), source in zip(children(detect.m).items(), inputs, strict=True)
+    )
+    strides = _array(detect.stride)
+    anchors = _array(detect.anchors) * strides[:, None, None]
+    return AnchorHead(
+        outputs,
+        tuple(int(stride) for stride in strides),
+        tuple(tuple((width, height) for width, height in level) for level in anchors.tolist()),
+    )
+
+
+def _emit(nodes: list[Node], name: str, module: StandIn, *inputs: str) -> str:
+    """Appends a module's nodes, and returns the name of its output."""
+    if kind(module) not in _EMITTERS:
+        raise UnsupportedModel(f"{name}: {kind(module)} is not supported; these are: {', '.join(_EMITTERS)}")
+    return _EMITTERS[kind(module)](nodes, name, module, *inputs)
+
+
+def _child(nodes: list[Node], name: str, module: StandIn, child: str, source: str) -> str:
+    return _emit(nodes, f"{name}.{child}", getattr(module, child), source)
+
+
+def _append(nodes: list[Node], node: Node) -> str:
+    nodes.append(node)
+    return node.name
+
+
+def _array(tensor: torch.Tensor) -> NDArray[np.float64]:
+    return tensor.detach().double().numpy()
+
+
+def _square(name: str, what: str, value: Any) -> int:
+    rows, columns = value if isinstance(value, tuple | list) else (value, value)
+    if rows != columns:
+        raise UnsupportedModel(f"{name}: {what} {rows}x{columns}; it must be the same along both axes")
+    return int(rows)
+
+
+def _activation(name: str, module: StandIn | None) -> Activation:
+    if module is None:
+        return Activation()
+    if kind(module) == "LeakyReLU":
+        return Activation("leaky", float(module.negative_slope))
+    if kind(module) not in _ACTIVATIONS:
+        supported = ", ".join([*_ACTIVATIONS, "LeakyReLU"])
+        raise UnsupportedModel(f"{name}: the activation {kind(module)} is not supported; these are: {supported}")
+    return _ACTIVATIONS[kind(module)]
+
+
+def _folded(name: str, module: StandIn, source: str) -> Conv:
+    """A bare Conv2d, or YOLOv5's block of Conv2d, batch norm (absent once fused) and activation."""
+    conv = getattr(module, "conv", module)
+    if _square(name, "dilation", conv.dilation) != 1:
+        raise UnsupportedModel(f"{name}: dilation {conv.dilation[0]}; only 1 is supported")
+    if isinstance(conv.padding, str) or conv.padding_mode != "zeros":
+        raise UnsupportedModel(f"{name}: padding {conv.padding!r} of {conv.padding_mode}; give it in pixels, of zeros")
+    weight = _array(conv.weight)
+    bias = np.zeros(len(weight)) if conv.bias is None else _array(conv.bias)
+    if norm := getattr(module, "bn", None):
+        gain = _array(norm.weight) / np.sqrt(_array(norm.running_var) + norm.eps)
+        weight = weight * gain[:, None, None, None]
+        bias = (bias - _array(norm.running_mean)) * gain + _array(norm.bias)
+    rows, columns = conv.padding
+    return Conv(
+        name,
+        (source,),
+        weight.astype(np.float32),
+        bias.astype(np.float32),
+        _square(name, "stride", conv.stride),
+        Padding(rows, columns, rows, columns),
+        int(conv.groups),
+        _activation(name, getattr(module, "act", None)),
+    )
+
+
+def _conv(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    return _append(nodes, _folded(name, module, source))
+
+
+def _focus(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    """Space to depth and then a convolution is one convolution of twice the kernel, stride and padding."""
+    conv = _folded(f"{name}.conv", module.conv, source)
+    out, _, rows, columns = conv.weight.shape
+    by_phase = conv.weight.reshape(out, 2, 2, -1, rows, columns)  # [out, column phase, row phase, in, row, column]
+    weight = by_phase.transpose(0, 3, 4, 2, 5, 1).reshape(out, -1, 2 * rows, 2 * columns)
+    padding = Padding(*(2 * side for side in conv.padding))
+    return _append(nodes, Conv(conv.name, (source,), weight, conv.bias, 2 * conv.stride, padding, 1, conv.activation))
+
+
+def _sequential(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    for child in children(module):
+        source = _child(nodes, name, module, child, source)
+    return source
+
+
+def _bottleneck(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    output = _child(nodes, name, module, "cv2", _child(nodes, name, module, "cv1", source))
+    return _append(nodes, Add(name, (source, output))) if module.add else output
+
+
+def _joined(nodes: list[Node], name: str, module: StandIn, child: str, parts: list[str]) -> str:
+    return _child(nodes, name, module, child, _append(nodes, Concat(f"{name}.cat", tuple(parts))))
+
+
+def _c3(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    main, bypass = (_child(nodes, name, module, child, source) for child in ("cv1", "cv2"))
+    return _joined(nodes, name, module, "cv3", [_child(nodes, name, module, "m", main), bypass])
+
+
+def _spp(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    first = _child(nodes, name, module, "cv1", source)
+    pooled = [_child(nodes, f"{name}.m", module.m, child, first) for child in children(module.m)]
+    return _joined(nodes, name, module, "cv2", [first, *pooled])
+
+
+def _sppf(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    parts = [_child(nodes, name, module, "cv1", source)]
+    for index in range(3):
+        parts.append(_emit(nodes, f"{name}.m.{index}", module.m, parts[-1]))
+    return _joined(nodes, name, module, "cv2", parts)
+
+
+def _max_pool(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    if module.ceil_mode or _square(name, "dilation", module.dilation) != 1:
+        raise UnsupportedModel(f"{name}: max-pool with ceil_mode or dilation is not supported")
+    side = _square(name, "padding", module.padding)
+    kernel, stride = _square(name, "kernel", module.kernel_size), _square(name, "stride", module.stride)
+    return _append(nodes, MaxPool(name, (source,), kernel, stride, Padding(side, side, side, side)))
+
+
+def _upsample(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    if module.mode != "nearest" or module.scale_factor not in (2, (2, 2)):
+        raise UnsupportedModel(
+            f"{name}: {module.mode} upsampling by {module.scale_factor}; only nearest by 2 is supported"
+        )
+    return _append(nodes, Upsample(name, (source,)))
+
+
+def _concat(nodes: list[Node], name: str, module: StandIn, *inputs: str) -> str:
+    if module.d != 1:
+        raise UnsupportedModel(f"{name}: concatenation along axis {module.d}; only the channels' is supported")
+    return _append(nodes, Concat(name, inputs))
+
+
+_EMITTERS: dict[str, Callable[..., str]] = {
+    "Conv": _conv,
+    "DWConv": _conv,
+    "Conv2d": _conv,
+    "Focus": _focus,
+    "Bottleneck": _bottleneck,
+    "C3": _c3,
+    "SPP": _spp,
+    "SPPF": _sppf,
+    "MaxPool2d": _max_pool,
+    "Upsample": _upsample,
+    "Concat": _concat,
+    "Sequential": _sequential,
+}
