@@ -1,1 +1,39 @@
-"""Yolith: an open FPGA accelerator for object detection."""
+"""Yolith: an open FPGA accelerator for object detection. The names here are the whole public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from yolith.errors import HardwareFault, UnsupportedModel, YolithError
+
+if TYPE_CHECKING:
+    from yolith.detector import Detection, Detector, Result
+    from yolith.network import Network, load
+    from yolith.pipeline import compile
+
+__all__ = [
+    "Detection",
+    "Detector",
+    "HardwareFault",
+    "Network",
+    "Result",
+    "UnsupportedModel",
+    "YolithError",
+    "compile",
+    "load",
+]
+
+# Imported on first use, so that `yolith --help` is quick and a host without PyTorch can run programs.
+_MODULES = {
+    "Detection": "detector",
+    "Detector": "detector",
+    "Result": "detector",
+    "Network": "network",
+    "load": "network",
+    "compile": "pipeline",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'yolith' has no attribute {name!r}")
+    return getattr(import_module(f"yolith.{_MODULES[name]}"), name)

@@ -1,0 +1,3 @@
+from yolith.cli import main
+
+raise SystemExit(main())

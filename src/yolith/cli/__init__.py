@@ -1,0 +1,73 @@
+"""The `yolith` command.
+
+Each command is a module here, with `add_arguments(parser)` and `run(arguments) -> exit status`, and its docstring for
+help. It imports anything heavy inside `run`, so that `--help` stays quick.
+"""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+
+from yolith.errors import HardwareFault, YolithError
+
+COMMANDS = (
+    "compile",
+    "run",
+    "info",
+)
+
+# The packages that a plain install leaves out, and the extra that brings each.
+_EXTRAS = {
+    "torch": "compile",
+    "ultralytics": "eval",
+    "yaml": "eval",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged image gets our message, not OpenCV's too
+    warnings = logging.StreamHandler()
+    warnings.setFormatter(logging.Formatter("yolith: warning: %(message)s"))
+    logging.getLogger("yolith").addHandler(warnings)
+    try:
+        return int(arguments.run(arguments))
+    except YolithError as error:
+        return report(error)
+    except HardwareFault as error:
+        return report(error, 1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would fail again
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        return report(error)
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRAS:
+            raise
+        return report(f"this needs the {error.name} package: pip install 'yolith[{_EXTRAS[error.name]}]'")
+    except KeyboardInterrupt:
+        return report("interrupted", 128 + signal.SIGINT)
+    finally:
+        logging.getLogger("yolith").removeHandler(warnings)
+
+
+def report(error: object, status: int = 2) -> int:
+    print(f"yolith: error: {error}", file=sys.stderr)
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="yolith", description="Runs trained detectors on an open FPGA accelerator.")
+    parser.add_argument("--version", action="version", version=f"yolith {version('yolith')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"yolith.cli.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser

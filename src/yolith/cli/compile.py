@@ -1,0 +1,50 @@
+"""Quantise a trained model and compile it for a target."""
+
+import argparse
+import re
+from pathlib import Path
+
+from yolith.cli.info import print_network
+from yolith.files import check_destinations
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a trained model's file")
+    parser.add_argument(
+        "--calib", type=Path, required=True, metavar="DIR", help="a folder of images like those that it will see"
+    )
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="NET.ylt", help="the file to write")
+    parser.add_argument("--target", default="z7100", help="the hardware to compile for (default: %(default)s)")
+    parser.add_argument(
+        "--imgsz", type=_size, metavar="N|HxW", help="the input's size (default: the model's own, else 640)"
+    )
+    parser.add_argument(
+        "--weight-scales",
+        choices=("channel", "layer"),
+        default="channel",
+        help="one scale for each output channel, or for each layer (default: %(default)s)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from yolith.pipeline import compile
+
+    check_destinations([arguments.output], [arguments.model])
+    network = compile(
+        arguments.model,
+        arguments.calib,
+        target=arguments.target,
+        imgsz=arguments.imgsz,
+        weight_scales=arguments.weight_scales,
+    )
+    network.save(arguments.output)
+    print_network(network)
+    print(f"\nwrote {arguments.output}")
+    return 0
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)(?:[xX,](\d+))?", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size; write 640, or height and width as 384x640")
+    return int(match[1]), int(match[2] or match[1])

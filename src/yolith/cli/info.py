@@ -1,0 +1,72 @@
+"""Describe a compiled network: its layers, their error, and the cycles and memory that it needs."""
+
+import argparse
+import textwrap
+from typing import TYPE_CHECKING
+
+from yolith.cli.options import add_network
+
+if TYPE_CHECKING:
+    from yolith.network import Network
+    from yolith.qgraph import Layer
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_network(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from yolith.network import load
+
+    network = load(arguments.network)
+    print_network(network)
+    for warning in network.calibration.warnings:
+        print(f"warning      {warning}")
+    return 0
+
+
+def print_network(network: "Network") -> None:
+    _print_layers(network)
+    print()
+    for name, text in _summary(network).items():
+        print(textwrap.fill(text, 120, initial_indent=f"{name:13}", subsequent_indent=" " * 13))
+
+
+def _print_layers(network: "Network") -> None:
+    width = max(len("layer"), *(len(layer.name) for layer in network.qgraph.layers))
+    print(f"{'layer':{width}}  {'operation':24}{'output':>14}{'SQNR, dB':>10}")
+    for layer in network.qgraph.layers:
+        output = network.qgraph.maps[layer.name]
+        shape = f"{output.channels}x{output.height}x{output.width}"
+        print(f"{layer.name:{width}}  {_operation(layer):24}{shape:>14}{network.calibration.sqnr[layer.name]:10.1f}")
+
+
+def _operation(layer: "Layer") -> str:
+    from yolith.qgraph import QMaxPool
+
+    stride = f"/{layer.stride}" if layer.stride > 1 else ""
+    if isinstance(layer, QMaxPool):
+        return f"max-pool {layer.kernel}x{layer.kernel}{stride}"
+    rows, columns = layer.weight.shape[2:]
+    return f"{'depthwise' if layer.depthwise else 'conv'} {rows}x{columns}{stride}{' + add' if layer.residual else ''}"
+
+
+def _summary(network: "Network") -> dict[str, str]:
+    from yolith.hardware.targets import target
+    from yolith.program import Region
+
+    program, calibration = network.program, network.calibration
+    clock = target(program.target).clock_mhz
+    worst = min(calibration.sqnr, key=calibration.sqnr.__getitem__)
+    regions = ", ".join(f"{region.name.lower()} {program.region_bytes[region] / 1e6:.2f}" for region in Region)
+    return {
+        "input": f"{network.size[0]}x{network.size[1]}, {'grey' if network.graph.channels == 1 else 'RGB'}",
+        "classes": f"{len(network.class_names)}: {', '.join(network.class_names)}",
+        "quantised": f"on {calibration.images} images, with weight scales by {calibration.weight_scales}; "
+        f"lowest SQNR {calibration.sqnr[worst]:.1f} dB, at {worst}",
+        "target": f"{program.target}, {len(program.instructions)} instructions",
+        "work": f"{sum(step.macs for step in program.steps) / 1e9:.3f} GMAC a frame",
+        "estimate": f"{program.estimated_cycles:,} cycles a frame "
+        f"({program.estimated_cycles / clock / 1e3:.2f} ms at a clock of {clock:g} MHz)",
+        "memory": f"{sum(program.region_bytes) / 1e6:.2f} MB ({regions})",
+    }

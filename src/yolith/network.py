@@ -1,0 +1,69 @@
+"""A compiled network: what a .ylt file holds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from yolith import archive
+from yolith.graph import IMAGE, Graph
+from yolith.hardware.targets import target
+from yolith.program import Program
+from yolith.qgraph import QGraph
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How a network was quantised, and how well."""
+
+    images: int
+    weight_scales: str
+    sqnr: dict[str, float]  # by layer, in dB: the float model's output against the integer reference's error
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """Its methods and properties are public. Its fields are the project's own, and may change between releases."""
+
+    graph: Graph
+    qgraph: QGraph
+    program: Program
+    calibration: Calibration
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return self.graph.class_names
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(height, width) of the input."""
+        image = self.qgraph.maps[IMAGE]
+        return image.height, image.width
+
+    def save(self, path: str | Path) -> None:
+        with archive.create(Path(path)) as file:
+            file.put("graph.json", self.graph)
+            file.put("qgraph.json", self.qgraph)
+            file.put("calibration.json", self.calibration)
+            file.put("target.json", _BuiltFor(self.program.target, self.program.fingerprint))
+            file.put("program.json", self.program)
+
+
+@dataclass(frozen=True)
+class _BuiltFor:
+    """Apart from the program, so that a program of another instruction set need never be parsed."""
+
+    target: str
+    fingerprint: int
+
+
+def load(path: str | Path) -> Network:
+    """Opens a .ylt file. If the instruction set or its target has changed since it was saved, it is lowered again."""
+    with archive.read(Path(path)) as file:
+        graph, qgraph = file.get("graph.json", Graph), file.get("qgraph.json", QGraph)
+        calibration, built_for = file.get("calibration.json", Calibration), file.get("target.json", _BuiltFor)
+        hardware = target(built_for.target)
+        if built_for.fingerprint == hardware.fingerprint:
+            return Network(graph, qgraph, file.get("program.json", Program), calibration)
+    from yolith.compiler import lower
+
+    return Network(graph, qgraph, lower(qgraph, hardware), calibration)

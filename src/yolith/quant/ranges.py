@@ -1,0 +1,129 @@
+"""Chooses the scale and zero point of every map."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yolith.graph import IMAGE, AnchorHead, Conv, Graph, MaxPool
+from yolith.qgraph import Map
+from yolith.quant.calibrate import BIN_VALUES, Statistics
+from yolith.quant.plan import Shape, Stage
+
+# Logits that go into a sigmoid get the span where it still moves. These spans do not depend on the calibration
+# pictures, so a class that none of them shows can still score high.
+SCORE_LOGITS = (-8.0, 6.0)  # 0.0003 to 0.998
+CENTRE_LOGITS = (-4.0, 4.0)
+SIZE_LOGITS = (-2.5, 4.0)  # 0.02 to 3.9 anchors
+
+DISTANCE_MARGIN = 0.1  # a softmax is ruled by its largest logits, so they get headroom and are never clipped
+MAX_RESIDUAL_RATIO = 4  # of a residual's scale to the sum's; it keeps the other operand within the table's range
+CLIP_WEIGHT = 1.0
+_SPANS = np.geomspace(1 / 64, 1.05, 128)  # the candidates for a range, as shares of all that was seen
+
+
+def choose_maps(
+    graph: Graph, size: tuple[int, int], stages: list[Stage], statistics: dict[str, Statistics]
+) -> dict[str, Map]:
+    owners = _scale_owners(stages)
+    counts = {
+        owner: np.sum([statistics[name].counts for name in owners if owners[name] == owner], axis=0)
+        for owner in set(owners.values())
+    }
+    zero_points = _shared_zero_points(stages, owners, counts)
+    read = {name for stage in stages for name in stage.reads}
+    maps = {IMAGE: _map((graph.channels, *size), 1 / 255, -128)}
+    for stage in stages:
+        if isinstance(stage.node, MaxPool):
+            source = maps[stage.sources[0].map]
+            maps[stage.name] = _map(stage.shape, source.scale, source.zero_point)
+        elif stage.name in graph.head.outputs and stage.name not in read and is_affine(stage):
+            low, high = _logit_spans(graph, stage, counts[stage.name]).T
+            scale = (high - low) / 255
+            maps[stage.name] = _map(stage.shape, scale, -128 - low / scale)
+        else:
+            choices = [zero_points[stage.name]] if stage.name in zero_points else range(-128, 128)
+            scale, zero_point = _least_error(counts[stage.name], np.array(choices))
+            if stage.residual:
+                scale = max(scale, maps[stage.residual].scale[0] / MAX_RESIDUAL_RATIO)
+            maps[stage.name] = _map(stage.shape, scale, zero_point)
+    return maps
+
+
+def is_affine(stage: Stage) -> bool:
+    """Such a layer's table is the identity, so each of its channels may have a scale and zero point of its own."""
+    return isinstance(stage.node, Conv) and stage.node.activation.kind == "linear" and not stage.residual
+
+
+def _map(shape: Shape, scale: float | NDArray[np.float64], zero_point: float | NDArray[np.float64]) -> Map:
+    return Map(*shape, np.full(shape[0], scale, np.float64), np.full(shape[0], zero_point, np.float64))
+
+
+def _scale_owners(stages: list[Stage]) -> dict[str, str]:
+    """For each layer, the convolution that sets its scale: a pool keeps its source's."""
+    owners: dict[str, str] = {}
+    for stage in stages:
+        owners[stage.name] = owners[stage.sources[0].map] if isinstance(stage.node, MaxPool) else stage.name
+    return owners
+
+
+def _shared_zero_points(
+    stages: list[Stage], owners: dict[str, str], counts: dict[str, NDArray[np.int64]]
+) -> dict[str, int]:
+    """A convolution pads with one value, so all its sources must have their zero there."""
+    groups: list[set[str]] = []
+    for stage in stages:
+        if len(stage.sources) > 1 and any(stage.node.padding):
+            group = {owners[source.map] for source in stage.sources}
+            merged = group.union(*(other for other in groups if other & group))
+            groups = [other for other in groups if not other & group] + [merged]
+    zero_points: dict[str, int] = {}
+    for group in groups:
+        choices = np.arange(-128, 128)
+        cost = sum(np.log(_errors(counts[name], choices)[1].min(axis=0)) for name in sorted(group))
+        zero_points |= dict.fromkeys(group, int(choices[np.argmin(cost)]))
+    return zero_points
+
+
+def _logit_spans(graph: Graph, stage: Stage, counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """[channel] (lowest, highest)"""
+    head, channels = graph.head, stage.shape[0]
+    if isinstance(head, AnchorHead):
+        anchors = len(head.anchors[head.outputs.index(stage.name)])
+        box = [CENTRE_LOGITS, CENTRE_LOGITS, SIZE_LOGITS, SIZE_LOGITS]
+        return np.resize(box + [SCORE_LOGITS] * (channels // anchors - len(box)), (channels, 2))
+    if stage.name in head.scores:
+        return np.tile(SCORE_LOGITS, (channels, 1))
+    seen = BIN_VALUES[counts > 0].astype(np.float64)
+    margin = DISTANCE_MARGIN * max(np.ptp(seen), 1.0)
+    return np.tile((seen.min() - margin, seen.max() + margin), (channels, 1))
+
+
+def _least_error(counts: NDArray[np.int64], zero_points: NDArray[np.int64]) -> tuple[float, int]:
+    scales, errors = _errors(counts, zero_points)
+    scale, zero_point = np.unravel_index(errors.argmin(), errors.shape)
+    return float(scales[scale, zero_point]), int(zero_points[zero_point])
+
+
+def _errors(
+    counts: NDArray[np.int64], zero_points: NDArray[np.int64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Candidate scales, [span, zero point], and the squared error of each from rounding and from clipping."""
+    seen = (counts > 0) & (BIN_VALUES != 0)
+    values, weights = BIN_VALUES[seen].astype(np.float64), counts[seen].astype(np.float64)
+    if not seen.any():  # a dead layer, for which any range will do
+        values, weights = np.ones(1), np.ones(1)
+    below, above = zero_points + 128, 127 - zero_points
+    widest = np.maximum(-values.min() / np.maximum(below, 1), values.max() / np.maximum(above, 1))
+    scales = _SPANS[:, None] * widest
+    clipping = _excess(values, weights, scales * above) + _excess(-values, weights, scales * below)
+    return scales, weights.sum() * scales**2 / 12 + CLIP_WEIGHT * clipping
+
+
+def _excess(
+    values: NDArray[np.float64], weights: NDArray[np.float64], limits: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """For each limit, the weighted sum of (value - limit) ** 2 over the values above it."""
+    order = np.argsort(-values)
+    values, weights = values[order], weights[order]
+    beyond = np.searchsorted(-values, -limits)
+    count, first, second = (np.append(0, np.cumsum(weights * values**power))[beyond] for power in range(3))
+    return np.asarray(np.maximum(second - 2 * limits * first + limits**2 * count, 0), np.float64)

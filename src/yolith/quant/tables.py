@@ -1,0 +1,62 @@
+"""Builds a layer's activation table, and says which real value each step of its input, `wide`, stands for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from yolith.graph import Activation
+from yolith.qgraph import TABLE_BASE_BITS, TABLE_ENTRIES, Map
+from yolith.reference.floating import activate
+
+SEGMENT = 256  # steps of `wide` to an entry, and steps of `base` to one of the output
+HEADROOM = 4  # the table reaches at most this many times as far as calibration did
+FLAT = 0.02  # output steps within which the activation counts as settled
+_PROBES = np.geomspace(2.0**-20, 1, 1024)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`wide` stands for `origin + wide * step`, before the activation. Both are by output channel."""
+
+    entries: NDArray[np.float64]  # whole numbers: [TABLE_ENTRIES, 2], base and slope
+    origin: NDArray[np.float64]
+    step: NDArray[np.float64]
+    residual_multiplier: int = 0
+
+
+def identity_table(output: Map) -> Table:
+    knots = np.arange(TABLE_ENTRIES + 1, dtype=np.float64) - TABLE_ENTRIES // 2
+    return Table(_entries(knots), -output.zero_point * output.scale, output.scale / SEGMENT)
+
+
+def activation_table(activation: Activation, reach: float, output: Map, residual: Map | None) -> Table:
+    """`reach` is the largest magnitude that calibration saw before the activation."""
+    scale, offset = output.scale[0], output.zero_point[0]
+    multiplier = 0
+    if residual is not None:
+        multiplier = round(residual.scale[0] / scale * 2**16)
+        offset -= residual.zero_point[0] * multiplier / 2**16
+
+    def level(inputs: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(activate(activation, torch.tensor(inputs)).numpy() / scale + offset)
+
+    # The entries go where the output can still change: short of saturation, and before the function settles.
+    limit = 129 + 128 * multiplier / 2**16
+    ends = []
+    for probes in (sign * HEADROOM * max(reach, 128 * scale) * _PROBES for sign in (-1, 1)):
+        levels = level(probes).clip(-limit, limit)
+        (moving,) = np.nonzero(abs(levels - levels[-1]) > FLAT)
+        ends.append(probes[moving[-1] + 1] if len(moving) else 0.0)
+    width = max(ends[1] - ends[0], scale) / (TABLE_ENTRIES - 2)
+    knots = (np.floor(ends[0] / width) + np.arange(TABLE_ENTRIES + 1)) * width  # one lies on zero, where ReLUs bend
+    origin, step = (np.full(output.channels, value) for value in (knots[TABLE_ENTRIES // 2], width / SEGMENT))
+    return Table(_entries(level(knots)), origin, step, multiplier)
+
+
+def _entries(levels: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A level beyond `base`'s range saturates the output whatever the residual is, so clipping it changes nothing."""
+    limit = 2 ** (TABLE_BASE_BITS - 1) - 1
+    bases = ((levels + 0.5) * SEGMENT).round().clip(-limit, limit)
+    return np.stack([bases[:-1], np.diff(bases)], axis=1)

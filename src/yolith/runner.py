@@ -1,0 +1,88 @@
+"""Runs a network on any back end, from pictures to the head's logits."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yolith.errors import YolithError
+from yolith.hardware.targets import target
+from yolith.network import Network
+from yolith.runtime.backends import HARDWARE_BACKENDS, open_device
+from yolith.runtime.driver import Driver
+from yolith.scaling import dequantize
+from yolith.vision.boxes import Boxes, Floats, decode, suppress
+from yolith.vision.letterbox import Letterbox, Pixels, float_input, integer_input, letterbox
+
+BACKENDS = ("float", "ref", *HARDWARE_BACKENDS)
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    logits: dict[str, Floats]  # by the head's outputs
+    place: Letterbox
+    cycles: int | None = None  # of hardware only
+    sha256: str | None = None  # of integer outputs only
+
+
+class Runner:
+    def __init__(self, network: Network, backend: str, device: str | None = None) -> None:
+        if backend not in BACKENDS:
+            raise YolithError(f"no back end is called {backend!r}; there are {', '.join(BACKENDS)}")
+        if device is not None and backend not in HARDWARE_BACKENDS:
+            raise YolithError(f"the {backend} back end runs on the host, and takes no device")
+        self.network = network
+        self._backend = backend
+        self._driver: Driver | None = None
+        if backend in HARDWARE_BACKENDS:
+            with ExitStack() as on_failure:
+                opened = open_device(backend, target(network.program.target), device)
+                on_failure.callback(opened.close)
+                self._driver = Driver(opened)
+                self._driver.load(network.program)
+                on_failure.pop_all()
+
+    def stream(self, pictures: Iterable[Pixels]) -> Iterator[Output]:
+        """One output for each picture, in order. Hardware takes the next picture before it gives an output."""
+        places: deque[Letterbox] = deque()
+
+        def inputs() -> Iterator[Pixels]:
+            for picture in pictures:
+                pixels, place = letterbox(picture, self.network.size, self.network.graph.channels)
+                places.append(place)
+                yield pixels
+
+        if self._driver is None:
+            for pixels in inputs():
+                yield self._on_host(pixels, places.popleft())
+        else:
+            for frame in self._driver.stream(inputs()):
+                yield self._from_integers(frame.outputs, places.popleft(), frame.cycles)
+
+    def boxes(self, output: Output, conf: float, iou: float, every_class: bool = False) -> Boxes:
+        """Best first, in the original picture's pixels."""
+        found = suppress(decode(self.network.graph.head, output.logits, conf, every_class), iou)
+        return found._replace(corners=output.place.restore(found.corners))
+
+    def close(self) -> None:
+        if self._driver is not None:
+            self._driver.close()
+
+    def _on_host(self, pixels: Pixels, place: Letterbox) -> Output:
+        from yolith.reference import floating, integer
+
+        if self._backend == "ref":
+            return self._from_integers(integer.run(self.network.qgraph, integer_input(pixels)), place, None)
+        maps = floating.run(self.network.graph, float_input(pixels))
+        return Output({name: maps[name] for name in self.network.graph.head.outputs}, place)
+
+    def _from_integers(self, maps: Mapping[str, NDArray[np.int8]], place: Letterbox, cycles: int | None) -> Output:
+        qgraph = self.network.qgraph
+        digest = hashlib.sha256(b"".join(maps[name].tobytes() for name in qgraph.outputs)).hexdigest()
+        return Output(
+            {name: dequantize(qgraph.maps[name], maps[name]) for name in qgraph.outputs}, place, cycles, digest
+        )

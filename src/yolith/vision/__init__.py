@@ -1,0 +1,1 @@
+"""Pictures in, boxes out: everything that the host does round the network. NumPy and OpenCV only."""

@@ -1,0 +1,68 @@
+"""The one path from a picture to the network's input, for calibration and for running, and the way back for boxes."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from yolith.errors import YolithError
+
+BORDER = 114  # the grey that YOLOv5 is trained with
+
+type Pixels = NDArray[np.uint8]  # [height, width, channels]; RGB unless grey
+
+
+@dataclass(frozen=True)
+class Letterbox:
+    """Where a picture lies in the network's input. All sizes are (height, width)."""
+
+    original: tuple[int, int]
+    resized: tuple[int, int]
+    top: int
+    left: int
+
+    def restore(self, boxes: NDArray[np.float32]) -> NDArray[np.float32]:
+        """x1, y1, x2, y2 in the input's pixels, as the original picture's, clipped to it."""
+        original, resized = np.tile(self.original[::-1], 2), np.tile(self.resized[::-1], 2)
+        restored = (boxes - np.tile((self.left, self.top), 2)) * original / resized
+        return np.asarray(restored.clip(0, original), np.float32)
+
+
+def letterbox(picture: Pixels, size: tuple[int, int], channels: int) -> tuple[Pixels, Letterbox]:
+    """Scales a picture to fit `size`, keeping its shape, and centres it."""
+    picture = with_channels(picture, channels)
+    original = picture.shape[0], picture.shape[1]
+    ratio = min(size[0] / original[0], size[1] / original[1])
+    height, width = (max(1, round(side * ratio)) for side in original)
+    top, left = (size[0] - height) // 2, (size[1] - width) // 2
+    resized = cv2.resize(picture, (width, height), interpolation=cv2.INTER_LINEAR)
+    pixels = np.full((*size, channels), BORDER, np.uint8)
+    pixels[top : top + height, left : left + width] = resized.reshape(height, width, channels)
+    return pixels, Letterbox(original, (height, width), top, left)
+
+
+def with_channels(picture: Pixels, channels: int) -> Pixels:
+    """Grey, RGB or RGBA bytes as grey or RGB. Floats are refused: they have usually been normalised already."""
+    if not isinstance(picture, np.ndarray) or picture.dtype != np.uint8:
+        found = picture.dtype if isinstance(picture, np.ndarray) else type(picture).__name__
+        raise YolithError(f"a picture must be an array of uint8, 0 to 255 and not normalised; this one is {found}")
+    if picture.ndim == 2:
+        picture = picture[:, :, None]
+    if picture.ndim != 3 or picture.shape[2] not in (1, 3, 4) or not picture.size:
+        raise YolithError(f"a picture must be [height, width] or [height, width, 1, 3 or 4], not {list(picture.shape)}")
+    picture = picture[:, :, :3]
+    if picture.shape[2] == channels:
+        return picture
+    converted = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY if channels == 1 else cv2.COLOR_GRAY2RGB)
+    return np.asarray(converted, np.uint8).reshape(*picture.shape[:2], channels)
+
+
+def float_input(pixels: Pixels) -> NDArray[np.float32]:
+    """Letterboxed pixels as the float graph's `IMAGE`."""
+    return pixels.transpose(2, 0, 1).astype(np.float32) / np.float32(255)
+
+
+def integer_input(pixels: Pixels) -> NDArray[np.int8]:
+    """Letterboxed pixels as the integer graph's `IMAGE`."""
+    return (pixels.transpose(2, 0, 1).astype(np.int16) - 128).astype(np.int8, order="C")
