@@ -1,6 +1,7 @@
-"""Walks the modules of a YOLOv5 checkpoint and writes down the float graph that their `forward` would compute."""
+"""Walks a YOLOv5 or Ultralytics checkpoint's modules and writes down the graph that their `forward` would compute."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from yolith.errors import UnsupportedModel, YolithError
 from yolith.frontend.checkpoint import StandIn, children, kind
+from yolith.frontend.focus import after_focus
 from yolith.graph import (
     IMAGE,
     Activation,
@@ -16,6 +18,7 @@ from yolith.graph import (
     AnchorHead,
     Concat,
     Conv,
+    DflHead,
     Graph,
     Head,
     MaxPool,
@@ -34,10 +37,16 @@ _ACTIVATIONS = {
 }
 
 
-def to_graph(contents: object) -> Graph:
+def saved_model(contents: object) -> StandIn:
+    """The model in a checkpoint: the averaged one, where training was still under way."""
     model = (contents.get("ema") or contents.get("model")) if isinstance(contents, dict) else contents
     if not isinstance(model, StandIn) or kind(getattr(model, "model", None)) != "Sequential":
         raise YolithError("holds no YOLOv5 model; a bare state_dict lacks the network's structure")
+    return model
+
+
+def to_graph(contents: object) -> Graph:
+    model = saved_model(contents)
     *body, (head_index, detect) = children(model.model).items()
     nodes: list[Node] = []
     outputs: list[str] = []
@@ -61,25 +70,25 @@ def _class_names(model: StandIn, count: int) -> tuple[str, ...]:
 
 
 def _trained_size(contents: object) -> tuple[int, int] | None:
-    options = contents.get("opt") if isinstance(contents, dict) else None
+    options = (contents.get("opt") or contents.get("train_args")) if isinstance(contents, dict) else None
     size = options.get("imgsz") if isinstance(options, dict) else None
     return (size, size) if isinstance(size, int) else None
 
 
 def _head(nodes: list[Node], name: str, detect: StandIn, inputs: list[str]) -> Head:
-    if kind(detect) != "Detect" or not hasattr(detect, "m"):
-        raise UnsupportedModel(f"{name}: a {kind(detect)} head; the supported one is YOLOv5's anchor-based Detect")
-    outputs = tuple(
-        _emit(nodes, f"{name}.m.{index}", conv, source)
-        for (index, conv), source in zip(children(detect.m).items(), inputs, strict=True)
-    )
-    strides = _array(detect.stride)
-    anchors = _array(detect.anchors) * strides[:, None, None]
-    return AnchorHead(
-        outputs,
-        tuple(int(stride) for stride in strides),
-        tuple(tuple((width, height) for width, height in level) for level in anchors.tolist()),
-    )
+    if kind(detect) != "Detect" or getattr(detect, "one2one_cv2", None) or getattr(detect, "reg_max", None) == 1:
+        found = "an end-to-end Detect" if kind(detect) == "Detect" else kind(detect)
+        raise UnsupportedModel(f"{name}: the head is {found}; supported are Detect with anchors, and with DFL")
+
+    def branch(child: str) -> tuple[str, ...]:
+        levels = zip(children(getattr(detect, child)).items(), inputs, strict=True)
+        return tuple(_emit(nodes, f"{name}.{child}.{index}", module, source) for (index, module), source in levels)
+
+    strides = tuple(int(stride) for stride in detect.stride)
+    if hasattr(detect, "reg_max"):
+        return DflHead(branch("cv2"), branch("cv3"), strides, int(detect.reg_max))
+    anchors = _array(detect.anchors) * np.array(strides)[:, None, None]
+    return AnchorHead(branch("m"), strides, tuple(tuple(map(tuple, level)) for level in anchors.tolist()))
 
 
 def _emit(nodes: list[Node], name: str, module: StandIn, *inputs: str) -> str:
@@ -151,13 +160,7 @@ def _conv(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
 
 
 def _focus(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
-    """Space to depth and then a convolution is one convolution of twice the kernel, stride and padding."""
-    conv = _folded(f"{name}.conv", module.conv, source)
-    out, _, rows, columns = conv.weight.shape
-    by_phase = conv.weight.reshape(out, 2, 2, -1, rows, columns)  # [out, column phase, row phase, in, row, column]
-    weight = by_phase.transpose(0, 3, 4, 2, 5, 1).reshape(out, -1, 2 * rows, 2 * columns)
-    padding = Padding(*(2 * side for side in conv.padding))
-    return _append(nodes, Conv(conv.name, (source,), weight, conv.bias, 2 * conv.stride, padding, 1, conv.activation))
+    return _append(nodes, after_focus(_folded(f"{name}.conv", module.conv, source)))
 
 
 def _sequential(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
@@ -180,6 +183,18 @@ def _c3(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
     return _joined(nodes, name, module, "cv3", [_child(nodes, name, module, "m", main), bypass])
 
 
+def _c2f(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
+    """Each half of the first convolution's channels is a convolution of its own."""
+    first = _folded(f"{name}.cv1", module.cv1, source)
+    parts = [
+        _append(nodes, replace(first, name=f"{first.name}.{index}", weight=weight, bias=bias))
+        for index, (weight, bias) in enumerate(zip(np.split(first.weight, 2), np.split(first.bias, 2), strict=True))
+    ]
+    for child in children(module.m):
+        parts.append(_child(nodes, f"{name}.m", module.m, child, parts[-1]))
+    return _joined(nodes, name, module, "cv2", parts)
+
+
 def _spp(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
     first = _child(nodes, name, module, "cv1", source)
     pooled = [_child(nodes, f"{name}.m", module.m, child, first) for child in children(module.m)]
@@ -188,9 +203,10 @@ def _spp(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
 
 def _sppf(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
     parts = [_child(nodes, name, module, "cv1", source)]
-    for index in range(3):
+    for index in range(getattr(module, "n", 3)):
         parts.append(_emit(nodes, f"{name}.m.{index}", module.m, parts[-1]))
-    return _joined(nodes, name, module, "cv2", parts)
+    output = _joined(nodes, name, module, "cv2", parts)
+    return _append(nodes, Add(name, (source, output))) if getattr(module, "add", False) else output
 
 
 def _max_pool(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
@@ -222,6 +238,7 @@ _EMITTERS: dict[str, Callable[..., str]] = {
     "Focus": _focus,
     "Bottleneck": _bottleneck,
     "C3": _c3,
+    "C2f": _c2f,
     "SPP": _spp,
     "SPPF": _sppf,
     "MaxPool2d": _max_pool,

@@ -1,0 +1,1 @@
+"""Training a detector: a thin layer over the `ultralytics` package."""
