@@ -18,6 +18,7 @@ from yolith.errors import HardwareFault, YolithError
 COMMANDS = (
     "compile",
     "run",
+    "eval",
     "info",
 )
 

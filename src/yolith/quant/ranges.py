@@ -16,7 +16,7 @@ SIZE_LOGITS = (-2.5, 4.0)  # 0.02 to 3.9 anchors
 
 DISTANCE_MARGIN = 0.1  # a softmax is ruled by its largest logits, so they get headroom and are never clipped
 MAX_RESIDUAL_RATIO = 4  # of a residual's scale to the sum's; it keeps the other operand within the table's range
-CLIP_WEIGHT = 1.0
+CLIP_WEIGHT = 4.0  # clipping errs one way, and on the strongest features, so it costs more than rounding does
 _SPANS = np.geomspace(1 / 64, 1.05, 128)  # the candidates for a range, as shares of all that was seen
 
 

@@ -1,0 +1,1 @@
+"""`yolith eval`: labelled images in, accuracy out."""

@@ -1,0 +1,216 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from yolith.errors import UnsupportedModel, YolithError
+from yolith.graph import IMAGE, Activation, Add, AnchorHead, Concat, Conv, DflHead, Graph, MaxPool, Padding, Upsample
+from yolith.qgraph import QConv, Source
+from yolith.quant import quantize
+from yolith.quant.report import collapse_warnings, layer_sqnr
+from yolith.quant.rounding import round_weights
+from yolith.reference import floating, integer
+from yolith.scaling import dequantize
+from yolith.vision.letterbox import float_input, integer_input
+
+SIZE = (12, 20)
+PICTURES = list(np.random.default_rng(0).integers(0, 256, (16, *SIZE, 3), np.uint8))
+
+
+def conv(name, source, inputs=8, outputs=8, kernel=3, stride=1, groups=1, activation="silu", gain=1.0):
+    random = np.random.default_rng(list(name.encode()))
+    weight = random.normal(size=(outputs, inputs // groups, kernel, kernel)) * gain * (groups / inputs) ** 0.5 / kernel
+    bias = random.normal(size=outputs) * gain / 4
+    padding = Padding(*[kernel // 2] * 4)
+    return Conv(
+        name,
+        (source,),
+        weight.astype(np.float32),
+        bias.astype(np.float32),
+        stride,
+        padding,
+        groups,
+        Activation(activation),
+    )
+
+
+def pool(name, source, kernel=3, stride=1):
+    return MaxPool(name, (source,), kernel, stride, Padding(*[kernel // 2] * 4))
+
+
+def graph_of(*nodes):
+    head = AnchorHead((nodes[-1].name,), (1,), (((1.0, 1.0),),))
+    return Graph(3, (conv("a", IMAGE, 3, gain=3), *nodes), head, ("x", "y", "z"), None)
+
+
+def quantized(graph, scales="channel", floor=28):
+    """The integer graph's layers, once it is known to keep its contract and to follow the float graph."""
+    qgraph = quantize(graph, PICTURES, SIZE, scales)
+    written = {IMAGE}
+    for layer in qgraph.layers:
+        residual = [layer.residual] if isinstance(layer, QConv) and layer.residual else []
+        reads = [source.map for source in layer.sources] + residual
+        assert written >= set(reads)
+        assert IMAGE not in reads or (layer.sources == (Source(IMAGE),) and not residual)
+        if isinstance(layer, QConv):
+            assert layer.weight.min() >= -127
+            assert not layer.depthwise or len(layer.sources) == 1
+            if any(layer.padding):
+                assert all((qgraph.maps[source.map].zero_point == layer.pad_value).all() for source in layer.sources)
+        written.add(layer.name)
+    assert written >= set(graph.head.outputs)
+    sqnr = layer_sqnr(graph, qgraph, PICTURES[:2])
+    assert min(sqnr.values()) > floor, sqnr
+    return {layer.name: layer for layer in qgraph.layers}
+
+
+# The nodes after the stem `a`, and the layers that they must become.
+STRUCTURES = {
+    "concat of unequal scales and zero points into a padded conv": (
+        [conv("b", "a", activation="linear", gain=4), Concat("cat", ("a", "b")), conv("c", "cat", 16)],
+        "b c",
+    ),
+    "pools in a padded concat": (
+        [conv("b", "a", activation="linear"), pool("p", "b"), Concat("cat", ("p", "a", "b")), conv("c", "cat", 24)],
+        "b p c",
+    ),
+    "upsampled concat": (
+        [conv("b", "a", stride=2), conv("c", "b"), Concat("cat", ("b", "c")), Upsample("up", ("cat",)),
+         Concat("all", ("up", "a")), conv("d", "all", 24)],
+        "b c d",
+    ),
+    "double upsample": (
+        [pool("p", "a", 3, 2), Upsample("u1", ("p",)), Upsample("u2", ("u1",)), conv("b", "u2")],
+        "p u1 b",
+    ),
+    "chained adds": (
+        [conv("b", "a"), Add("s", ("a", "b")), conv("c", "s"), Add("t", ("c", "s")), conv("d", "t")],
+        "b c d",
+    ),
+    "add whose residual is written later": (
+        [conv("b", "a"), pool("p", "a"), Add("s", ("b", "p")), conv("c", "s")],
+        "p b c",
+    ),
+    "add whose operands are both read again": (
+        [conv("b", "a"), Add("s", ("a", "b")), Concat("cat", ("s", "b")), conv("c", "cat", 16)],
+        "b s c",
+    ),
+    "add of a map to itself": ([conv("b", "a"), Add("s", ("b", "b")), conv("c", "s")], "b s c"),
+    "add of an upsample": (
+        [conv("b", "a", stride=2), Upsample("up", ("b",)), conv("c", "a"), Add("s", ("c", "up")), conv("d", "s")],
+        "b up c d",
+    ),
+    "add as an output": ([conv("b", "a"), Add("s", ("a", "b"))], "b s"),
+    "concat as an output": ([conv("b", "a"), Concat("cat", ("a", "b"))], "b cat"),
+    "pool and depthwise over a concat": (
+        [conv("b", "a"), Concat("cat", ("a", "b")), pool("p", "cat"), conv("c", "cat", 16, 16, groups=16),
+         Add("s", ("p", "c")), conv("d", "s", 16)],
+        "b cat p c d",
+    ),
+    "image in a concat": ([Concat("cat", ("a", IMAGE)), conv("b", "cat", 11)], "image.copy b"),
+    "image in an add": (
+        [conv("b", IMAGE, 3, 3), Add("s", (IMAGE, "b")), conv("c", "s", 3)],
+        "b image.copy s c",
+    ),
+    "image pooled and upsampled": (
+        [pool("p", IMAGE, 3, 2), Upsample("up", (IMAGE,)), conv("b", "up", 3, stride=2)],
+        "image.copy p b",
+    ),
+    "grouped": ([conv("b", "a", groups=2), conv("c", "b", 8, 16, groups=8)], "b c"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("scales", ["channel", "layer"])
+@pytest.mark.parametrize("structure", STRUCTURES)
+def test_structure_becomes_the_expected_layers(structure, scales):
+    nodes, names = STRUCTURES[structure]
+    assert list(quantized(graph_of(*nodes), scales)) == ["a", *names.split()]
+
+
+def test_fused_add_keeps_the_name_of_its_convolution():
+    layer = quantized(graph_of(*STRUCTURES["chained adds"][0]))["c"]
+    assert (layer.residual, layer.float_node) == ("b", "t")
+
+
+def test_weight_scales_by_layer_give_one_multiplier():
+    graph = graph_of(conv("b", "a"))
+    assert len(set(quantized(graph, "layer")["b"].multiplier)) == 1
+    assert len(set(quantized(graph, "channel")["b"].multiplier)) == 8
+
+
+@pytest.mark.parametrize("gain", [0, 1e-30, 1e-9, 1e-5])
+def test_channel_with_vanishing_weights_keeps_its_bias(gain):
+    dead = conv("b", "a")
+    dead.weight[0] *= gain
+    dead.bias[0] = 1.0
+    qgraph = quantize(graph_of(dead), PICTURES, SIZE)
+    values = dequantize(qgraph.maps["b"], integer.run(qgraph, integer_input(PICTURES[0]))["b"])
+    np.testing.assert_allclose(values[0], 0.7311, atol=qgraph.maps["b"].scale[0] * 0.6)
+
+
+def test_layer_that_calibration_never_wakes_is_quantised():
+    asleep = conv("b", "a", activation="relu")
+    asleep.bias[:] = -100
+    quantized(graph_of(asleep, conv("c", "b")))
+
+
+def test_sum_that_nearly_cancels_fits_its_fields():
+    negative = replace(conv("b", "a", kernel=1, activation="linear"), bias=np.zeros(8, np.float32))
+    negative.weight[:, :, 0, 0] = -0.999 * np.eye(8)
+    graph = graph_of(negative, Add("s", ("a", "b")), conv("c", "s"))
+    qgraph = quantize(graph, PICTURES, SIZE)
+    values = dequantize(qgraph.maps["b"], integer.run(qgraph, integer_input(PICTURES[0]))["b"])
+    assert abs(values).max() < qgraph.maps["a"].scale[0]
+
+
+def test_field_out_of_range_names_its_layer():
+    huge = conv("b", "a", kernel=1, activation="linear", gain=1e9)
+    with pytest.raises(UnsupportedModel, match=r"^b: its shift would be -\d+, outside 0\.\.31"):
+        quantize(graph_of(huge), PICTURES, SIZE)
+
+
+def test_diverged_weights_name_their_layer():
+    broken = conv("b", "a")
+    broken.weight[3, 0, 0, 0] = np.nan
+    with pytest.raises(YolithError, match=r"^b: .*NaN"):
+        quantize(graph_of(broken, conv("c", "b")), PICTURES, SIZE)
+
+
+def test_size_that_does_not_fit_names_its_node():
+    graph = graph_of(conv("b", "a", stride=2), Upsample("up", ("b",)), Concat("cat", ("a", "up")))
+    with pytest.raises(UnsupportedModel, match=r"^cat: at 7x9"):
+        quantize(graph, PICTURES, (7, 9))
+
+
+def test_collapse_is_reported_at_the_first_layer_that_it_spoils():
+    lopsided, reader = conv("b", "a"), conv("c", "b")
+    lopsided.bias[0], reader.weight[:, 0] = 5000, 0  # one channel takes the whole range, and is then ignored
+    graph = graph_of(lopsided, reader, conv("d", "c"))
+    (warning,) = collapse_warnings(layer_sqnr(graph, quantize(graph, PICTURES, SIZE), PICTURES[:2]))
+    assert "collapses at c " in warning
+
+
+@pytest.mark.parametrize("head", ["anchor", "dfl"])
+def test_class_that_calibration_never_shows_can_still_score_high(head):
+    stem = replace(conv("a", IMAGE, 3, 3, 1, activation="relu"), bias=np.zeros(3, np.float32))
+    stem.weight[:, :, 0, 0] = np.eye(3)
+    scores = replace(conv("scores", "a", 3, 6, 1, activation="linear"), bias=np.full(6, -12, np.float32))
+    scores.weight[:, :, 0, 0] = (16, 0, 0)
+    heads = {"anchor": AnchorHead(("scores",), (1,), (((1, 1),),)), "dfl": DflHead(("boxes",), ("scores",), (1,), 4)}
+    graph = Graph(3, (stem, scores, conv("boxes", "a", 3, 16, 1, activation="linear")), heads[head], ("red",), None)
+    qgraph = quantize(graph, [picture * np.uint8([0, 1, 1]) for picture in PICTURES], SIZE)
+    red = np.full((*SIZE, 3), (240, 0, 0), np.uint8)
+    logit = dequantize(qgraph.maps["scores"], integer.run(qgraph, integer_input(red))["scores"])[5, 0, 0]
+    assert logit == pytest.approx(floating.run(graph, float_input(red))["scores"][5, 0, 0], abs=0.1)
+    assert logit > 2
+
+
+def test_compensated_rounding_beats_rounding_to_nearest():
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(4000, 12)) @ random.normal(size=(12, 150)) * 10 + random.normal(size=(4000, 150))
+    weight = random.uniform(-127, 127, (1, 16, 150))
+    rounded = round_weights(weight, torch.tensor(np.cov(inputs.T))[None])
+    assert (rounded == rounded.round()).all() and abs(rounded).max() <= 127
+    compensated, nearest = ((inputs @ (choice - weight)[0].T).var() for choice in (rounded, weight.round()))
+    assert compensated < nearest / 4

@@ -1,0 +1,67 @@
+"""Each activation's table, at every value of `wide`, against the function written out afresh."""
+
+import numpy as np
+import pytest
+
+from yolith.graph import Activation
+from yolith.qgraph import Map
+from yolith.quant.tables import activation_table, identity_table
+
+FUNCTIONS = {
+    Activation("linear"): lambda x: x,
+    Activation("silu"): lambda x: x * (1 + np.tanh(x / 2)) / 2,
+    Activation("relu"): lambda x: np.maximum(x, 0),
+    Activation("relu6"): lambda x: np.clip(x, 0, 6),
+    Activation("hardswish"): lambda x: x * np.clip(x + 3, 0, 6) / 6,
+    Activation("sigmoid"): lambda x: (1 + np.tanh(x / 2)) / 2,
+    **{
+        Activation("leaky", slope): lambda x, slope=slope: np.where(x < 0, slope * x, x)
+        for slope in (0.0, 0.001, 0.01, 0.1, 0.23, 1.5, -0.2)
+    },
+}
+
+
+def spanning(values):
+    low, high = min(values.min(), 0), max(values.max(), 0)
+    scale = (high - low) / 255
+    return Map(1, 1, 1, np.array([scale]), np.array([round(-128 - low / scale)], float))
+
+
+def through(table, inputs, residual=0):
+    """The output before it is cut to 8 bits, in steps, without the half that rounds it."""
+    wide = ((inputs - table.origin[0]) / table.step[0]).round().clip(-(2**15), 2**15 - 1).astype(int)
+    base, slope = table.entries.astype(int)[(wide >> 8) + 128].T
+    return (((base << 8) + slope * (wide & 255) + residual * table.residual_multiplier) / 2**16 - 0.5).clip(-128, 127)
+
+
+def exact(output, values):
+    return (values / output.scale[0] + output.zero_point[0]).clip(-128, 127)
+
+
+@pytest.mark.parametrize("reach", [0.5, 5, 80])
+@pytest.mark.parametrize("activation", FUNCTIONS, ids=str)
+def test_table_follows_its_function_well_beyond_the_calibrated_range(activation, reach):
+    function = FUNCTIONS[activation]
+    output = spanning(function(np.linspace(-reach, reach, 1001)))
+    inputs = np.linspace(-4 * reach, 4 * reach, 400_001)
+    error = through(activation_table(activation, reach, output, None), inputs) - exact(output, function(inputs))
+    has_bend_between_knots = activation.kind in ("relu6", "hardswish")
+    assert abs(error).max() < (0.3 if has_bend_between_knots else 0.1)
+
+
+@pytest.mark.parametrize("ratio", [0.01, 0.7, 4])
+@pytest.mark.parametrize("activation", [Activation("silu"), Activation("linear"), Activation("leaky", 0.01)], ids=str)
+def test_residual_is_added_before_the_one_rounding(activation, ratio):
+    output = Map(1, 1, 1, np.array([0.04]), np.array([-70.0]))
+    residual = Map(1, 1, 1, output.scale * ratio, np.array([-101.0]))
+    table = activation_table(activation, 10, output, residual)
+    inputs = np.linspace(-40, 40, 20_001)
+    for value in (-128, -101, 0, 127):
+        expected = exact(output, FUNCTIONS[activation](inputs) + (value + 101) * residual.scale[0])
+        assert abs(through(table, inputs, value) - expected).max() < 0.15
+
+
+def test_identity_table_takes_a_fractional_zero_point():
+    output = Map(1, 1, 1, np.array([0.055]), np.array([17.71]))
+    inputs = np.linspace(-20, 20, 20_001)
+    assert abs(through(identity_table(output), inputs) - exact(output, inputs)).max() < 0.01

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from yolith.errors import YolithError
+from yolith.vision.letterbox import float_input, integer_input, letterbox
+
+
+@pytest.mark.parametrize("size", [(64, 64), (32, 96), (96, 32)])
+@pytest.mark.parametrize("original", [(1, 1), (1, 900), (333, 217), (20, 45), (64, 64)])
+def test_picture_is_centred_and_its_corners_come_back(original, size):
+    pixels, place = letterbox(np.full((*original, 3), 200, np.uint8), size, 3)
+    assert pixels.shape == (*size, 3) and set(np.unique(pixels)) <= {114, 200}
+    rows, columns = np.nonzero(pixels[:, :, 0] == 200)
+    left, top, right, bottom = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+    assert bottom - top == size[0] or right - left == size[1]
+    assert size[0] - bottom - top in (0, 1) and size[1] - right - left in (0, 1)
+    boxes = np.float32([[left, top, (left + right) / 2, (top + bottom) / 2], [-9, -9, 999, 999]])
+    height, width = original
+    np.testing.assert_allclose(place.restore(boxes), [[0, 0, width / 2, height / 2], [0, 0, width, height]])
+
+
+def test_channels_reach_the_network_as_rgb_or_grey():
+    red = np.uint8([[[255, 0, 0, 255]]])
+    pixels, _ = letterbox(red, (1, 1), 3)
+    assert float_input(pixels).ravel().tolist() == [1, 0, 0]
+    assert integer_input(pixels).ravel().tolist() == [127, -128, -128]
+    assert letterbox(red, (1, 1), 1)[0].tolist() == [[[76]]]
+    assert letterbox(np.uint8([[9]]), (1, 1), 3)[0].tolist() == [[[9, 9, 9]]]
+
+
+@pytest.mark.parametrize(
+    ("picture", "message"),
+    [
+        (np.zeros((8, 8, 3), np.float32), "not normalised; this one is float32"),
+        ([[0]], "this one is list"),
+        (np.zeros((3, 8, 8), np.uint8), r"not \[3, 8, 8\]"),
+        (np.zeros((0, 8, 3), np.uint8), r"not \[0, 8, 3\]"),
+    ],
+)
+def test_what_is_not_a_picture_of_bytes_is_refused(picture, message):
+    with pytest.raises(YolithError, match=message):
+        letterbox(picture, (8, 8), 3)
