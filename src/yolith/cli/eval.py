@@ -11,7 +11,7 @@ from yolith.cli.options import add_backend, add_network
 from yolith.files import check_destinations, write_file
 
 if TYPE_CHECKING:
-    from yolith.evaluation import Evaluation, Row
+    from yolith.evaluation.accuracy import Evaluation, Row
 
 _COLUMNS = ("precision", "recall", "mAP50", "mAP50-95")
 _WIDTH = 10
