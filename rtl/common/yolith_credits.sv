@@ -1,0 +1,27 @@
+`default_nettype none
+
+// Counts tokens that one block gives and another takes. Assumes `take` only while `available`.
+module yolith_credits #(
+    parameter int WIDTH   = 4,
+    parameter int INITIAL = 0
+) (
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  give,
+    input  wire  take,
+    output logic available
+);
+  logic [WIDTH-1:0] count_q;
+
+  always_ff @(posedge clk) begin
+    if (rst) begin
+      count_q   <= WIDTH'(INITIAL);
+      available <= INITIAL != 0;
+    end else if (give != take) begin
+      count_q   <= give ? count_q + 1'b1 : count_q - 1'b1;
+      available <= give || count_q != 1;
+    end
+  end
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,26 @@
+`default_nettype none
+
+// Block RAM with one write port and one read port. Latency: 2 cycles, the second being the RAM's output register.
+// A read of the address that is being written returns either value.
+module yolith_ram #(
+    parameter int WIDTH = 32,
+    parameter int DEPTH = 512
+) (
+    input  wire                      clk,
+    input  wire                      write,
+    input  wire  [$clog2(DEPTH)-1:0] write_address,
+    input  wire  [        WIDTH-1:0] write_data,
+    input  wire  [$clog2(DEPTH)-1:0] read_address,
+    output logic [        WIDTH-1:0] read_data
+);
+  (* ram_style = "block", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
+  logic [WIDTH-1:0] read_q;
+
+  always_ff @(posedge clk) begin
+    if (write) memory[write_address] <= write_data;
+    read_q <= memory[read_address];
+    read_data <= read_q;
+  end
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,68 @@
+`default_nettype none
+
+// Adds up a band's sums over its passes, and gathers the finished ones, all 16 channels of a pixel, in a ring that
+// the drain reads. A pooled value is stored plus 128. `completed` pulses for each pixel that the drain may take.
+// `sums` come 2 cycles after their tag, `maximum` 3. Assumes that a pixel comes round no sooner than every 4 cycles.
+// Read latency: 2 cycles.
+module yolith_accumulator #(
+    parameter int OUT  = 2,
+    parameter int BAND = 64
+) (
+    input  wire                     clk,
+    input  wire                     rst,
+    input  wire                     valid,
+    input  wire yolith_pkg::tag_t   tag,
+    input  wire  [$clog2(BAND)-1:0] pixel,
+    input  wire  [32*OUT-1:0]       sums,
+    input  wire  [127:0]            maximum,
+    output logic                    completed,
+    input  wire  [$clog2(BAND):0]   read_address,
+    output logic [511:0]            read_data
+);
+  localparam int BITS = $clog2(BAND);
+  yolith_pkg::tag_t added_tag;
+  logic [BITS-1:0] added_pixel;
+  logic [32*OUT-1:0] so_far, total_q;
+  logic starts, added;
+
+  yolith_delay #(.WIDTH(1), .CYCLES(2)) first_delay (.clk, .rst(1'b0), .in(tag.first), .out(starts));
+  yolith_delay #(.WIDTH(1), .CYCLES(3)) valid_delay (.clk, .rst, .in(valid), .out(added));
+  yolith_delay #(.WIDTH($bits(tag) + BITS), .CYCLES(3)) tag_delay (
+      .clk, .rst(1'b0), .in({tag, pixel}), .out({added_tag, added_pixel})
+  );
+
+  yolith_ram #(.WIDTH(32 * OUT), .DEPTH(BAND)) partial (
+      .clk, .write(added), .write_address(added_pixel), .write_data(total_q), .read_address(pixel), .read_data(so_far)
+  );
+
+  always_ff @(posedge clk)
+    for (int c = 0; c < OUT; c++) total_q[32*c+:32] <= sums[32*c+:32] + (starts ? 32'd0 : so_far[32*c+:32]);
+
+  // A plane's pixels lie one after another from `plane_q`, which moves on as its last part is written.
+  logic [BITS:0] plane_q, write_address_q;
+  logic completes;
+  assign completes = added && added_tag.completes;
+
+  always_ff @(posedge clk) begin
+    write_address_q <= completes ? plane_q : plane_q + (BITS + 1)'(added_pixel);
+    if (completes) plane_q <= plane_q + 1'b1;
+    completed <= completes;
+    if (rst) {plane_q, completed} <= '0;
+  end
+
+  for (genvar c = 0; c < 16; c++) begin : g_channel
+    logic [31:0] value_q;
+    logic write_q;
+    always_ff @(posedge clk) begin
+      value_q <= added_tag.pool ? {24'd0, maximum[8*c+:8] ^ 8'h80} : total_q[32*(c%OUT)+:32];
+      write_q <= added && added_tag.last && (added_tag.pool || added_tag.part == 3'(c / OUT));
+    end
+
+    yolith_ram #(.WIDTH(32), .DEPTH(2 * BAND)) results (
+        .clk, .write(write_q), .write_address(write_address_q), .write_data(value_q),
+        .read_address, .read_data(read_data[32*c+:32])
+    );
+  end
+endmodule
+
+`default_nettype wire

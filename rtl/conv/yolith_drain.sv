@@ -1,0 +1,116 @@
+`default_nettype none
+
+// Empties the accumulator through the lanes into a stream of output words, in the order band, plane, pixel.
+// The side stream brings an instruction's tables and then its residual. A pixel starts only when its residual is
+// there and its word has room, so the lanes never stall. Throughput: a word every 16 / LANES cycles.
+module yolith_drain #(
+    parameter int LANES = 2,
+    parameter int BAND  = 64
+) (
+    input  wire                     clk,
+    input  wire                     rst,
+    input  wire                     instr_valid,
+    output logic                    instr_done,
+    input  wire yolith_isa::instr_t instr,
+    input  wire                     scale_valid,
+    input  wire  [255:0]            scale_beat,
+    input  wire                     completed,
+    output logic [$clog2(BAND):0]   read_address,
+    input  wire  [511:0]            sums,
+    output logic                    pixel_drained,
+    output logic                    plane_drained,
+    input  wire                     side_valid,
+    output logic                    side_ready,
+    input  wire  [127:0]            side,
+    output logic                    word_valid,
+    input  wire                     word_ready,
+    output logic [127:0]            word
+);
+  localparam int TURNS = 16 / LANES;
+  localparam int WORDS = 32;
+  typedef enum logic [2:0] {IDLE, AWAIT_LANES, TABLES, PLANE, PIXELS, NEXT_PLANE, FINISH} state_e;
+  state_e state_q;
+
+  logic [TURNS-2:0] turning_q;
+  logic [127:0] table_word_q, lane_word;
+  logic [8:0] pixels_left_q;
+  logic [7:0] plane, table_index_q, table_address_q;
+  logic has_pixel, has_room, in_lanes, may_start, start, last_pixel_q, last_plane, last_band;
+  logic second_table_q, table_write_q, lane_valid;
+
+  assign may_start = state_q == PIXELS && turning_q == '0 && has_pixel && has_room;
+  assign start = may_start && (side_valid || !instr.add_residual);
+  assign side_ready = state_q == TABLES || (may_start && instr.add_residual);
+  assign pixel_drained = turning_q[0];  // a new result for its place is more than a pixel's turns away
+  assign instr_done = state_q == FINISH;
+
+  yolith_credits #(.WIDTH($clog2(BAND) + 2)) pixels (.clk, .rst, .give(completed), .take(start), .available(has_pixel));
+  yolith_credits #(.WIDTH(6), .INITIAL(WORDS)) room (
+      .clk, .rst, .give(word_valid && word_ready), .take(start), .available(has_room)
+  );
+  yolith_credits #(.WIDTH(5)) working (.clk, .rst, .give(turning_q[0]), .take(lane_valid), .available(in_lanes));
+
+  yolith_loop #(.WIDTH(8)) planes (
+      .clk, .rst, .step(state_q == NEXT_PLANE), .last_index(instr.last_out_plane), .index(plane), .last(last_plane)
+  );
+  yolith_loop #(.WIDTH(12)) bands (
+      .clk, .rst, .step(state_q == NEXT_PLANE && last_plane), .last_index(instr.last_band), .index(), .last(last_band)
+  );
+
+  always_ff @(posedge clk) begin
+    turning_q <= (TURNS - 1)'({turning_q, start});
+    if (turning_q[TURNS-2]) read_address <= read_address + 1'b1;
+    {table_write_q, table_address_q, table_word_q} <= {state_q == TABLES && side_valid, table_index_q, side};
+    case (state_q)
+      IDLE: begin
+        table_index_q <= '0;
+        if (instr_valid) begin
+          if (instr.table_count != '0) state_q <= AWAIT_LANES;
+          else state_q <= PLANE;
+        end
+      end
+      AWAIT_LANES: if (!in_lanes) state_q <= TABLES;
+      TABLES:
+      if (side_valid) begin
+        table_index_q <= table_index_q + 1'b1;
+        if (table_index_q == {instr.table_count[1], 7'h7f}) state_q <= PLANE;
+      end
+      PLANE: begin
+        pixels_left_q <= last_band ? instr.last_tail_pixel : instr.last_band_pixel;
+        last_pixel_q <= last_band ? instr.last_tail_pixel == '0 : instr.last_band_pixel == '0;
+        second_table_q <= plane > instr.last_target0_plane;
+        state_q <= PIXELS;
+      end
+      PIXELS:
+      if (start) begin
+        pixels_left_q <= pixels_left_q - 1'b1;
+        last_pixel_q  <= pixels_left_q == 9'd1;
+        if (last_pixel_q) state_q <= NEXT_PLANE;
+      end
+      NEXT_PLANE: begin
+        if (last_plane && last_band) state_q <= FINISH;
+        else state_q <= PLANE;
+      end
+      default: state_q <= IDLE;
+    endcase
+    if (rst) begin
+      state_q <= IDLE;
+      {turning_q, read_address} <= '0;
+    end
+  end
+
+  yolith_lanes #(.LANES(LANES)) lanes (
+      .clk, .rst, .scale_valid, .scale_beat,
+      .table_write(table_write_q), .table_address(table_address_q), .table_word(table_word_q),
+      .start, .ends_plane(last_pixel_q), .second_table(second_table_q),
+      .residual(instr.add_residual ? side : '0), .residual_multiplier(instr.residual_multiplier),
+      .sums, .plane_done(plane_drained), .word_valid(lane_valid), .word(lane_word)
+  );
+
+  yolith_fifo #(.WIDTH(128), .DEPTH(WORDS)) words (
+      .clk, .rst, .in_valid(lane_valid), .in_ready(), .in_data(lane_word),
+      .out_valid(word_valid), .out_ready(word_ready), .out_data(word)
+  );
+endmodule
+
+`default_nettype wire

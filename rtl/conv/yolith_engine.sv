@@ -1,0 +1,173 @@
+`default_nettype none
+
+// A TAPS x IN x OUT engine with all its buffers. It runs any layer.
+// Its units each follow the instruction stream at their own pace, tied only by credits, so one instruction's input,
+// weights and tables load while an earlier one computes and a still earlier one is written.
+// Read clients: 0 input, 1 weights, 2 tables and residuals.
+module yolith_engine #(
+    parameter int TAPS   = 9,
+    parameter int IN     = 4,
+    parameter int OUT    = 2,
+    parameter int RING   = 256,
+    parameter int CACHE  = 256,
+    parameter int LANES  = 2,
+    parameter int BAND   = 64,
+    parameter int STREAM = 32
+) (
+    input  wire                     clk,
+    input  wire                     rst,
+    input  wire                     push,
+    output logic                    has_room,  // as of the last cycle
+    input  wire yolith_isa::instr_t instr_in,
+    input  wire  [23:0]             retired,
+
+    output logic [2:0]             read_valid,
+    input  wire  [2:0]             read_ready,
+    output logic [101:0]           read_bursts,
+    input  wire  [2:0]             read_beat_valid,
+    input  wire yolith_pkg::beat_t read_beat,
+
+    output logic               write_valid,
+    input  wire                write_ready,
+    output yolith_pkg::burst_t write_burst,
+    output logic               write_beat_valid,
+    input  wire                write_beat_ready,
+    output yolith_pkg::beat_t  write_beat,
+
+    output yolith_pkg::activity_t activity
+);
+  localparam int RING_BITS = $clog2(RING);
+  localparam int FETCH = 0, LOAD = 1, WEIGHTS = 2, COMPUTE = 3, SIDE = 4, DRAIN = 5, STORE = 6, UNITS = 7;
+
+  logic [UNITS-1:0] room, valid, done;
+  always_ff @(posedge clk) has_room <= room == '1;
+
+  for (genvar unit = 0; unit < UNITS; unit++) begin : g_unit
+    logic [32*yolith_isa::INSTRUCTION_WORDS-1:0] instr;
+    yolith_instr_queue #(.DEPENDENT(unit == FETCH || unit == SIDE)) queue (
+        .clk, .rst, .push, .has_room(room[unit]), .instr_in, .retired,
+        .instr_valid(valid[unit]), .instr_done(done[unit]), .instr
+    );
+  end
+
+  yolith_pkg::beat_t beat_q;
+  logic [2:0] beat_valid_q;
+  always_ff @(posedge clk) {beat_q, beat_valid_q} <= {read_beat, rst ? 3'b000 : read_beat_valid};
+
+  // Load: memory to ring
+  yolith_pkg::segment_t input_segment;
+  logic [127:0] input_word, ring_data;
+  logic [RING_BITS+1:0] released;
+  logic [RING_BITS-1:0] ring_address;
+  logic [TAPS-1:0] ring_banks;
+  logic [1:0] ring_halves;
+  logic load_start, input_segment_valid, input_segment_ready, input_valid, input_ready, band_loaded;
+
+  yolith_input_walker input_walker (
+      .clk, .rst, .instr_valid(valid[FETCH]), .instr_done(done[FETCH]), .instr(g_unit[FETCH].instr), .started(load_start),
+      .segment_valid(input_segment_valid), .segment_ready(input_segment_ready), .segment(input_segment)
+  );
+  yolith_word_reader #(.DEPTH(STREAM)) input_reader (
+      .clk, .rst, .segment_valid(input_segment_valid), .segment_ready(input_segment_ready), .segment(input_segment),
+      .burst_valid(read_valid[0]), .burst_ready(read_ready[0]), .burst(read_bursts[0+:34]),
+      .beat_valid(beat_valid_q[0]), .beat(beat_q), .word_valid(input_valid), .word_ready(input_ready), .word(input_word)
+  );
+  yolith_ring_writer #(.TAPS(TAPS), .DEPTH(RING)) ring_writer (
+      .clk, .rst, .instr_valid(valid[LOAD]), .instr_done(done[LOAD]), .instr(g_unit[LOAD].instr),
+      .word_valid(input_valid), .word_ready(input_ready), .word(input_word), .released, .band_loaded,
+      .write_banks(ring_banks), .write_halves(ring_halves), .write_address(ring_address), .write_data(ring_data)
+  );
+
+  // Compute: ring and weight cache to accumulator
+  yolith_pkg::pass_t pass, current;
+  logic [128*TAPS-1:0] window;
+  logic [511:0] sums;
+  logic [255:0] cache_data;
+  logic [RING_BITS-1:0] window_address;
+  logic [$clog2(BAND):0] result_address;
+  logic [1:0] row_phase, column_phase;
+  logic pass_valid, pass_ready, cleared_valid, cleared_ready, wants_input, wants_output;
+  logic cache_available, cache_read, cache_rewind, scale_valid, weight_valid, swapped;
+  logic pixel_valid, first_pixel, last_pixel, completed, pixel_drained, plane_drained;
+
+  yolith_weight_cache #(.DEPTH(CACHE)) cache (
+      .clk, .rst, .instr_valid(valid[WEIGHTS]), .instr_done(done[WEIGHTS]), .instr(g_unit[WEIGHTS].instr),
+      .burst_valid(read_valid[1]), .burst_ready(read_ready[1]), .burst(read_bursts[34+:34]),
+      .beat_valid(beat_valid_q[1]), .beat(beat_q.data),
+      .available(cache_available), .read(cache_read), .hold(pass.hold_weights), .rewind(cache_rewind), .read_data(cache_data)
+  );
+  yolith_sequencer #(.OUT(OUT)) sequencer (
+      .clk, .rst, .instr_valid(valid[COMPUTE]), .instr_done(done[COMPUTE]), .instr(g_unit[COMPUTE].instr),
+      .pass_valid, .pass_ready, .pass
+  );
+  yolith_pass_gate #(
+      .WEIGHT_BEATS((TAPS * IN * OUT + 31) / 32), .SCALE_BEATS(LANES < 4 ? 16 / LANES : 4), .RESULTS(2 * BAND)
+  ) gate (
+      .clk, .rst, .in_valid(pass_valid), .in_ready(pass_ready), .pass, .out_valid(cleared_valid), .out_ready(cleared_ready),
+      .cache_available, .cache_read, .cache_rewind, .scale_beat(scale_valid), .weight_beat(weight_valid),
+      .swapped, .band_loaded, .pixel_drained, .plane_drained, .wants_input, .wants_output
+  );
+  yolith_pixel_walker #(.DEPTH(RING)) pixel_walker (
+      .clk, .rst, .pass_valid(cleared_valid), .pass_ready(cleared_ready), .pass,
+      .valid(pixel_valid), .first_pixel, .last_pixel, .current, .address(window_address), .row_phase, .column_phase, .released
+  );
+  yolith_ring #(.TAPS(TAPS), .DEPTH(RING)) ring (
+      .clk, .write_banks(ring_banks), .write_halves(ring_halves), .write_address(ring_address), .write_data(ring_data),
+      .read_address(window_address), .line_words(current.row_words[RING_BITS-1:0]), .row_phase, .column_phase,
+      .taps(current.taps[TAPS-1:0]), .window
+  );
+  yolith_datapath #(.TAPS(TAPS), .IN(IN), .OUT(OUT), .BAND(BAND)) datapath (
+      .clk, .rst, .valid(pixel_valid), .first_pixel, .tag(current.tag), .slice(current.slice), .window,
+      .weight_valid, .weight_beat(cache_data), .swapped, .completed, .read_address(result_address), .read_data(sums)
+  );
+
+  // Store: accumulator to memory
+  yolith_pkg::segment_t side_segment, output_segment;
+  logic [127:0] side, output_word;
+  logic side_segment_valid, side_segment_ready, side_valid, side_ready;
+  logic output_segment_valid, output_segment_ready, output_valid, output_ready;
+
+  yolith_output_walker #(.SIDE(1'b1)) side_walker (
+      .clk, .rst, .instr_valid(valid[SIDE]), .instr_done(done[SIDE]), .instr(g_unit[SIDE].instr),
+      .segment_valid(side_segment_valid), .segment_ready(side_segment_ready), .segment(side_segment)
+  );
+  yolith_word_reader #(.DEPTH(STREAM)) side_reader (
+      .clk, .rst, .segment_valid(side_segment_valid), .segment_ready(side_segment_ready), .segment(side_segment),
+      .burst_valid(read_valid[2]), .burst_ready(read_ready[2]), .burst(read_bursts[68+:34]),
+      .beat_valid(beat_valid_q[2]), .beat(beat_q), .word_valid(side_valid), .word_ready(side_ready), .word(side)
+  );
+  yolith_drain #(.LANES(LANES), .BAND(BAND)) drain (
+      .clk, .rst, .instr_valid(valid[DRAIN]), .instr_done(done[DRAIN]), .instr(g_unit[DRAIN].instr),
+      .scale_valid, .scale_beat(cache_data), .completed, .read_address(result_address), .sums, .pixel_drained, .plane_drained,
+      .side_valid, .side_ready, .side, .word_valid(output_valid), .word_ready(output_ready), .word(output_word)
+  );
+  yolith_output_walker #(.SIDE(1'b0)) output_walker (
+      .clk, .rst, .instr_valid(valid[STORE]), .instr_done(done[STORE]), .instr(g_unit[STORE].instr),
+      .segment_valid(output_segment_valid), .segment_ready(output_segment_ready), .segment(output_segment)
+  );
+  yolith_word_writer #(.DEPTH(STREAM)) output_writer (
+      .clk, .rst, .segment_valid(output_segment_valid), .segment_ready(output_segment_ready), .segment(output_segment),
+      .word_valid(output_valid), .word_ready(output_ready), .word(output_word),
+      .burst_valid(write_valid), .burst_ready(write_ready), .burst(write_burst),
+      .beat_valid(write_beat_valid), .beat_ready(write_beat_ready), .beat(write_beat)
+  );
+
+  always_ff @(posedge clk) begin
+    activity.load_start <= load_start;
+    activity.load_end <= done[LOAD];
+    activity.compute_start <= first_pixel && current.starts_instr;
+    activity.compute_end <= pixel_valid && last_pixel && current.ends_instr;
+    activity.drain_end <= done[DRAIN];
+    activity.busy <= pixel_valid;
+    activity.wants_input <= wants_input;
+    activity.wants_weights <= valid[COMPUTE];
+    activity.wants_output <= wants_output;
+    activity.input_word <= input_valid && input_ready;
+    activity.weight_beat <= cache_read && !pass.hold_weights;
+    activity.side_word <= side_valid && side_ready;
+    activity.output_word <= pixel_drained;
+    if (rst) activity <= '0;
+  end
+endmodule
+
+`default_nettype wire

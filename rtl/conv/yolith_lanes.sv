@@ -1,0 +1,94 @@
+`default_nettype none
+
+// Turns a pixel's 16 sums into its output word, LANES channels each cycle.
+// Assumes `start` at most every 16 / LANES cycles, and `sums` steady for that long from 2 cycles after it.
+// Scales arrive in the order of their planes, and four planes' worth are kept.
+module yolith_lanes #(
+    parameter int LANES = 2
+) (
+    input  wire          clk,
+    input  wire          rst,
+    input  wire          scale_valid,
+    input  wire  [255:0] scale_beat,
+    input  wire          table_write,
+    input  wire  [7:0]   table_address,
+    input  wire  [127:0] table_word,
+    input  wire          start,
+    input  wire          ends_plane,
+    input  wire          second_table,
+    input  wire  [127:0] residual,
+    input  wire  [23:0]  residual_multiplier,
+    input  wire  [511:0] sums,
+    output logic         plane_done,  // its scales may be overwritten
+    output logic         word_valid,
+    output logic [127:0] word
+);
+  localparam int TURNS = 16 / LANES;
+  localparam int TURN_BITS = $clog2(TURNS);
+  localparam int PER_BEAT = LANES < 4 ? LANES : 4;
+  localparam int BEAT_BITS = $clog2(16 / PER_BEAT);
+  localparam int REQUANTIZE = 9;
+  localparam int ACTIVATE = 8;
+  if (LANES != 2 && LANES != 4 && LANES != 8) begin : g_check
+    $error("LANES must be 2, 4 or 8");
+  end
+
+  // One cycle after `start`: what holds for the whole pixel.
+  logic [127:0] residual_q;
+  logic [23:0] multiplier_q;
+  logic started_q, ends_plane_q, second_table_q;
+
+  // Two cycles after: the turns.
+  logic [BEAT_BITS+1:0] scale_write_q;
+  logic [TURN_BITS-1:0] turn_q;
+  logic [1:0] slot_q;
+  logic turning_q, last_of_plane_q, last_turn;
+
+  assign last_turn = turning_q && turn_q == '1;
+
+  always_ff @(posedge clk) begin
+    started_q <= start;
+    if (start) {residual_q, multiplier_q, ends_plane_q, second_table_q} <= {residual, residual_multiplier, ends_plane, second_table};
+    else residual_q <= residual_q >> 8 * LANES;
+    if (started_q) last_of_plane_q <= ends_plane_q;
+    turning_q <= started_q || (turning_q && !last_turn);
+    if (turning_q) turn_q <= turn_q + 1'b1;
+    plane_done <= last_turn && last_of_plane_q;
+    if (last_turn && last_of_plane_q) slot_q <= slot_q + 1'b1;
+    if (scale_valid) scale_write_q <= scale_write_q + 1'b1;
+    if (rst) {started_q, turning_q, turn_q, plane_done, slot_q, scale_write_q} <= '0;
+  end
+
+  logic [8*LANES-1:0] addends, bytes;
+  logic [23:0] multiplier;
+  logic use_second;
+
+  yolith_delay #(.WIDTH(8 * LANES + 25), .CYCLES(2 + REQUANTIZE)) residual_delay (
+      .clk, .rst(1'b0), .in({residual_q[8*LANES-1:0], multiplier_q, second_table_q}), .out({addends, multiplier, use_second})
+  );
+
+  for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
+    logic [53:0] scales[4*TURNS];
+    logic [53:0] scale_q;
+    logic [31:0] sum_q;
+    logic [15:0] wide;
+
+    always_ff @(posedge clk) begin
+      if (scale_valid && 32'(scale_write_q) % (LANES / PER_BEAT) == lane / PER_BEAT)
+        scales[scale_write_q[BEAT_BITS+1-:TURN_BITS+2]] <= scale_beat[64*(lane%PER_BEAT)+:54];
+      scale_q <= scales[{slot_q, turn_q}];
+      for (int turn = 0; turn < TURNS; turn++) if (turn_q == TURN_BITS'(turn)) sum_q <= sums[32*(LANES*turn+lane)+:32];
+    end
+
+    yolith_requantize requantize (.clk, .sum(sum_q), .scale(scale_q), .wide);
+    yolith_activate activate (
+        .clk, .table_write, .table_address, .table_word, .second_table(use_second), .wide,
+        .residual(addends[8*lane+:8]), .residual_multiplier(multiplier), .out(bytes[8*lane+:8])
+    );
+  end
+
+  always_ff @(posedge clk) word <= {bytes, word[127:8*LANES]};
+  yolith_delay #(.WIDTH(1), .CYCLES(2 + REQUANTIZE + ACTIVATE)) valid_delay (.clk, .rst, .in(last_turn), .out(word_valid));
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,70 @@
+`default_nettype none
+
+// The ring of input rows, in one bank for each tap, and the window that slides over it.
+// In window layout, pixel (y, x) is in bank 3 * (y % 3) + x % 3, so one read gives any 3x3 window at any stride:
+// `row_phase` and `column_phase` name the bank of its top left pixel, and the banks before those are read one line
+// or one word further on. With both phases zero, tap n is simply bank n. Taps that are not in use read as -128.
+// Latency: yolith_pkg::RING_LATENCY cycles.
+module yolith_ring #(
+    parameter int TAPS  = 9,
+    parameter int DEPTH = 256
+) (
+    input  wire                      clk,
+    input  wire  [TAPS-1:0]          write_banks,
+    input  wire  [1:0]               write_halves,
+    input  wire  [$clog2(DEPTH)-1:0] write_address,
+    input  wire  [127:0]             write_data,
+    input  wire  [$clog2(DEPTH)-1:0] read_address,
+    input  wire  [$clog2(DEPTH)-1:0] line_words,
+    input  wire  [1:0]               row_phase,
+    input  wire  [1:0]               column_phase,
+    input  wire  [TAPS-1:0]          taps,
+    output logic [128*TAPS-1:0]      window
+);
+  localparam int BITS = $clog2(DEPTH);
+  localparam int SIDE = TAPS == 9 ? 3 : 1;
+  if (TAPS != SIDE * SIDE) begin : g_check
+    $error("TAPS must be 1 or 9");
+  end
+
+  logic [1:0] row_turn, column_turn;
+  logic [TAPS-1:0] in_use;
+  yolith_delay #(.WIDTH(2), .CYCLES(3)) row_delay (.clk, .rst(1'b0), .in(row_phase), .out(row_turn));
+  yolith_delay #(.WIDTH(2 + TAPS), .CYCLES(4)) column_delay (
+      .clk, .rst(1'b0), .in({column_phase, taps}), .out({column_turn, in_use})
+  );
+
+  for (genvar bank = 0; bank < TAPS; bank++) begin : g_bank
+    logic [BITS-1:0] address_q;
+    logic [127:0] word;
+    always_ff @(posedge clk)
+      address_q <= read_address + (2'(bank / SIDE) < row_phase ? line_words : '0) + BITS'(2'(bank % SIDE) < column_phase);
+
+    for (genvar half = 0; half < 2; half++) begin : g_half
+      yolith_ram #(.WIDTH(64), .DEPTH(DEPTH)) ram (
+          .clk, .write(write_banks[bank] && write_halves[half]), .write_address, .write_data(write_data[64*half+:64]),
+          .read_address(address_q), .read_data(word[64*half+:64])
+      );
+    end
+  end
+
+  for (genvar tap = 0; tap < TAPS; tap++) begin : g_row_turn
+    logic [127:0] word_q;
+    always_ff @(posedge clk)
+      word_q <= row_turn[1] ? g_bank[(tap+2*SIDE)%TAPS].word : row_turn[0] ? g_bank[(tap+SIDE)%TAPS].word : g_bank[tap].word;
+  end
+
+  for (genvar tap = 0; tap < TAPS; tap++) begin : g_column_turn
+    localparam int ROW = tap - tap % SIDE;
+    logic [127:0] word_q;
+    always_ff @(posedge clk) begin
+      if (!in_use[tap]) word_q <= {16{8'h80}};
+      else if (column_turn[1]) word_q <= g_row_turn[ROW+(tap+2)%SIDE].word_q;
+      else if (column_turn[0]) word_q <= g_row_turn[ROW+(tap+1)%SIDE].word_q;
+      else word_q <= g_row_turn[tap].word_q;
+    end
+    assign window[128*tap+:128] = word_q;
+  end
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,159 @@
+`default_nettype none
+
+// Lays an instruction's padded input into the ring, line after line, as room is released.
+// It adds the padding, and repeats a word for upsampling or for each of its pixels. `band_loaded` pulses when every
+// row that the next band needs is in. Throughput: 1 word a cycle, and 4 more cycles for each row.
+module yolith_ring_writer #(
+    parameter int TAPS  = 9,
+    parameter int DEPTH = 256
+) (
+    input  wire                      clk,
+    input  wire                      rst,
+    input  wire                      instr_valid,
+    output logic                     instr_done,
+    input  wire yolith_isa::instr_t  instr,
+    input  wire                      word_valid,
+    output logic                     word_ready,
+    input  wire  [127:0]             word,
+    input  wire  [$clog2(DEPTH)+1:0] released,
+    output logic                     band_loaded,
+    output logic [TAPS-1:0]          write_banks,
+    output logic [1:0]               write_halves,
+    output logic [$clog2(DEPTH)-1:0] write_address,
+    output logic [127:0]             write_data
+);
+  localparam int BITS = $clog2(DEPTH);
+  typedef enum logic [2:0] {IDLE, MEASURE, COMPARE, AWAIT_ROOM, WRITE, NEXT_ROW, FINISH} state_e;
+  state_e state_q;
+
+  // Rows
+  logic [BITS+1:0] line_q, line_end_q, used_q;
+  logic [11:0] row_q, rows_to_band_q;
+  logic [3:0] pad_rows_q;
+  logic [1:0] bank_row_q;
+  logic below_q, real_row_q, last_row_q, ends_band_q, window, focus;
+
+  // Planes and columns. The flags are worked out a column ahead, so that a new plane costs no cycle.
+  logic [BITS-1:0] next_group, group_q, address_q;
+  logic [TAPS-1:0] bank_q, row_bank;
+  logic [11:0] next_column_q;
+  logic [7:0] plane_q;
+  logic [3:0] pad_columns_q;
+  logic [1:0] phase_q, bank_column_q;
+  logic real_q, last_real_q, last_column_q, upsample_q, step, start_row, ends_word, ends_group;
+
+  assign window = TAPS != 1 && instr.window;
+  assign focus = instr.input_format == yolith_isa::FORMAT_FOCUS;
+  assign instr_done = state_q == FINISH;
+  assign start_row = state_q == AWAIT_ROOM;
+  assign step = state_q == WRITE && (!real_q || word_valid);
+  assign ends_word = instr.input_format == yolith_isa::FORMAT_PIXELS ? phase_q == 2'd3 : phase_q[0] || !(upsample_q || focus);
+  assign word_ready = state_q == WRITE && real_q && (ends_word || last_real_q);
+  assign row_bank = TAPS'(9'd1 << 3 * bank_row_q);
+  assign ends_group = !focus && (window || bank_q[TAPS-1]);
+
+  always_ff @(posedge clk) begin
+    line_end_q <= line_q + (BITS + 2)'(instr.line_words);
+    used_q <= line_end_q - released;
+    band_loaded <= 1'b0;
+    case (state_q)
+      IDLE: begin
+        row_q <= '0;
+        bank_row_q <= '0;
+        pad_rows_q <= instr.pad_top;
+        below_q <= 1'b0;
+        rows_to_band_q <= instr.last_first_row;
+        if (instr_valid) state_q <= MEASURE;
+      end
+      MEASURE: begin
+        real_row_q <= pad_rows_q == '0 && !below_q;
+        last_row_q <= row_q == instr.last_in_row;
+        ends_band_q <= rows_to_band_q == '0;
+        state_q <= COMPARE;
+      end
+      COMPARE: state_q <= AWAIT_ROOM;
+      AWAIT_ROOM: if (used_q <= (BITS + 2)'(DEPTH)) state_q <= WRITE;
+      WRITE: if (step && last_column_q && plane_q == instr.last_plane) state_q <= NEXT_ROW;
+      NEXT_ROW: begin
+        row_q <= row_q + 1'b1;
+        if (pad_rows_q != '0) pad_rows_q <= pad_rows_q - 1'b1;
+        if (row_q == instr.last_real_row) below_q <= 1'b1;
+        band_loaded <= ends_band_q || last_row_q;
+        if (!ends_band_q) rows_to_band_q <= rows_to_band_q - 1'b1;
+        else rows_to_band_q <= instr.stride2 ? 12'({instr.last_band_row, 1'b1}) : 12'(instr.last_band_row);
+        if (window && bank_row_q != 2'd2 && !last_row_q) begin
+          bank_row_q <= bank_row_q + 1'b1;
+        end else begin
+          bank_row_q <= '0;
+          line_q <= line_end_q;
+        end
+        if (last_row_q) state_q <= FINISH;
+        else state_q <= MEASURE;
+      end
+      default: state_q <= IDLE;
+    endcase
+    if (rst) begin
+      state_q <= IDLE;
+      line_q <= '0;
+      band_loaded <= 1'b0;
+    end
+  end
+
+  assign next_group = group_q + BITS'(instr.group_words);
+
+  always_ff @(posedge clk) begin
+    if (start_row || (step && last_column_q)) begin
+      next_column_q <= 12'd1;
+      last_column_q <= instr.last_in_column == '0;
+      last_real_q <= instr.last_real_column == '0;
+      pad_columns_q <= instr.pad_left;
+      real_q <= real_row_q && instr.pad_left == '0;
+      phase_q <= instr.column_phase;
+      bank_column_q <= '0;
+    end else if (step) begin
+      next_column_q <= next_column_q + 1'b1;
+      last_column_q <= next_column_q == instr.last_in_column;
+      last_real_q <= next_column_q == instr.last_real_column;
+      if (pad_columns_q != '0) pad_columns_q <= pad_columns_q - 1'b1;
+      real_q <= real_q ? !last_real_q : real_row_q && pad_columns_q == 4'd1;
+      if (real_q) phase_q <= phase_q + 1'b1;
+      if (window) bank_column_q <= bank_column_q == 2'd2 ? '0 : bank_column_q + 1'b1;
+    end
+
+    if (start_row) begin
+      plane_q <= '0;
+      upsample_q <= instr.upsample0;
+      bank_q <= row_bank;
+      group_q <= line_q[BITS-1:0];
+      address_q <= line_q[BITS-1:0];
+    end else if (step && last_column_q) begin
+      plane_q <= plane_q + 1'b1;
+      if (plane_q == instr.last_plane0) upsample_q <= instr.upsample1;
+      if (!window && !focus) bank_q <= TAPS'({bank_q, bank_q[TAPS-1]});
+      if (ends_group) group_q <= next_group;
+      address_q <= ends_group ? next_group : group_q;
+    end else if (step && (!window || bank_column_q == 2'd2)) begin
+      address_q <= address_q + 1'b1;
+    end
+  end
+
+  // The instruction outlasts its last word by two cycles, so the format may be taken from it a cycle late.
+  logic [127:0] word_q;
+  logic [1:0] word_phase_q;
+  logic pad_q;
+  always_ff @(posedge clk) {word_q, word_phase_q, pad_q} <= {word, phase_q, !real_q};
+
+  yolith_focus format (
+      .clk, .input_format(instr.input_format), .phase(word_phase_q), .pad(pad_q), .pad_value(instr.pad_value),
+      .in(word_q), .out(write_data)
+  );
+
+  yolith_delay #(.WIDTH(TAPS), .CYCLES(2)) enable_delay (
+      .clk, .rst, .in(step ? bank_q << bank_column_q : '0), .out(write_banks)
+  );
+  yolith_delay #(.WIDTH(BITS + 2), .CYCLES(2)) address_delay (
+      .clk, .rst(1'b0), .in({address_q, !focus || plane_q[0], !focus || !plane_q[0]}), .out({write_address, write_halves})
+  );
+endmodule
+
+`default_nettype wire

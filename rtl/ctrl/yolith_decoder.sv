@@ -1,0 +1,48 @@
+`default_nettype none
+
+// The instruction RAM, and the check that an instruction can run on this core. Latency from `pc`: 2 cycles for
+// `instr`, 4 for `legal`.
+module yolith_decoder #(
+    parameter int ENGINES      = 2,
+    parameter int BAND         = 64,
+    parameter int RING0        = 256,
+    parameter int RING1        = 1024,
+    parameter int INSTRUCTIONS = 1024
+) (
+    input  wire                             clk,
+    input  wire                             write,
+    input  wire  [$clog2(INSTRUCTIONS)-1:0] write_index,
+    input  wire  [4:0]                      write_word,
+    input  wire  [31:0]                     write_data,
+    input  wire  [11:0]                     pc,
+    input  wire  [23:0]                     dispatched,  // each engine's count
+    output yolith_isa::instr_t              instr,
+    output logic                            legal
+);
+  logic [32*yolith_isa::INSTRUCTION_WORDS-1:0] words;
+  assign instr = words;
+
+  for (genvar word = 0; word < yolith_isa::INSTRUCTION_WORDS; word++) begin : g_word
+    yolith_ram #(.WIDTH(32), .DEPTH(INSTRUCTIONS)) ram (
+        .clk, .write(write && write_word == 5'(word)), .write_address(write_index), .write_data,
+        .read_address(pc[$clog2(INSTRUCTIONS)-1:0]), .read_data(words[32*word+:32])
+    );
+  end
+
+  logic [8:0] checks_q;
+  always_ff @(posedge clk) begin
+    checks_q[0] <= pc < 12'(INSTRUCTIONS);
+    checks_q[1] <= instr.opcode == yolith_isa::OP_CONV || instr.opcode == yolith_isa::OP_MAX_POOL || instr.opcode == yolith_isa::OP_END;
+    checks_q[2] <= instr.reserved == '0;
+    checks_q[3] <= instr.input_format != 2'd3 && instr.table_count != 2'd3 && instr.band_phase != 2'd3;
+    checks_q[4] <= !instr.engine || (ENGINES == 2 && !instr.window);
+    // Each of the rest would hang an engine.
+    checks_q[5] <= instr.wait0 <= dispatched[11:0];
+    checks_q[6] <= instr.wait1 <= dispatched[23:12];
+    checks_q[7] <= (instr.last_band_pixel | instr.last_tail_pixel) >> $clog2(BAND) == '0;
+    checks_q[8] <= instr.engine ? instr.line_words <= 16'(RING1) : instr.line_words <= 16'(RING0);
+    legal <= checks_q == '1;
+  end
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,90 @@
+`default_nettype none
+
+// Lists segments in the order that the drain works: band, plane, row.
+// With SIDE = 0 they are those it writes. With SIDE = 1 they are those it reads: its tables, then the residual.
+// Throughput: a segment every 2 cycles.
+module yolith_output_walker #(
+    parameter bit SIDE = 1'b0
+) (
+    input  wire                     clk,
+    input  wire                     rst,
+    input  wire                     instr_valid,
+    output logic                    instr_done,
+    input  wire yolith_isa::instr_t instr,
+    output logic                    segment_valid,
+    input  wire                     segment_ready,
+    output yolith_pkg::segment_t    segment
+);
+  typedef enum logic [2:0] {IDLE, TABLES, BAND, PLANE, DECIDE, OFFER, FINISH} state_e;
+  state_e state_q;
+  logic [27:0] band0_q, band1_q, plane_address_q, address_q;
+  logic [11:0] band_q;
+  logic [8:0] rows_left_q, last_word_q;
+  logic [7:0] plane_q;
+  logic tail_q, ends_plane_q, ends_target0_q, ends_band_q, has_rows;
+
+  assign has_rows = !SIDE || instr.add_residual;
+  assign instr_done = state_q == FINISH;
+  assign segment_valid = state_q == OFFER || state_q == TABLES;
+  assign segment = {address_q, 22'(last_word_q), !SIDE && ends_plane_q && ends_band_q && tail_q};
+
+  always_ff @(posedge clk) begin
+    case (state_q)
+      IDLE: begin
+        band0_q <= SIDE ? instr.residual : instr.target0;
+        band1_q <= instr.target1;
+        band_q  <= '0;
+        if (SIDE) begin
+          address_q   <= instr.tables;
+          last_word_q <= {1'b0, instr.table_count[1], 7'h7f};
+        end
+        if (instr_valid) begin
+          if (SIDE && instr.table_count != '0) state_q <= TABLES;
+          else state_q <= BAND;
+        end
+      end
+      TABLES: if (segment_ready) state_q <= BAND;
+      BAND: begin
+        plane_address_q <= band0_q;
+        plane_q <= '0;
+        tail_q <= band_q == instr.last_band;
+        if (has_rows) state_q <= PLANE;
+        else state_q <= FINISH;
+      end
+      PLANE: begin
+        address_q <= plane_address_q;
+        last_word_q <= instr.last_column;
+        rows_left_q <= tail_q ? instr.last_tail_row : instr.last_band_row;
+        ends_target0_q <= !SIDE && plane_q == instr.last_target0_plane;
+        ends_band_q <= plane_q == instr.last_out_plane;
+        state_q <= DECIDE;
+      end
+      DECIDE: begin
+        ends_plane_q <= rows_left_q == '0;
+        state_q <= OFFER;
+      end
+      OFFER:
+      if (segment_ready) begin
+        address_q <= address_q + 28'(instr.out_row_pitch);
+        rows_left_q <= rows_left_q - 1'b1;
+        state_q <= DECIDE;
+        if (ends_plane_q) begin
+          plane_address_q <= ends_target0_q ? band1_q : plane_address_q + 28'(instr.out_plane_pitch);
+          plane_q <= plane_q + 1'b1;
+          state_q <= PLANE;
+          if (ends_band_q) begin
+            band0_q <= band0_q + 28'(instr.out_band_pitch);
+            band1_q <= band1_q + 28'(instr.out_band_pitch);
+            band_q  <= band_q + 1'b1;
+            if (tail_q) state_q <= FINISH;
+            else state_q <= BAND;
+          end
+        end
+      end
+      default: state_q <= IDLE;
+    endcase
+    if (rst) state_q <= IDLE;
+  end
+endmodule
+
+`default_nettype wire

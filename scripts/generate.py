@@ -1,0 +1,99 @@
+"""Writes the Verilog package and the reference page that derive from `yolith.hardware`."""
+
+from enum import IntEnum, IntFlag
+from pathlib import Path
+
+from yolith.hardware import isa, registers
+from yolith.hardware.targets import ISA_HASH, TARGETS
+
+ROOT = Path(__file__).parents[1]
+NOTICE = "Written by scripts/generate.py from src/yolith/hardware. Edit that, then run `make generate`."
+
+
+def constants(prefix: str, members: type[IntEnum], bits: int) -> list[str]:
+    return [f"  localparam logic [{bits - 1}:0] {prefix}_{each.name} = {bits}'d{each.value};" for each in members]
+
+
+def positions(prefix: str, members: type[IntFlag]) -> list[str]:
+    return [f"  localparam int {prefix}_{each.name} = {each.value.bit_length() - 1};" for each in members]
+
+
+def verilog_package() -> str:
+    lines = [
+        f"// {NOTICE}",
+        "package yolith_isa;",
+        f"  localparam logic [31:0] ISA_HASH = 32'h{ISA_HASH:08x};",
+        f"  localparam logic [31:0] IDENTITY = 32'h{registers.IDENTITY:08x};",
+        f"  localparam logic [11:0] NO_BREAKPOINT = 12'h{registers.NO_BREAKPOINT:x};",
+        f"  localparam logic [19:0] INSTRUCTION_WINDOW = 20'h{registers.INSTRUCTION_WINDOW:x};",
+        f"  localparam logic [19:0] TRACE_WINDOW = 20'h{registers.TRACE_WINDOW:x};",
+        f"  localparam int INSTRUCTION_WORDS = {isa.WORDS};",
+        f"  localparam int TRACE_COLUMNS = {len(registers.Trace)};",
+        *constants("OP", isa.Opcode, isa.BITS["opcode"]),
+        *constants("FORMAT", isa.InputFormat, isa.BITS["input_format"]),
+        *constants("REG", registers.Register, 6),
+        *constants("ERROR", registers.Error, 3),
+        *positions("COMMAND", registers.Command),
+        *positions("STATUS", registers.Status),
+        *positions("INTERRUPT", registers.Interrupt),
+        *(f"  localparam int TRACE_{each.name} = {each.value};" for each in registers.Trace),
+        "",
+        "  typedef struct packed {",
+        *(
+            f"    logic {f'[{field.bits - 1}:0] ' if field.bits > 1 else ''}{field.name};  // {field.meaning}"
+            for field in reversed(isa.FIELDS)
+        ),
+        "  } instr_t;",
+        "endpackage",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def table(header: list[str], rows: list[list[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def reference_page() -> str:
+    low = 0
+    fields: list[list[object]] = []
+    for field in isa.FIELDS:
+        fields.append([f"{low + field.bits - 1}:{low}", f"`{field.name}`", field.meaning])
+        low += field.bits
+    enums = registers.Command, registers.Status, registers.Interrupt, registers.Error, registers.Trace
+    parameters = TARGETS["z7100"].parameters
+    parts = [
+        f"<!-- {NOTICE} -->",
+        "# Registers, instructions and targets",
+        "## Registers",
+        str(registers.__doc__),
+        table(
+            ["offset", "name", "access", "meaning"],
+            [[f"0x{each:02X}", f"`{each.name}`", *text] for each, text in registers.DESCRIPTIONS.items()],
+        ),
+        f"Word w of instruction i is written at 0x{registers.INSTRUCTION_WINDOW:X} + 128 i + 4 w. Column c of the trace "
+        f"of engine e's i-th instruction is read at 0x{registers.TRACE_WINDOW:X} + 128 i + 64 e + 4 c. Any other "
+        "access, and a partial write, is answered with SLVERR.",
+        table(
+            ["set", "values"],
+            [[f"`{each.__name__}`", ", ".join(f"`{one.name}` {one.value}" for one in each)] for each in enums],
+        ),
+        "## Instructions",
+        f"{isa.__doc__}\nAn instruction is {isa.WORDS} words of 32 bits.",
+        table(["bits", "field", "meaning"], fields),
+        "## Parameters of `yolith_core`",
+        table(
+            ["parameter", *(f"`{name}`" for name in TARGETS)],
+            [[f"`{name}`", *(each.parameters[name] for each in TARGETS.values())] for name in parameters],
+        ),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def files() -> dict[Path, str]:
+    return {ROOT / "rtl/yolith_isa.sv": verilog_package(), ROOT / "docs/registers.md": reference_page()}
+
+
+if __name__ == "__main__":
+    for path, text in files().items():
+        path.write_text(text, encoding="utf-8")

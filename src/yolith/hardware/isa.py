@@ -1,0 +1,136 @@
+"""The instruction set. An instruction is one engine's share of one layer: a rectangle of its output, all channels.
+
+Addresses and pitches count 16-byte words; an address's top two bits are its `Region`. A `last_` field is a count
+minus one. No width depends on the target.
+"""
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+WORDS = 24  # of 32 bits, in an instruction
+OFFSET_BITS = 26
+ADDRESS_BITS = OFFSET_BITS + 2
+RING_POINTER_BITS = 16
+
+
+class Opcode(IntEnum):
+    CONV = 1
+    MAX_POOL = 2
+    END = 3
+
+
+class InputFormat(IntEnum):
+    MAP = 0  # a word is 16 channels of one pixel
+    PIXELS = 1  # a word is four RGBX pixels, each of which becomes a ring word
+    FOCUS = 2  # as PIXELS, but each 2x2 block becomes a ring word; the "planes" are its two rows
+
+
+class Field(NamedTuple):
+    name: str
+    bits: int
+    meaning: str
+
+
+_USED = (
+    Field("opcode", 4, "1 convolve, 2 max-pool, 3 end the frame"),
+    Field("engine", 1, "the engine that runs it"),
+    Field("wait0", 12, "instructions that engine 0 must have retired before this one reads a map"),
+    Field("wait1", 12, "the same for engine 1"),
+    # What is read
+    Field("input_format", 2, "0 map, 1 pixels, 2 pixels through Focus"),
+    Field("source0", ADDRESS_BITS, "first word of the first source"),
+    Field("source1", ADDRESS_BITS, "first word of the second source, whose planes follow the first's"),
+    Field("plane_pitch0", 22, "from a plane of source 0 to the next"),
+    Field("plane_pitch1", 22, "the same for source 1"),
+    Field("row_pitch0", 12, "from a row of source 0 to the next"),
+    Field("row_pitch1", 12, "the same for source 1"),
+    Field("last_word0", 12, "words read from each row of source 0"),
+    Field("last_word1", 12, "the same for source 1"),
+    Field("upsample0", 1, "repeat each pixel and row of source 0"),
+    Field("upsample1", 1, "the same for source 1"),
+    Field("last_plane0", 8, "planes of source 0"),
+    Field("last_plane", 8, "planes of both sources"),
+    Field("column_phase", 2, "position of the first real column within its word"),
+    Field("row_phase", 1, "the first real row is the second copy of an upsampled one"),
+    # How it lies in the ring
+    Field("pad_value", 8, "the byte that padding holds"),
+    Field("pad_left", 4, "columns of padding before the real ones"),
+    Field("pad_top", 4, "rows of padding before the real ones"),
+    Field("last_real_column", 12, "counted in the padded input"),
+    Field("last_real_row", 12, "counted in the padded input"),
+    Field("last_in_column", 12, "columns of the padded input"),
+    Field("last_in_row", 12, "rows of the padded input"),
+    Field("window", 1, "the taps are a 3x3 window of one plane, not one pixel of consecutive planes"),
+    Field("group_words", RING_POINTER_BITS, "ring words from one input group to the next"),
+    Field("line_words", RING_POINTER_BITS, "ring words of a line: three rows if `window`, else one"),
+    Field("ring_words", RING_POINTER_BITS, "ring words of all lines, modulo 2^16"),
+    Field("last_first_row", 12, "input rows that the first band needs"),
+    Field("band_words", RING_POINTER_BITS, "ring words of the whole lines that a band advances by"),
+    Field("band_phase", 2, "rows that a band advances by beyond those lines"),
+    # Weights
+    Field("weights", ADDRESS_BITS, "first word of the weight stream"),
+    Field("last_weight_word", 22, "words of the weight stream"),
+    Field(
+        "weight_loads", 12, "times the stream is fetched: once a band, once, or never if the last instruction kept it"
+    ),
+    Field("resident", 1, "the stream fits the cache, and each band reads it from there"),
+    Field("keep", 1, "leave the stream in the cache for this engine's next instruction"),
+    # Loops, outermost first
+    Field("last_band", 12, "bands"),
+    Field("last_out_plane", 8, "output planes"),
+    Field("last_group", 8, "input groups"),
+    Field("last_kernel_row", 4, "steps down the kernel, of three rows each if `window`"),
+    Field("last_kernel_column", 4, "steps across the kernel"),
+    Field("last_slice", 3, "slices of a word, where the array takes fewer than 16 channels"),
+    Field("last_band_row", 9, "output rows of a band"),
+    Field("last_tail_row", 9, "output rows of the last band"),
+    Field("last_column", 9, "output columns"),
+    Field("last_band_pixel", 9, "output pixels of a band"),
+    Field("last_tail_pixel", 9, "output pixels of the last band"),
+    Field("stride2", 1, "step by two pixels"),
+    Field("diagonal", 1, "output plane n reads input plane n alone: depthwise and pooling"),
+    Field("edge_rows", 3, "window rows in use in the last step down"),
+    Field("edge_columns", 3, "window columns in use in the last step across"),
+    Field("edge_taps", 9, "taps in use in the last input group"),
+    # What is written
+    Field("tables", ADDRESS_BITS, "first word of the activation tables"),
+    Field("table_count", 2, "tables to load: one for each target, or none to keep the last"),
+    Field("target0", ADDRESS_BITS, "first word of the output"),
+    Field("target1", ADDRESS_BITS, "first word of a sibling layer's output, whose planes follow"),
+    Field("last_target0_plane", 8, "planes of target 0"),
+    Field("out_plane_pitch", 22, "from a plane of the output to the next"),
+    Field("out_row_pitch", 12, "from a row of the output to the next"),
+    Field("out_band_pitch", 22, "from a band of the output to the next"),
+    Field("add_residual", 1, "add a map of the output's shape before rounding"),
+    Field("residual", ADDRESS_BITS, "first word of that map"),
+    Field("residual_multiplier", 24, "its scale in output steps, times 2^16"),
+)
+FIELDS = (*_USED, Field("reserved", 32 * WORDS - sum(field.bits for field in _USED), "must be zero"))
+"""From the least significant bit of word 0 upwards."""
+
+BITS = {field.name: field.bits for field in FIELDS}
+
+
+def encode(values: Mapping[str, int]) -> NDArray[np.uint32]:
+    """Fields that are left out are zero. Raises OverflowError, naming the field, for a value that does not fit."""
+    if unknown := values.keys() - BITS.keys():
+        raise KeyError(", ".join(sorted(unknown)))
+    packed = 0
+    for field in reversed(FIELDS):
+        value = int(values.get(field.name, 0))
+        if not 0 <= value < 1 << field.bits:
+            raise OverflowError(f"{field.name} ({field.meaning}) is {value}, which does not fit {field.bits} bits")
+        packed = packed << field.bits | value
+    return np.frombuffer(packed.to_bytes(4 * WORDS, "little"), "<u4").copy()
+
+
+def decode(words: Sequence[int] | NDArray[np.uint32]) -> dict[str, int]:
+    packed = int.from_bytes(np.asarray(words, "<u4").tobytes(), "little")
+    values = {}
+    for field in FIELDS:
+        packed, values[field.name] = divmod(packed, 1 << field.bits)
+    return values

@@ -1,0 +1,112 @@
+"""The targets. Each is a set of parameters of the one core, and the memory that it is simulated with."""
+
+import zlib
+from dataclasses import dataclass
+
+from yolith.errors import YolithError
+from yolith.hardware import isa
+from yolith.hardware.registers import Register
+
+ISA_REVISION = 1  # raise when a field or the layout of the constants changes its meaning but not its name or width
+ISA_HASH = zlib.crc32(
+    repr((ISA_REVISION, list(isa.BITS.items()), [(each.name, each.value) for each in Register])).encode()
+)
+
+
+@dataclass(frozen=True)
+class Engine:
+    taps: int  # 9 in engine 0, 1 in engine 1
+    inputs: int  # channels a tap
+    outputs: int
+    ring_words: int  # in each tap's bank
+    cache_beats: int
+
+    @property
+    def multipliers(self) -> int:
+        return self.taps * self.inputs * self.outputs
+
+
+@dataclass(frozen=True)
+class Memory:
+    bytes_per_cycle: int  # reads and writes together
+    charge_bytes: int  # a burst pays for every aligned unit of this size that it touches
+    latency: int
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    clock_mhz: int
+    engines: tuple[Engine, ...]
+    lanes: int  # channels that an engine requantises each cycle
+    band_pixels: int
+    stream_beats: int  # depth of each DMA FIFO
+    instructions: int
+    memory: Memory
+
+    @property
+    def multipliers(self) -> int:
+        return sum(engine.multipliers for engine in self.engines)
+
+    @property
+    def parameters(self) -> dict[str, int]:
+        """Of the Verilog module `yolith_core`."""
+        first, second = self.engines[0], self.engines[-1]
+        return {
+            "ENGINES": len(self.engines),
+            "IN0": first.inputs,
+            "OUT0": first.outputs,
+            "RING0": first.ring_words,
+            "CACHE0": first.cache_beats,
+            "IN1": second.inputs,
+            "OUT1": second.outputs,
+            "RING1": second.ring_words,
+            "CACHE1": second.cache_beats,
+            "LANES": self.lanes,
+            "BAND": self.band_pixels,
+            "STREAM": self.stream_beats,
+            "INSTRUCTIONS": self.instructions,
+        }
+
+    @property
+    def fingerprint(self) -> int:
+        """The core works out the same from its own parameters."""
+        result = ISA_HASH
+        for value in self.parameters.values():
+            result = (result * 65599 + value) % 2**32
+        return result
+
+
+_DDR3 = Memory(bytes_per_cycle=24, charge_bytes=64, latency=60)
+
+TARGETS = {
+    each.name: each
+    for each in (
+        Target(
+            name="z7100",
+            clock_mhz=300,
+            engines=(Engine(9, 16, 8, 2048, 4096), Engine(1, 16, 16, 8192, 4096)),
+            lanes=8,
+            band_pixels=512,
+            stream_beats=512,
+            instructions=1024,
+            memory=_DDR3,
+        ),
+        Target(
+            name="tiny",
+            clock_mhz=300,
+            engines=(Engine(9, 4, 2, 256, 256), Engine(1, 4, 4, 1024, 256)),
+            lanes=2,
+            band_pixels=64,
+            stream_beats=32,
+            instructions=1024,
+            memory=_DDR3,
+        ),
+    )
+}
+
+
+def target(name: str) -> Target:
+    if name not in TARGETS:
+        raise YolithError(f"unknown target {name!r}; the targets are {', '.join(TARGETS)}")
+    return TARGETS[name]
