@@ -1,0 +1,205 @@
+"""The one driver: loads a program into a core and runs frames, through any `Device`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yolith.errors import HardwareFault, YolithError
+from yolith.graph import IMAGE
+from yolith.hardware import layout, registers
+from yolith.hardware.registers import Command, Error, Interrupt, Register, Status, Trace
+from yolith.hardware.targets import TARGETS
+from yolith.program import Program, Region
+from yolith.runtime.device import Device
+
+SLOTS = 2  # of input and of output, so that the host works on one while the core works on the other
+RESET_POLLS = 1000
+STALE_INTERRUPTS = 16
+EVERY_INTERRUPT = Interrupt.DONE | Interrupt.FROZEN | Interrupt.FAILED
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    outputs: dict[str, NDArray[np.int8]]  # [channels, height, width]
+    cycles: int
+
+
+def footprint(program: Program) -> int:
+    """Bytes of device memory that the driver takes for a program."""
+    return sum(size for _, size in _blocks(program))
+
+
+def _blocks(program: Program) -> list[tuple[Region, int]]:
+    regions = [Region.CONSTANTS, Region.SCRATCH, *[Region.INPUT, Region.OUTPUT] * SLOTS]
+    return [(region, layout.align(program.region_bytes[region], layout.PAGE)) for region in regions]
+
+
+class Driver:
+    """After any fault the core has been reset, and the next frame may be run."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self._program: Program | None = None
+        self._bases: dict[Region, list[int]] = {}
+        self._slot = 0
+        self._running = False
+
+    @property
+    def program(self) -> Program:
+        if self._program is None:
+            raise ValueError("no program is loaded")
+        return self._program
+
+    def load(self, program: Program) -> None:
+        self._check_core(program)
+        if footprint(program) > len(self.device.memory):
+            raise YolithError(
+                f"the program needs {footprint(program) / 2**20:.1f} MiB of device memory, and there are "
+                f"{len(self.device.memory) / 2**20:.1f}; compile it with a smaller --imgsz"
+            )
+        self._program = None
+        self.reset()
+        blocks = _blocks(program)
+        starts = accumulate((size for _, size in blocks), initial=self.device.memory.start)
+        self._bases = {region: [] for region in Region}
+        for (region, _), start in zip(blocks, starts, strict=False):
+            self._bases[region].append(start)
+        self.device.write_memory(self.base(Region.CONSTANTS), program.constants.tobytes())
+        for (index, word), value in np.ndenumerate(program.instructions):
+            self.device.write_register(registers.instruction_offset(index, word), int(value))
+        self.device.write_register(Register.INTERRUPT_ENABLE, EVERY_INTERRUPT)
+        self._program = program
+
+    def run(self, pixels: NDArray[np.uint8]) -> Frame:
+        """`pixels` is the letterboxed picture, [height, width, channels]."""
+        (frame,) = self.stream([pixels])
+        return frame
+
+    def stream(self, pictures: Iterable[NDArray[np.uint8]]) -> Iterator[Frame]:
+        """While a frame runs, the last one is handed to the caller and the next one is uploaded."""
+        running = False
+        for pixels in pictures:
+            slot = (self._slot + 1) % SLOTS
+            self._upload(pixels, slot)
+            finished = (self._slot, self._finish()) if running else None
+            self._start(slot, registers.NO_BREAKPOINT)
+            running = True
+            if finished:
+                yield self._collect(*finished)
+        if running:
+            yield self._collect(self._slot, self._finish())
+
+    def start(self, pixels: NDArray[np.uint8], stop_before: int | None = None) -> None:
+        """Starts a frame that freezes before the instruction `stop_before`. Follow it with `wait`."""
+        slot = (self._slot + 1) % SLOTS
+        self._upload(pixels, slot)
+        self._start(slot, registers.NO_BREAKPOINT if stop_before is None else stop_before)
+
+    def resume(self, stop_before: int | None = None) -> None:
+        self.device.write_register(Register.BREAKPOINT, registers.NO_BREAKPOINT if stop_before is None else stop_before)
+        self.device.write_register(Register.COMMAND, Command.RESUME)
+
+    def wait(self) -> Status:
+        """Until the frame is done or frozen."""
+        patience = 20 * self.program.estimated_cycles + 100_000
+        for _ in range(STALE_INTERRUPTS):
+            raised = self.device.wait_interrupt(patience)
+            pending = self.device.read_register(Register.INTERRUPT)
+            if pending or not raised:
+                break
+        status = Status(self.device.read_register(Register.STATUS) & sum(Status))
+        self.device.write_register(Register.INTERRUPT, pending)
+        if pending and not status & Status.FAILED:
+            self._running = Status.FROZEN in status
+            return status
+        error, pc = self.device.read_register(Register.ERROR), self.device.read_register(Register.PC)
+        self.reset()
+        if status & Status.FAILED:
+            cause = Error(error).name if error in Error else f"error {error}"
+            raise HardwareFault(f"the core stopped with {cause} while at instruction {pc}, and was reset")
+        raise HardwareFault(f"the core did not finish within {patience:,} cycles, at instruction {pc}, and was reset")
+
+    def frame(self) -> Frame:
+        """The result of the frame that `wait` has seen finish."""
+        return self._collect(self._slot, self.device.read_register(Register.CYCLES))
+
+    def reset(self) -> None:
+        """Abandons the frame, if there is one. The program stays loaded."""
+        self.device.write_register(Register.COMMAND, Command.SOFT_RESET)
+        if all(self.device.read_register(Register.STATUS) & Status.BUSY for _ in range(RESET_POLLS)):
+            raise HardwareFault("the core stays busy after a soft reset: its memory does not answer")
+        self._running = False
+
+    def base(self, region: Region, slot: int | None = None) -> int:
+        """Where a region lies, for the latest frame unless a slot is given."""
+        slots = self._bases[region]
+        return slots[(self._slot if slot is None else slot) % len(slots)]
+
+    def read_map(self, name: str, slot: int | None = None) -> NDArray[np.int8]:
+        """Any layer's output, after a frame or once it has frozen past that layer."""
+        place = self.program.maps[name]
+        shape = place.channels, place.height, place.width
+        data = self.device.read_memory(self.base(place.region, slot) + place.offset, layout.map_bytes(*shape))
+        return layout.unpack_map(data, *shape)
+
+    def read_trace(self) -> list[dict[Trace, int]]:
+        """What the counters logged for each step of the last finished frame."""
+        counts = [0, 0]
+        trace = []
+        for step in self.program.steps:
+            offsets = {column: registers.trace_offset(step.engine, counts[step.engine], column) for column in Trace}
+            trace.append({column: self.device.read_register(offset) for column, offset in offsets.items()})
+            counts[step.engine] += 1
+        return trace
+
+    def close(self) -> None:
+        try:
+            if self._running:
+                self.reset()
+        finally:
+            self.device.close()
+
+    def _check_core(self, program: Program) -> None:
+        identity = self.device.read_register(Register.IDENTITY)
+        if identity != registers.IDENTITY:
+            raise HardwareFault(f"no Yolith core answers: its identity register reads 0x{identity:08x}")
+        fingerprint = self.device.read_register(Register.FINGERPRINT)
+        if fingerprint == program.fingerprint:
+            return
+        for target in TARGETS.values():
+            if target.fingerprint == fingerprint:
+                raise YolithError(
+                    f"the program is for {program.target}, but the core is {target.name}; "
+                    f"rebuild it with `yolith compile MODEL --calib DIR --target {target.name} -o NET.ylt`"
+                )
+        raise YolithError(
+            f"the core (fingerprint 0x{fingerprint:08x}) was built from another release or with other parameters; "
+            f"rebuild it with `make vivado TARGET={program.target}`"
+        )
+
+    def _upload(self, pixels: NDArray[np.uint8], slot: int) -> None:
+        place = self.program.maps[IMAGE]
+        shape = place.height, place.width, place.channels
+        if pixels.dtype != np.uint8 or pixels.shape != shape:
+            raise YolithError(f"the program takes uint8 pixels of shape {shape}, not {pixels.dtype} of {pixels.shape}")
+        self.device.write_memory(self.base(Region.INPUT, slot) + place.offset, layout.pack_picture(pixels))
+
+    def _start(self, slot: int, stop_before: int) -> None:
+        if self._running:  # a stream or a freeze was left unfinished
+            self.reset()
+        self._slot = slot
+        for region in Region:
+            self.device.write_register(Register.BASE0 + 4 * region, self.base(region))
+        self.device.write_register(Register.BREAKPOINT, stop_before)
+        self.device.write_register(Register.COMMAND, Command.START)
+        self._running = True
+
+    def _finish(self) -> int:
+        self.wait()
+        return self.device.read_register(Register.CYCLES)
+
+    def _collect(self, slot: int, cycles: int) -> Frame:
+        return Frame({name: self.read_map(name, slot) for name in self.program.outputs}, cycles)

@@ -1,0 +1,103 @@
+// The Verilated core with a clock, a register master and a memory, as a C library for `yolith.runtime.rtl`.
+
+#include "Vyolith_core.h"
+#include "memory.h"
+#include "verilated.h"
+
+namespace {
+
+constexpr int kResetCycles = 4;
+constexpr int kRegisterTimeout = 1000;
+constexpr int kNoAnswer = -1;
+
+// Registers and RAMs power up with random contents, so nothing can lean on their being zero.
+struct RandomContext : VerilatedContext {
+  explicit RandomContext(int seed) {
+    threads(1);
+    randReset(2);
+    randSeed(seed);
+  }
+};
+
+struct Harness {
+  RandomContext context;
+  Vyolith_core core{&context};
+  Memory memory;
+
+  Harness(int seed, const Memory::Settings& settings) : context(seed), memory(settings) {
+    core.s_axil_awvalid = core.s_axil_wvalid = core.s_axil_arvalid = 0;
+    core.s_axil_bready = core.s_axil_rready = 1;
+    memory.drive(core);
+    core.rst = 1;
+    for (int i = 0; i < kResetCycles; ++i) edge();
+    core.rst = 0;
+  }
+
+  ~Harness() { core.final(); }
+
+  void edge() {
+    core.clk = 0;
+    core.eval();
+    core.clk = 1;
+    core.eval();
+  }
+
+  // Every output of the core comes from a register, so it is settled before the new inputs are evaluated.
+  void cycle() {
+    const bool address_taken = core.s_axil_awready, data_taken = core.s_axil_wready, read_taken = core.s_axil_arready;
+    memory.sample(core);
+    edge();
+    memory.drive(core);
+    if (address_taken) core.s_axil_awvalid = 0;
+    if (data_taken) core.s_axil_wvalid = 0;
+    if (read_taken) core.s_axil_arvalid = 0;
+  }
+
+  bool run_until(const CData& signal, uint64_t cycles) {
+    for (uint64_t i = 0; i < cycles && !signal; ++i) cycle();
+    return signal;
+  }
+};
+
+}  // namespace
+
+#define EXPORT extern "C" __attribute__((visibility("default")))
+
+EXPORT Harness* yolith_open(int seed, uint8_t* bytes, uint64_t base, uint64_t size, uint64_t bytes_per_cycle,
+                            uint64_t charge_bytes, uint64_t latency) {
+  return new Harness(seed, {bytes, base, size, bytes_per_cycle, charge_bytes, latency});
+}
+
+EXPORT void yolith_close(Harness* harness) {
+  Verilated::threadContextp(&harness->context);
+  delete harness;
+}
+
+// Both return the AXI response.
+EXPORT int yolith_write(Harness* harness, uint32_t offset, uint32_t value) {
+  Vyolith_core& core = harness->core;
+  core.s_axil_awaddr = offset;
+  core.s_axil_wdata = value;
+  core.s_axil_wstrb = 0xf;
+  core.s_axil_awvalid = core.s_axil_wvalid = 1;
+  if (!harness->run_until(core.s_axil_bvalid, kRegisterTimeout)) return kNoAnswer;
+  const int response = core.s_axil_bresp;
+  harness->cycle();
+  return response;
+}
+
+EXPORT int yolith_read(Harness* harness, uint32_t offset, uint32_t* value) {
+  Vyolith_core& core = harness->core;
+  core.s_axil_araddr = offset;
+  core.s_axil_arvalid = 1;
+  if (!harness->run_until(core.s_axil_rvalid, kRegisterTimeout)) return kNoAnswer;
+  const int response = core.s_axil_rresp;
+  *value = core.s_axil_rdata;
+  harness->cycle();
+  return response;
+}
+
+// Runs until the interrupt is high, or for `cycles`; returns the interrupt.
+EXPORT int yolith_run(Harness* harness, uint64_t cycles) { return harness->run_until(harness->core.irq, cycles); }
+
+EXPORT const char* yolith_violation(Harness* harness) { return harness->memory.violation; }

@@ -1,0 +1,1 @@
+"""Expected values for the benches, all from the integer reference."""

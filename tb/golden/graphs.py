@@ -1,0 +1,168 @@
+"""Builds seeded integer graphs, by hand or at random, whose values neither die out nor all saturate."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yolith import qgraph
+from yolith.graph import IMAGE, Padding
+from yolith.qgraph import Layer, Map, QConv, QGraph, QMaxPool, Source
+from yolith.reference import integer
+
+AWKWARD_CHANNELS = (1, 3, 15, 16, 17, 18, 32, 40)
+
+
+def to_image(pixels: NDArray[np.uint8]) -> NDArray[np.int8]:
+    """The reference's input for the driver's [height, width, channels] picture."""
+    return (pixels.transpose(2, 0, 1).astype(np.int16) - 128).astype(np.int8)
+
+
+def expected_maps(graph: QGraph, pixels: NDArray[np.uint8]) -> dict[str, NDArray[np.int8]]:
+    maps = integer.run(graph, to_image(pixels))
+    return {layer.name: maps[layer.name] for layer in graph.layers}
+
+
+class GraphBuilder:
+    """Each method adds a layer and returns its name."""
+
+    def __init__(self, seed: int, height: int, width: int, channels: int = 3) -> None:
+        self.random = np.random.default_rng(seed)
+        self.maps: dict[str, Map] = {}
+        self.layers: list[Layer] = []
+        self._add_map(IMAGE, channels, height, width)
+
+    def pixels(self) -> NDArray[np.uint8]:
+        picture = self.maps[IMAGE]
+        return self.random.integers(0, 256, (picture.height, picture.width, picture.channels), np.uint8)
+
+    def graph(self) -> QGraph:
+        return QGraph(dict(self.maps), tuple(self.layers), (self.layers[-1].name,))
+
+    def size(self, source: Source) -> tuple[int, int]:
+        each = self.maps[source.map]
+        return each.height << source.upsample, each.width << source.upsample
+
+    def conv(
+        self,
+        sources: str | Source | list[str | Source],
+        channels: int,
+        kernel: int | tuple[int, int] = 1,
+        stride: int = 1,
+        padding: Padding | None = None,
+        residual: str | None = None,
+        depthwise: bool = False,
+        extreme: bool = False,
+    ) -> str:
+        """Padding keeps the size unless given. `extreme` has weights of +-127, and any shift, bias and table."""
+        listed = sources if isinstance(sources, list) else [sources]
+        parts = tuple(Source(each) if isinstance(each, str) else each for each in listed)
+        rows, columns = (kernel, kernel) if isinstance(kernel, int) else kernel
+        padding = padding or Padding((rows - 1) // 2, (columns - 1) // 2, rows // 2, columns // 2)
+        inputs = 1 if depthwise else sum(self.maps[part.map].channels for part in parts)
+        shape, random = (channels, inputs, rows, columns), self.random
+        spread = 73 * 60 * np.sqrt(inputs * rows * columns)  # of a sum, roughly
+        if extreme:
+            weight = random.choice([-127, 127], shape)
+            weight[: channels // 4], weight[channels // 4 : channels // 2] = 127, -127
+            bias = random.integers(-(2**30), 2**30, channels) >> random.integers(0, 24, channels)
+            multiplier = random.integers(0, 2**qgraph.MULTIPLIER_BITS, channels)
+            shift = random.integers(0, 2**qgraph.SHIFT_BITS, channels)
+            limits = 2 ** np.array([qgraph.TABLE_BASE_BITS - 1, qgraph.TABLE_SLOPE_BITS - 1])
+            table = random.integers(-limits, limits, (256, 2)) >> random.integers(0, 7, (256, 1))
+        else:
+            weight = random.integers(-127, 128, shape)
+            bias = random.integers(-spread, spread, channels)
+            multiplier = random.integers(2**16, 2**17, channels)
+            shift = max(0, round(np.log2(spread / 24))) + random.integers(0, 2, channels)
+            # A rising line with a wobble, so that every entry matters and neighbouring values mostly differ.
+            knots = (np.arange(257) - 128) * 256 + random.integers(-600, 600, 257)
+            table = np.stack([knots[:-1], np.diff(knots)], 1)
+        name = self._add_output("conv", channels, parts[0], (rows, columns), stride, padding)
+        self.layers.append(
+            QConv(
+                name=name,
+                sources=parts,
+                weight=weight.astype(np.int8),
+                depthwise=depthwise,
+                stride=stride,
+                padding=padding,
+                pad_value=int(random.integers(-128, 128)),
+                bias=bias.astype(np.int32),
+                multiplier=multiplier.astype(np.int32),
+                shift=shift.astype(np.int32),
+                table=table.astype(np.int32),
+                float_node=name,
+                residual=residual,
+                residual_multiplier=int(random.integers(2**14, 2**24 if extreme else 2**16)) if residual else 0,
+            )
+        )
+        return name
+
+    def pool(self, source: str | Source, kernel: int, stride: int = 1, padding: Padding | None = None) -> str:
+        part = Source(source) if isinstance(source, str) else source
+        padding = padding or Padding((kernel - 1) // 2, (kernel - 1) // 2, kernel // 2, kernel // 2)
+        name = self._add_output("pool", self.maps[part.map].channels, part, (kernel, kernel), stride, padding)
+        self.layers.append(QMaxPool(name, (part,), kernel, stride, padding, name))
+        return name
+
+    def _add_output(
+        self, kind: str, channels: int, source: Source, kernel: tuple[int, int], stride: int, padding: Padding
+    ) -> str:
+        height, width = self.size(source)
+        name = f"{kind}{len(self.layers)}"
+        rows = (height + padding.top + padding.bottom - kernel[0]) // stride + 1
+        self._add_map(name, channels, rows, (width + padding.left + padding.right - kernel[1]) // stride + 1)
+        return name
+
+    def _add_map(self, name: str, channels: int, height: int, width: int) -> None:
+        self.maps[name] = Map(channels, height, width, np.ones(channels), np.zeros(channels))
+
+
+def random_graph(
+    seed: int, layers: int = 6, side: int = 24, channels: tuple[int, ...] = AWKWARD_CHANNELS
+) -> tuple[QGraph, NDArray[np.uint8]]:
+    """A graph of every kind of layer, on a picture of at most `side` x `side`, and such a picture."""
+    random = np.random.default_rng([seed, 1])
+    height, width = (int(each) for each in random.integers(1, side + 1, 2))
+    builder = GraphBuilder(seed, height, width, int(random.choice([1, 3, 3])))
+    while len(builder.layers) < layers:
+        _add_random_layer(builder, random, side, channels)
+    return builder.graph(), builder.pixels()
+
+
+def _add_random_layer(builder: GraphBuilder, random: np.random.Generator, side: int, channels: tuple[int, ...]) -> None:
+    names = [layer.name for layer in builder.layers]
+    usable = [Source(name, upsample) for name in names for upsample in (False, True)]
+    usable = [source for source in usable if not source.upsample or max(builder.size(source)) <= side]
+    source = usable[-1 - min(int(random.geometric(0.4)) - 1, len(usable) - 1)] if names else Source(IMAGE)
+    height, width = builder.size(source)
+    kind = random.choice(
+        ["conv", "concat", "residual", "siblings", "depthwise", "pool"], p=[0.3, 0.2, 0.15, 0.1, 0.1, 0.15]
+    )
+    rows = int(random.choice([1, 1, 1, 2, 3, 3, 3, 5, 6]))
+    columns = rows if kind == "pool" or random.random() < 0.85 else int(random.integers(1, 6))
+    stride = int(random.choice([1, 2], p=[0.7, 0.3] if names else [0.4, 0.6]))
+    padding = None
+    if random.random() < 0.3:
+        top, left, bottom, right = (int(random.integers(0, size)) for size in (rows, columns, rows, columns))
+        if height + top + bottom >= rows and width + left + right >= columns:
+            padding = Padding(top, left, bottom, right)
+    count, extreme = int(random.choice(channels)), bool(random.random() < 0.15)
+    peers = [each for each in usable if builder.size(each) == (height, width)]
+    addends = [each.map for each in peers if not each.upsample]
+
+    if kind == "pool":
+        builder.pool(source, rows, stride, padding)
+    elif kind == "depthwise":
+        count = builder.maps[source.map].channels
+        builder.conv(source, count, (rows, columns), stride, padding, depthwise=True, extreme=extreme)
+    elif kind == "residual" and addends:
+        addend = addends[random.integers(len(addends))]
+        builder.conv(source, builder.maps[addend].channels, (rows, columns), residual=addend, extreme=extreme)
+    elif kind == "concat" and peers:
+        others = [peers[i] for i in random.integers(len(peers), size=random.integers(1, 4))]
+        builder.conv([source, *others], count, min(rows, 3), stride, extreme=extreme)
+    elif kind == "siblings":
+        for each in random.choice(channels, 2):
+            builder.conv(source, int(each), 1, stride)
+    else:
+        builder.conv(source, count, (rows, columns), stride, padding, extreme=extreme)
