@@ -1,26 +1,40 @@
-"""Find objects in images."""
+"""Find objects in images and radar files."""
 
 import argparse
 import json
 from collections import Counter, deque
-from collections.abc import Iterator
-from itertools import chain, count
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from yolith.cli import report
+from yolith.cli.bscan import add_radar_arguments, read_scan
+from yolith.cli.numbers import positive
 from yolith.cli.options import add_backend, add_network
+from yolith.cli.records import as_csv, record
+from yolith.cli.sources import DZT_SUFFIX, find_sources, picture_paths
 from yolith.errors import YolithError
 from yolith.files import check_destinations, write_file
 
 if TYPE_CHECKING:
-    from yolith.detector import Result
+    from yolith.detector import Detector, Result
+    from yolith.radar.profile import BScan
     from yolith.vision.letterbox import Pixels
+
+
+class _Source(NamedTuple):
+    path: Path
+    picture: "Pixels"
+    scan: "BScan | None"  # of a radar file
+    window: tuple[int, int] | None  # of a picture that is run in tiles
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_network(parser)
-    parser.add_argument("images", type=Path, nargs="+", metavar="IMAGE|DIR", help="image files, or folders of them")
+    parser.add_argument(
+        "images", type=Path, nargs="+", metavar="IMAGE|DIR", help="images or GSSI .DZT files, or folders of them"
+    )
     add_backend(parser, "rtl")
     parser.add_argument("--conf", type=float, default=0.25, help="the score to exceed (default: %(default)s)")
     parser.add_argument(
@@ -28,6 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the detections to this file")
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="write the pictures, with boxes, here")
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="write one row for each detection to this file")
+    parser.add_argument(
+        "--tile", action="store_true", help="run a long picture as overlapping windows; a .DZT file always is"
+    )
+    parser.add_argument(
+        "--tile-height", type=positive, metavar="N", help="tile with windows of N rows (default: they span the strip)"
+    )
+    add_radar_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,64 +57,70 @@ def run(arguments: argparse.Namespace) -> int:
     from yolith.hardware.targets import target
     from yolith.network import load
     from yolith.vision.draw import draw
-    from yolith.vision.images import encode_image, read_image
+    from yolith.vision.images import SUFFIXES, encode_image
 
     network = load(arguments.network)
-    paths = _image_paths(arguments.images)
-    drawings = _drawing_paths(paths, arguments.output) if arguments.output else {}
-    check_destinations([*drawings.values(), arguments.json], [arguments.network, *paths])
-
-    in_flight: deque[tuple[Path, Pixels]] = deque()
+    paths = find_sources(arguments.images, (*SUFFIXES, DZT_SUFFIX))
+    drawings = picture_paths(paths, arguments.output) if arguments.output else {}
+    check_destinations([*drawings.values(), arguments.json, arguments.csv], [arguments.network, *paths])
+    if arguments.csv and arguments.csv == arguments.json:
+        raise YolithError(f"{arguments.csv}: --csv and --json need a file each")
     failures: list[dict[str, str]] = []
 
-    def pictures() -> Iterator["Pixels"]:
+    def sources() -> Iterator[_Source]:
         for path in paths:
             try:
-                picture = read_image(path)
+                yield _read(path, network.size, arguments)
             except YolithError as error:
                 failures.append({"path": str(path), "message": str(error)})
                 report(error)
-                continue
-            in_flight.append((path, picture))
-            yield picture
 
     # The first picture is read before the back end starts, which for `rtl` may mean building the simulator.
-    first = next(remaining := pictures(), None)
+    first = next(remaining := sources(), None)
     if first is None:
         return 2
     records = []
     with Detector(
         network, arguments.backend, conf=arguments.conf, iou=arguments.iou, device=arguments.device
     ) as detector:
-        for result in detector.detect_all(chain([first], remaining)):
-            path, picture = in_flight.popleft()
+        for (path, picture, scan, _), result in _detect(detector, chain([first], remaining)):
             print(_describe(path, result, target(network.program.target).clock_mhz), flush=True)
-            records.append(_record(path, result))
+            records.append(record(path, result, scan))
             if drawings:
                 write_file(drawings[path], encode_image(draw(picture, result.detections), drawings[path].suffix))
     if arguments.json:
         document = {"backend": arguments.backend, "images": records, "errors": failures}
         write_file(arguments.json, (json.dumps(document, indent=1) + "\n").encode())
+    if arguments.csv:
+        write_file(arguments.csv, as_csv(records))
     return 2 if failures else 0
 
 
-def _image_paths(given: list[Path]) -> list[Path]:
-    from yolith.vision.images import find_images
+def _read(path: Path, size: tuple[int, int], arguments: argparse.Namespace) -> _Source:
+    from yolith.vision.images import read_image
+    from yolith.vision.windows import window_size
 
-    return [image for path in given for image in (find_images(path) if path.is_dir() else [path])]
+    scan = read_scan(path, size[0], arguments) if path.suffix.lower() == DZT_SUFFIX else None
+    picture = scan.picture if scan else read_image(path)
+    tiled = scan or arguments.tile or arguments.tile_height
+    return _Source(path, picture, scan, window_size(picture.shape, size, arguments.tile_height) if tiled else None)
 
 
-def _drawing_paths(paths: list[Path], folder: Path) -> dict[Path, Path]:
-    """Each keeps its image's name, with a number where two would clash. What is not a JPEG becomes a PNG."""
-    drawings: dict[Path, Path] = {}
-    taken: set[str] = set()
-    for path in dict.fromkeys(paths):
-        suffix = path.suffix if path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".png"
-        names = (f"{path.stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
-        name = next(name for name in names if name.casefold() not in taken)
-        taken.add(name.casefold())
-        drawings[path] = folder / name
-    return drawings
+def _detect(detector: "Detector", sources: Iterable[_Source]) -> Iterator[tuple[_Source, "Result"]]:
+    """Pictures of one frame each go through as one stream, so that the hardware is kept busy."""
+    from yolith.tiling import detect_tiled
+
+    in_flight: deque[_Source] = deque()
+
+    def picture_of(source: _Source) -> "Pixels":
+        in_flight.append(source)
+        return source.picture
+
+    for window, group in groupby(sources, key=lambda source: source.window):
+        if window:
+            yield from ((source, detect_tiled(detector, source.picture, window)) for source in group)
+        else:
+            yield from ((in_flight.popleft(), result) for result in detector.detect_all(map(picture_of, group)))
 
 
 def _describe(path: Path, result: "Result", clock_mhz: float) -> str:
@@ -103,16 +131,3 @@ def _describe(path: Path, result: "Result", clock_mhz: float) -> str:
     return (
         f"{line}; {result.cycles:,} cycles ({result.cycles / clock_mhz / 1e3:.2f} ms at a clock of {clock_mhz:g} MHz)"
     )
-
-
-def _record(path: Path, result: "Result") -> dict[str, object]:
-    detections = [
-        {
-            "label": detection.label,
-            "class_id": detection.class_id,
-            "score": round(detection.score, 4),
-            "box": [round(value, 1) for value in detection.box],
-        }
-        for detection in result.detections
-    ]
-    return {"path": str(path), "cycles": result.cycles, "output_sha256": result.output_sha256, "detections": detections}

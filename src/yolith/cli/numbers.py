@@ -1,0 +1,22 @@
+"""Argument types for numbers that have limits."""
+
+import argparse
+import math
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 1 << 20:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {(1 << 20) - 1}")
+    return int(text)
+
+
+def finite(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a finite number")
+    return float(text)
+
+
+def permittivity(text: str) -> float:
+    if finite(text) < 1:
+        raise argparse.ArgumentTypeError(f"a relative permittivity is 1 or more, not {text}")
+    return float(text)

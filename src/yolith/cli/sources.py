@@ -1,0 +1,39 @@
+"""The files that a command is given, and the names of the pictures that it writes for them."""
+
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from yolith.errors import YolithError
+
+DZT_SUFFIX = ".dzt"
+
+
+def find_sources(given: Sequence[Path], suffixes: Sequence[str]) -> list[Path]:
+    """Files as they are given. A folder stands for its files with these suffixes, in order, hidden ones aside."""
+    sources = []
+    for path in given:
+        found = sorted(each for each in path.rglob("*") if _wanted(each, path, suffixes)) if path.is_dir() else [path]
+        if not found:
+            kind = "images" if len(suffixes) > 1 else "radar files"
+            raise YolithError(f"{path}: no {kind} in this folder (looked for {', '.join(suffixes)})")
+        sources += found
+    return sources
+
+
+def _wanted(path: Path, folder: Path, suffixes: Sequence[str]) -> bool:
+    hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+    return path.suffix.lower() in suffixes and not hidden and not path.is_dir()
+
+
+def picture_paths(paths: Sequence[Path], folder: Path) -> dict[Path, Path]:
+    """Each keeps its source's name, with a number where two would clash. What is not a JPEG becomes a PNG."""
+    pictures: dict[Path, Path] = {}
+    taken: set[str] = set()
+    for path in dict.fromkeys(paths):
+        suffix = path.suffix if path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".png"
+        names = (f"{path.stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+        name = next(name for name in names if name.casefold() not in taken)
+        taken.add(name.casefold())
+        pictures[path] = folder / name
+    return pictures

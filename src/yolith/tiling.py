@@ -1,0 +1,100 @@
+"""Runs a picture that is too long for one frame as overlapping windows, and merges their boxes."""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from yolith.detector import Detection, Detector, Result
+from yolith.vision.letterbox import Pixels
+from yolith.vision.windows import windows
+
+type Box = tuple[float, float, float, float]
+
+_EDGE = 0.02  # of a window's side: a box this near a seam is taken to be cut by it
+_SAME = 0.6  # the share of two boxes, or of the smaller, that makes them one object
+
+
+def detect_tiled(detector: Detector, picture: Pixels, size: tuple[int, int]) -> Result:
+    """The cycles are the sum over the windows, and the hash is that of their hashes."""
+    crops = (picture[top:bottom, left:right] for left, top, right, bottom in windows(picture.shape, size))
+    sightings: list[_Sighting] = []
+    cycles, digest = 0, hashlib.sha256()
+    for result, window in zip(detector.detect_all(crops), windows(picture.shape, size), strict=True):
+        if window == (0, 0, picture.shape[1], picture.shape[0]):
+            return result
+        sightings += (_sighting(detection, window, picture.shape) for detection in result.detections)
+        cycles += result.cycles or 0
+        digest.update((result.output_sha256 or "").encode())
+    detections = sorted(_merged(sightings, size), key=lambda detection: -detection.score)
+    return Result(tuple(detections), result.cycles and cycles, result.output_sha256 and digest.hexdigest())
+
+
+@dataclass(eq=False)
+class _Sighting:
+    detection: Detection  # in the whole picture's pixels
+    seen: Box  # its window, or the windows that it was pieced together from
+    cut: bool
+
+
+def _sighting(detection: Detection, window: Box, picture: tuple[int, ...]) -> _Sighting:
+    left, top, right, bottom = window
+    x1, y1, x2, y2 = detection.box
+    box = (x1 + left, y1 + top, x2 + left, y2 + top)
+    sides = zip(box, window, (0, 0, picture[1], picture[0]), (right - left, bottom - top) * 2, strict=True)
+    cut = any(edge != border and abs(side - edge) < _EDGE * length for side, edge, border, length in sides)
+    return _Sighting(replace(detection, box=box), window, cut)
+
+
+def _merged(sightings: list[_Sighting], size: tuple[int, int]) -> list[Detection]:
+    """Whole boxes first, best first. Then the cut ones, in the windows' order, so that a long object grows along."""
+    whole = sorted((each for each in sightings if not each.cut), key=lambda each: -each.detection.score)
+    kept: list[_Sighting] = []
+    by_cell: dict[tuple[int, int], list[_Sighting]] = defaultdict(list)  # keeps the work in proportion to the length
+    for new in whole + [each for each in sightings if each.cut]:
+        x1, y1, x2, y2 = map(int, new.detection.box)
+        cells = list(
+            itertools.product(range(y1 // size[0], y2 // size[0] + 1), range(x1 // size[1], x2 // size[1] + 1))
+        )
+        # Within one window the detector has already dropped the duplicates.
+        near = [old for cell in cells for old in by_cell[cell] if old.seen != new.seen]
+        if any(_repeats(new, old) for old in near if not old.cut):
+            continue
+        owner = next((old for old in near if old.cut and _continues(new, old)), new)
+        if owner is new:
+            kept.append(new)
+        else:
+            box, score = _hull(owner.detection.box, new.detection.box), max(owner.detection.score, new.detection.score)
+            owner.detection, owner.seen = replace(owner.detection, box=box, score=score), _hull(owner.seen, new.seen)
+        for cell in cells:
+            by_cell[cell].append(owner)
+    return [each.detection for each in kept]
+
+
+def _repeats(new: _Sighting, old: _Sighting) -> bool:
+    """Windows can disagree about an object's class, above all where one sees only part of it."""
+    first, second = new.detection.box, old.detection.box
+    if new.cut:
+        whole = _area(first)
+    else:
+        whole = (min if new.detection.class_id == old.detection.class_id else max)(_area(first), _area(second))
+    return _area(_common(first, second)) > _SAME * whole
+
+
+def _continues(new: _Sighting, old: _Sighting) -> bool:
+    """Two cut boxes are parts of one object if they agree where both windows looked."""
+    first, second = _common(new.detection.box, old.seen), _common(old.detection.box, new.seen)
+    agree = _area(_common(first, second)) > _SAME * min(_area(first), _area(second))
+    return agree and new.detection.class_id == old.detection.class_id
+
+
+def _common(a: Box, b: Box) -> Box:
+    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+
+
+def _hull(a: Box, b: Box) -> Box:
+    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
+
+
+def _area(box: Box) -> float:
+    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])

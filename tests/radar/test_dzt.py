@@ -1,0 +1,120 @@
+import struct
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.radar.dzt_files import write_dzt
+from yolith.errors import YolithError
+from yolith.radar.dzt import read_dzt
+from yolith.radar.profile import BScan, Profile
+from yolith.radar.simulate import Target, simulate
+from yolith.vision.images import read_image
+
+PIPE = Target("utility", 3.0, 1.0, 0.3)
+ROUND_PIPE = (101.0, 80.0, 162.0, 140.0)  # in a picture of 224 rows
+
+
+@pytest.fixture(scope="module")
+def profile():
+    return simulate([PIPE], 1024)
+
+
+def test_field_file(shared):
+    profile = read_dzt(shared / "data/radar/FILE____032.DZT")
+    assert profile.samples.shape == (512, 1040)
+    assert (profile.range_ns, profile.traces_per_m, profile.permittivity) == (48, 50, 6)
+    picture = BScan(profile, 224).picture
+    assert picture.shape == (224, 455)
+    assert all(20 < band.std() < 45 for band in np.split(picture, 4)), "the gain evens out the depths"
+
+
+@pytest.mark.parametrize("bits", [16, 32])
+def test_target_is_located_through_the_file(tmp_path, profile, bits):
+    position = BScan(read_dzt(write_dzt(tmp_path / "a.DZT", profile, bits)), 224).locate(ROUND_PIPE)
+    assert position.trace == pytest.approx(300, abs=1)
+    assert position.time_ns == pytest.approx(PIPE.time_ns, abs=0.3)
+    assert (position.distance_m, position.depth_m) == pytest.approx((3.0, 1.0), abs=0.02)
+
+
+def test_eight_bit_samples_are_unsigned(tmp_path, profile):
+    samples = read_dzt(write_dzt(tmp_path / "a.DZT", profile, 8)).samples
+    assert np.corrcoef(samples[2:].ravel(), profile.samples[2:].ravel())[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("field", "lost"),
+    [("traces_per_m", {"distance_m"}), ("permittivity", {"depth_m"}), ("range_ns", {"time_ns", "depth_m"})],
+)
+@pytest.mark.parametrize("unset", [0, float("nan"), -1])
+def test_unset_header_field_leaves_out_what_needs_it(tmp_path, profile, field, lost, unset):
+    scan = BScan(read_dzt(write_dzt(tmp_path / "a.DZT", replace(profile, **{field: unset}))), 224)
+    assert {name for name, value in vars(scan.locate(ROUND_PIPE)).items() if value is None} == lost
+
+
+def test_background_and_offset_do_not_reach_the_picture(profile):
+    bands, drift = np.sin(np.arange(512) / 3)[:, None], 32768 + np.arange(1024) / 1e4
+    plain = BScan(replace(profile, samples=1000 * profile.samples), 224).picture.astype(int)
+    assert (
+        abs(BScan(replace(profile, samples=1000 * (profile.samples + bands) + drift), 224).picture - plain).max() <= 3
+    )
+
+
+def test_dead_channel_is_grey():
+    assert (BScan(Profile(np.full((512, 600), 32768), 40, 50, 6), 224).picture == 128).all()
+
+
+@pytest.mark.parametrize(("traces_per_m", "expected"), [(None, 512), (100, 512), (10, 120), (1000, 3000)])
+def test_window_spans_one_to_four_times_its_depth(traces_per_m, expected):
+    three_metres_deep = Profile(np.zeros((512, 1)), 40, traces_per_m, 4)
+    assert three_metres_deep.traces_per_square == pytest.approx(expected, rel=1e-3)
+
+
+def test_channels(tmp_path, profile, caplog):
+    path = write_dzt(tmp_path / "a.DZT", profile, more_channels=[profile.samples[:, ::-1]])
+    second = read_dzt(path, 2).samples
+    assert not caplog.text
+    assert (read_dzt(path).samples == second[:, ::-1]).all() and "2 channels" in caplog.text
+    with pytest.raises(YolithError, match="no channel 3"):
+        read_dzt(path, 3)
+
+
+def test_damaged_files_beside_it_do_no_harm(tmp_path, profile, capsys):
+    for name in ("a.DZG", "a.DZX"):
+        (tmp_path / name).write_text("<")
+    assert read_dzt(write_dzt(tmp_path / "a.DZT", profile)).samples.shape == (512, 1024)
+    assert not capsys.readouterr().out
+
+
+def with_field(offset, value):
+    return lambda contents: contents[:offset] + struct.pack("<h", value) + contents[offset + 2 :]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        *(lambda contents, keep=keep: contents[:keep] for keep in (0, 60, 100, 1024, -100)),
+        lambda contents: b"text\n" * 1000,
+        *(with_field(4, samples) for samples in (0, 1, -512)),
+        with_field(6, 12),
+        *(with_field(52, channels) for channels in (0, 9, -1)),
+    ],
+)
+def test_damaged_file_is_refused(tmp_path, profile, spoil):
+    path = write_dzt(tmp_path / "a.DZT", profile)
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(YolithError, match=r"a\.DZT: .*(damaged|no traces)"):
+        read_dzt(path)
+
+
+def test_bscan_saves_the_strip_and_its_windows(command, tmp_path, profile):
+    write_dzt(tmp_path / "line 1.dzt", profile)
+    (tmp_path / "bad.DZT").write_text("text")
+    outcome = command("bscan", tmp_path, "-o", tmp_path / "strips")
+    assert outcome.status == 2 and "bad.DZT" in outcome.err
+    strip = read_image(tmp_path / "strips/line 1.png")
+    assert (strip[:, :, 0] == BScan(read_dzt(tmp_path / "line 1.dzt"), 224).picture).all()
+
+    assert command("bscan", tmp_path / "line 1.dzt", "--tile", "-o", tmp_path / "windows").status == 0
+    for path, left in zip(sorted((tmp_path / "windows").iterdir()), (0, 112, 224), strict=True):
+        assert path.name == f"line 1-x{left:06}.png" and (read_image(path) == strip[:, left : left + 224]).all()
