@@ -20,11 +20,15 @@ COMMANDS = (
     "run",
     "eval",
     "info",
+    "train",
+    "bscan",
 )
 
 # The packages that a plain install leaves out, and the extra that brings each.
 _EXTRAS = {
     "torch": "compile",
+    "onnx": "compile",
+    "readgssi": "radar",
     "ultralytics": "eval",
     "yaml": "eval",
 }

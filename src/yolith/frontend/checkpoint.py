@@ -35,6 +35,15 @@ def children(module: StandIn) -> dict[str, StandIn]:
     return dict(module._modules)
 
 
+def state_dict(module: StandIn) -> dict[str, torch.Tensor]:
+    """The tensors by their dotted names, as `torch.nn.Module.state_dict` gives them."""
+    tensors = {name: value for name, value in {**module._parameters, **module._buffers}.items() if value is not None}
+    for prefix, child in children(module).items():
+        if child is not None:
+            tensors |= {f"{prefix}.{name}": value for name, value in state_dict(child).items()}
+    return tensors
+
+
 def read(path: Path) -> object:
     try:
         names = torch.serialization.get_unsafe_globals_in_checkpoint(path)

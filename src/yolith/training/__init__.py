@@ -1,1 +1,49 @@
 """Training a detector: a thin layer over the `ultralytics` package."""
+
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from yolith.errors import YolithError
+from yolith.files import check_destinations, write_file
+from yolith.training.offline import keep_offline
+
+STRIDE = 32
+
+
+def train(data: Path, output: Path, weights: Path | None, **settings: Any) -> Path:
+    """Trains YOLOv5nu, writes its last epoch to `output`, and returns the folder of Ultralytics' curves.
+
+    `settings` are Ultralytics' own, and must hold `imgsz`.
+    """
+    from yolith.training.staging import stage
+
+    check_destinations([output], filter(None, [data, weights]))
+    if settings["imgsz"] % STRIDE or settings["imgsz"] < 2 * STRIDE:
+        raise YolithError(f"an input of {settings['imgsz']}; it must be a multiple of {STRIDE}, from {2 * STRIDE} up")
+    if weights is None:
+        logging.getLogger(__name__).warning("starting from random weights; --weights yolov5n.pt learns much faster")
+    start = _read_weights(weights) if weights else {}
+    with TemporaryDirectory() as folder:
+        staged = stage(data, Path(folder))
+        keep_offline()
+        from yolith.training.trainer import Trainer
+
+        place = {"data": str(staged), "project": str(output.absolute().parent), "name": f"{output.stem}-training"}
+        trainer = Trainer(place | settings, start)
+        trainer.train()
+    write_file(output, trainer.last.read_bytes())
+    return Path(trainer.save_dir)
+
+
+def _read_weights(path: Path) -> dict[str, Any]:
+    from yolith.frontend import checkpoint, modules
+
+    if not path.is_file():
+        raise YolithError(f"{path}: no such model file")
+    contents = checkpoint.read(path)
+    try:
+        return checkpoint.state_dict(modules.saved_model(contents))
+    except YolithError as error:
+        raise YolithError(f"{path}: {error}") from error

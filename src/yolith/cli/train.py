@@ -1,0 +1,39 @@
+"""Train a YOLOv5nu detector on your own labelled images, offline."""
+
+import argparse
+from pathlib import Path
+
+from yolith.cli.numbers import positive
+
+_USUAL_WEIGHTS = Path("yolov5n.pt")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, required=True, metavar="data.yaml", help="an Ultralytics data set")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.pt", help="the file to write")
+    parser.add_argument(
+        "--weights", type=Path, metavar="FILE", help=f"a checkpoint to start from (default: {_USUAL_WEIGHTS}, if here)"
+    )
+    for flag, default, meaning in (
+        ("--epochs", 50, "passes over the training images"),
+        ("--imgsz", 640, "the input's side"),
+        ("--batch", 16, "images in a step"),
+    ):
+        parser.add_argument(flag, type=positive, default=default, metavar="N", help=f"{meaning} (default: {default})")
+    parser.add_argument("--val-once", action="store_true", help="validate after the last epoch only, to save time")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from yolith.training import train
+
+    curves = train(
+        arguments.data,
+        arguments.output,
+        arguments.weights or (_USUAL_WEIGHTS if _USUAL_WEIGHTS.is_file() else None),
+        epochs=arguments.epochs,
+        imgsz=arguments.imgsz,
+        batch=arguments.batch,
+        val=not arguments.val_once,
+    )
+    print(f"\nwrote {arguments.output}, for `yolith compile`; the curves are in {curves}")
+    return 0
