@@ -2,6 +2,7 @@ import io
 import json
 import zipfile
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,6 +44,21 @@ def test_network_comes_back_whole(small_model, pictures, tmp_path):
 def test_program_of_another_instruction_set_is_lowered_again(small_network, tmp_path):
     stale = {"target.json": json.dumps({"target": "z7100", "fingerprint": 1}), "program.json": '{"another": "shape"}'}
     assert_same(yolith.load(small_network), yolith.load(edited(small_network, tmp_path / "old.ylt", stale)))
+
+
+@pytest.mark.parametrize("version", range(1, archive.VERSION + 1))
+def test_stored_file_of_each_version_gives_its_old_result(version):
+    """These files are never made again: a later release must read them as they are."""
+    stored = Path(__file__).parent / "fixtures" / f"v{version}.ylt"
+    expected = json.loads(stored.with_suffix(".json").read_text())
+    picture = (np.arange(32 * 32 * 3) * 7 % 251).astype(np.uint8).reshape(32, 32, 3)
+    network = yolith.load(stored)
+    assert network.class_names == ("crack", "void")
+    for backend in ("float", "ref"):
+        with yolith.Detector(network, backend) as detector:
+            result = detector.detect(picture)
+        assert result.output_sha256 == expected[backend]["output_sha256"]
+        assert result.detections[0].box == pytest.approx(expected[backend]["best_box"], abs=0.01)
 
 
 def test_newer_format_asks_for_an_upgrade(small_network, tmp_path):

@@ -63,9 +63,9 @@ class Runner:
             for frame in self._driver.stream(inputs()):
                 yield self._from_integers(frame.outputs, places.popleft(), frame.cycles)
 
-    def boxes(self, output: Output, conf: float, iou: float, every_class: bool = False) -> Boxes:
+    def boxes(self, output: Output, conf: float, iou: float) -> Boxes:
         """Best first, in the original picture's pixels."""
-        found = suppress(decode(self.network.graph.head, output.logits, conf, every_class), iou)
+        found = suppress(decode(self.network.graph.head, output.logits, conf), iou)
         return found._replace(corners=output.place.restore(found.corners))
 
     def close(self) -> None:

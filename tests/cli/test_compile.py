@@ -5,6 +5,7 @@ import torch
 
 import yolith
 from tests.frontend.classic_yolov5 import Model
+from yolith.runtime.driver import footprint
 from yolith.vision.images import encode_image
 
 
@@ -19,7 +20,7 @@ def test_compile_and_info_report_error_cycles_and_memory(command, small_model, p
     row = next(line.split() for line in info.splitlines() if line.startswith("model.2.m.1.cv2 "))
     assert row[1:-1] == ["conv", "3x3", "+", "add", "8x8x24"] and float(row[-1]) > 20
     assert f"{network.program.estimated_cycles:,} cycles" in info
-    assert f"{sum(network.program.region_bytes) / 1e6:.2f} MB" in info
+    assert f"{footprint(network.program) / 2**20:.1f} MiB" in info
     assert "2: crack, void" in info and "scales by layer" in info
 
 

@@ -15,6 +15,7 @@ def test_picture_is_centred_and_its_corners_come_back(original, size):
     assert bottom - top == size[0] or right - left == size[1]
     assert size[0] - bottom - top in (0, 1) and size[1] - right - left in (0, 1)
     boxes = np.float32([[left, top, (left + right) / 2, (top + bottom) / 2], [-9, -9, 999, 999]])
+    np.testing.assert_allclose(place.project(np.float32([0, 0, 0.5, 0.5])), boxes[0])
     height, width = original
     np.testing.assert_allclose(place.restore(boxes), [[0, 0, width / 2, height / 2], [0, 0, width, height]])
 

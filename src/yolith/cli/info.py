@@ -54,11 +54,12 @@ def _operation(layer: "Layer") -> str:
 def _summary(network: "Network") -> dict[str, str]:
     from yolith.hardware.targets import target
     from yolith.program import Region
+    from yolith.runtime.driver import SLOTS, footprint
 
     program, calibration = network.program, network.calibration
     clock = target(program.target).clock_mhz
     worst = min(calibration.sqnr, key=calibration.sqnr.__getitem__)
-    regions = ", ".join(f"{region.name.lower()} {program.region_bytes[region] / 1e6:.2f}" for region in Region)
+    constants, scratch, *buffers = (program.region_bytes[region] / 2**20 for region in Region)
     return {
         "input": f"{network.size[0]}x{network.size[1]}, {'grey' if network.graph.channels == 1 else 'RGB'}",
         "classes": f"{len(network.class_names)}: {', '.join(network.class_names)}",
@@ -68,5 +69,6 @@ def _summary(network: "Network") -> dict[str, str]:
         "work": f"{sum(step.macs for step in program.steps) / 1e9:.3f} GMAC a frame",
         "estimate": f"{program.estimated_cycles:,} cycles a frame "
         f"({program.estimated_cycles / clock / 1e3:.2f} ms at a clock of {clock:g} MHz)",
-        "memory": f"{sum(program.region_bytes) / 1e6:.2f} MB ({regions})",
+        "memory": f"{footprint(program) / 2**20:.1f} MiB on the device ({constants:.1f} of weights, {scratch:.1f} of maps, "
+        f"{SLOTS} x {sum(buffers):.1f} of input and output)",
     }

@@ -14,6 +14,7 @@ from yolith.evaluation.dataset import Dataset, Sample
 from yolith.evaluation.metrics import Scores, Tally
 from yolith.network import Network
 from yolith.runner import Runner
+from yolith.vision.boxes import decode, suppress
 from yolith.vision.images import read_image
 from yolith.vision.letterbox import Pixels
 
@@ -62,9 +63,11 @@ def evaluate(network: Network, dataset: Dataset, backend: str = "ref", device: s
         for output in runner.stream(pictures()):
             sample, picture = in_flight.popleft()
             outputs = {"float": output if backend == "float" else next(float_runner.stream([picture])), "int8": output}
-            corners = sample.corners * np.tile(picture.shape[1::-1], 2).astype(np.float32)
+            # As in Ultralytics, mAP is taken in the input's pixels, so boxes are not clipped to the picture.
+            corners = output.place.project(sample.corners)
             for kind, tally in tallies.items():
-                tally.add(runner.boxes(outputs[kind], MAP_CONF, MAP_IOU, every_class=True), corners, sample.class_ids)
+                candidates = decode(network.graph.head, outputs[kind].logits, MAP_CONF, every_class=True)
+                tally.add(suppress(candidates, MAP_IOU), corners, sample.class_ids)
             truth = runner.boxes(outputs["float"], AGREEMENT_TRUTH_CONF, AGREEMENT_IOU)
             agreement.add(runner.boxes(output, AGREEMENT_CONF, AGREEMENT_IOU), truth.corners, truth.class_ids)
             instances.update(sample.class_ids.tolist())
