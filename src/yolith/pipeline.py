@@ -9,6 +9,7 @@ import numpy as np
 
 from yolith import frontend, quant
 from yolith.compiler import lower
+from yolith.compiler.limits import MAX_SIDE
 from yolith.errors import YolithError
 from yolith.graph import Graph
 from yolith.hardware import targets
@@ -18,9 +19,9 @@ from yolith.vision.images import find_images, read_image
 from yolith.vision.letterbox import Pixels, letterbox
 
 DEFAULT_SIZE = (640, 640)
-MAX_SIDE = 2048
 MIN_IMAGES = 16
 MAX_IMAGES = 128
+MAX_PIXELS = MAX_IMAGES * 640 * 640  # a larger input is calibrated on fewer images, in the same time and memory
 REPORT_IMAGES = 4
 
 _log = logging.getLogger(__name__)
@@ -55,8 +56,9 @@ def _input_size(graph: Graph, imgsz: int | tuple[int, int] | None) -> tuple[int,
     height, width = (
         (imgsz, imgsz) if isinstance(imgsz, int) else (graph.size or DEFAULT_SIZE) if imgsz is None else imgsz
     )
-    if not (0 < height <= MAX_SIDE and 0 < width <= MAX_SIDE):
-        raise YolithError(f"an input of {height}x{width}; each side must be from {stride} to {MAX_SIDE}")
+    longest = MAX_SIDE - MAX_SIDE % stride
+    if not (0 < height <= longest and 0 < width <= longest):
+        raise YolithError(f"an input of {height}x{width}; each side must be from {stride} to {longest}")
     fitted = height + -height % stride, width + -width % stride  # as training rounds it
     if imgsz is not None and fitted != (height, width):
         raise YolithError(
@@ -70,7 +72,8 @@ def _calibration_inputs(folder: Path, size: tuple[int, int], channels: int) -> t
     inputs: list[Pixels] = []
     unreadable: list[str] = []
     blank: list[str] = []
-    for path in _spread(find_images(folder), MAX_IMAGES):
+    count = min(MAX_IMAGES, max(MIN_IMAGES, MAX_PIXELS // (size[0] * size[1])))
+    for path in _spread(find_images(folder), count):
         try:
             pixels, place = letterbox(read_image(path), size, channels)
         except YolithError as error:

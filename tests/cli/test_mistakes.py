@@ -90,7 +90,7 @@ def test_unsupported_layer(command, pictures, tmp_path, out):
 
 @pytest.mark.parametrize(
     ("flag", "value", "cause"),
-    [("--imgsz", "60x64", "such as 64x64"), ("--imgsz", "0", "from 8 to"), ("--imgsz", "64000", "to 2048"),
+    [("--imgsz", "60x64", "such as 64x64"), ("--imgsz", "0", "from 8 to"), ("--imgsz", "64000", "to 2040"),
      ("--target", "z9", "z7100")],
 )  # fmt: skip
 def test_bad_compile_option(command, small_model, pictures, out, flag, value, cause):

@@ -128,6 +128,37 @@ def test_structure_becomes_the_expected_layers(structure, scales):
     assert list(quantized(graph_of(*nodes), scales)) == ["a", *names.split()]
 
 
+def random_graph(seed):
+    random = np.random.default_rng(seed)
+    nodes, shapes = [], {IMAGE: (3, 0), "a": (8, 0)}  # channels, and how often the image's size was doubled
+    for index in range(12):
+        name, source = f"n{index}", str(random.choice(list(shapes)[-4:]))
+        channels, level = shapes[source]
+        match random.choice(["conv", "conv", "depthwise", "pool", "add", "concat", "resize"]):
+            case "conv":
+                activation = str(random.choice(["silu", "linear", "relu", "hardswish"]))
+                node, channels = conv(name, source, channels, 8, int(random.choice([1, 3])), activation=activation), 8
+            case "depthwise":
+                node = conv(name, source, channels, channels, groups=channels)
+            case "pool":
+                node = pool(name, source)
+            case "add":
+                node = Add(name, (source, str(random.choice([key for key in shapes if shapes[key] == shapes[source]]))))
+            case "concat":
+                other = str(random.choice([key for key in shapes if shapes[key][1] == level]))
+                node, channels = Concat(name, (source, other)), channels + shapes[other][0]
+            case _:
+                node, level = (Upsample(name, (source,)), level + 1) if level < 2 else (pool(name, source, 3, 2), 1)
+        nodes.append(node)
+        shapes[name] = channels, level
+    return graph_of(*nodes)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_random_graph_follows_its_float_model(seed):
+    quantized(random_graph(seed), floor=22)
+
+
 def test_fused_add_keeps_the_name_of_its_convolution():
     layer = quantized(graph_of(*STRUCTURES["chained adds"][0]))["c"]
     assert (layer.residual, layer.float_node) == ("b", "t")

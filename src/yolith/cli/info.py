@@ -69,6 +69,6 @@ def _summary(network: "Network") -> dict[str, str]:
         "work": f"{sum(step.macs for step in program.steps) / 1e9:.3f} GMAC a frame",
         "estimate": f"{program.estimated_cycles:,} cycles a frame "
         f"({program.estimated_cycles / clock / 1e3:.2f} ms at a clock of {clock:g} MHz)",
-        "memory": f"{footprint(program) / 2**20:.1f} MiB on the device ({constants:.1f} of weights, {scratch:.1f} of maps, "
-        f"{SLOTS} x {sum(buffers):.1f} of input and output)",
+        "memory": f"{footprint(program) / 2**20:.1f} MiB on the device ({constants:.1f} of weights, "
+        f"{scratch:.1f} of maps, {SLOTS} x {sum(buffers):.1f} of input and output)",
     }
