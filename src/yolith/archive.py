@@ -24,7 +24,7 @@ from yolith.qgraph import Layer
 VERSION = 1
 MAX_BYTES = 2 << 30  # unpacked
 _HEADER = "format.json"
-_DTYPES = (np.int8, np.uint8, np.int16, np.int32, np.uint32, np.float32, np.float64)
+_DTYPES = (np.int8, np.uint8, np.int16, np.int32, np.uint32, np.float32, np.float64, np.signedinteger)
 
 
 class Archive:
@@ -52,7 +52,9 @@ class Archive:
             array = np.lib.format.read_array(file, allow_pickle=False)
             if file.read(1):  # reading to the end is also what checks the CRC
                 raise ValueError(f"{name} is longer than its header says")
-        return array.astype(dtype, casting="equiv", copy=False)
+        if not np.issubdtype(array.dtype, dtype):
+            raise TypeError(f"{name} holds {array.dtype}")
+        return array.astype(array.dtype.newbyteorder("="), copy=False)
 
     def _make_converter(self) -> JsonConverter:
         converter = make_converter()

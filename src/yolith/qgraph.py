@@ -1,6 +1,6 @@
 """The integer graph: the contract between the quantiser, the reference and the compiler.
 
-Maps are int8, [channels, height, width], and go by the name of the layer that writes them. The map `graph.IMAGE` is
+Maps are int8 (or all int16), [channels, height, width], and go by the name of the layer that writes them. The map `graph.IMAGE` is
 the letterboxed pixels minus 128; a layer that reads it reads nothing else, and it is never upsampled or a residual.
 
 A convolution computes, for each output value, with `>>` rounding towards minus infinity:
@@ -12,6 +12,8 @@ A convolution computes, for each output value, with `>>` rounding towards minus 
     output = saturate8(((base << 8) + slope * (wide & 255) + residual * residual_multiplier) >> 16)
 
 The table therefore holds the activation, the output's scale, every zero point and the half that rounds the result.
+
+With 16-bit activations `total` fits 40 bits, `shift` has 6, and the last line ends `saturate16(... >> 11)`.
 """
 
 from dataclasses import dataclass
@@ -21,8 +23,13 @@ from numpy.typing import NDArray
 
 from yolith.graph import Padding
 
+Integers = NDArray[np.signedinteger]
+
 MULTIPLIER_BITS = 17  # unsigned
 SHIFT_BITS = 5  # unsigned
+WIDE_SHIFT_BITS = 6
+TOTAL_BITS = {8: 32, 16: 40}  # signed, by the activations' bits
+OUTPUT_SHIFT = {8: 16, 16: 11}
 TABLE_ENTRIES = 256
 TABLE_BASE_BITS = 20  # signed
 TABLE_SLOPE_BITS = 16  # signed
@@ -52,12 +59,13 @@ class QConv:
 
     name: str
     sources: tuple[Source, ...]
-    weight: NDArray[np.int8]  # [out, in (1 if depthwise), kernel rows, kernel columns], in -127..127
+    # [out, in (1 if depthwise), kernel rows, kernel columns]: int8 in -127..127, or int16 with 16-bit activations
+    weight: Integers
     depthwise: bool
     stride: int
     padding: Padding
     pad_value: int
-    bias: NDArray[np.int32]  # [out]
+    bias: Integers  # [out]
     multiplier: NDArray[np.int32]  # [out]
     shift: NDArray[np.int32]  # [out]
     table: NDArray[np.int32]  # [TABLE_ENTRIES, 2]: base and slope
@@ -68,7 +76,7 @@ class QConv:
 
 @dataclass(frozen=True)
 class QMaxPool:
-    """Padding reads as -128. The output has its source's scale."""
+    """Padding reads as the lowest value. The output has its source's scale."""
 
     name: str
     sources: tuple[Source]
@@ -78,7 +86,17 @@ class QMaxPool:
     float_node: str
 
 
-type Layer = QConv | QMaxPool
+@dataclass(frozen=True)
+class QReorg:
+    """Darknet's reorg, which the host does in mid-program. The source has one scale, and the output keeps it."""
+
+    name: str
+    sources: tuple[Source]  # never upsampled
+    stride: int
+    float_node: str
+
+
+type Layer = QConv | QMaxPool | QReorg
 
 
 @dataclass(frozen=True)
@@ -86,3 +104,4 @@ class QGraph:
     maps: dict[str, Map]
     layers: tuple[Layer, ...]  # each after the layers that it reads
     outputs: tuple[str, ...]
+    activation_bits: int = 8

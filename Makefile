@@ -1,0 +1,37 @@
+# `make help` lists the targets. Each builds the environment first if it is missing or out of date.
+ENV := $(CURDIR)/.conda
+STAMP := .conda/.ready
+PYTHON := .conda/bin/python
+YOLITH := .conda/bin/yolith
+export PATH := $(ENV)/bin:$(PATH)
+
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.PHONY: help env test lint generate synth bench
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/  make \1\t\2/p' Makefile | expand -t 20
+
+env: $(STAMP) ## build .conda/ from environment.yml
+
+$(STAMP): environment.yml pyproject.toml
+	@sh scripts/environment.sh .conda
+	@touch $@
+
+test: $(STAMP) ## Python tests and the quick RTL tests
+	OMP_NUM_THREADS=1 $(PYTHON) -m pytest -n auto --dist worksteal -ra
+
+lint: $(STAMP) ## ruff, mypy and Verilator's lint
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+	$(PYTHON) scripts/lint_rtl.py
+
+generate: $(STAMP) ## rewrite the files that derive from src/yolith/hardware
+	$(PYTHON) scripts/generate.py
+
+synth: $(STAMP) ## [TARGET=] Yosys estimates, in build/synth/
+	$(PYTHON) -m scripts.synth --target $(or $(TARGET),z7100)
+
+bench: $(STAMP) ## [TARGET=] cycles and resources, in build/bench/
+	$(PYTHON) -m scripts.bench --target $(or $(TARGET),z7100)
