@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from yolith.qgraph import Map
+from yolith.qgraph import Integers, Map
 
 
-def dequantize(scaling: Map, values: NDArray[np.int8]) -> NDArray[np.float32]:
+def dequantize(scaling: Map, values: Integers) -> NDArray[np.float32]:
     zero_point, scale = (part.astype(np.float32)[:, None, None] for part in (scaling.zero_point, scaling.scale))
-    return (values - zero_point) * scale
+    return (values.astype(np.float32) - zero_point) * scale

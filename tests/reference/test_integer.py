@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from yolith.graph import Padding
-from yolith.qgraph import QConv, QMaxPool, Source
+from yolith.qgraph import QConv, QMaxPool, QReorg, Source
 from yolith.reference.integer import run_layer
 
 
@@ -21,7 +21,7 @@ def at(maps, source, channel, row, column, outside):
     return int(values[channel, row, column]) if inside else outside
 
 
-def formula(layer, maps, out, row, column):
+def formula(layer, maps, out, row, column, bits=8):
     channels = [(source, channel) for source in layer.sources for channel in range(len(maps[source.map]))]
     top, left = row * layer.stride - layer.padding.top, column * layer.stride - layer.padding.left
     total = int(layer.bias[out])
@@ -33,7 +33,8 @@ def formula(layer, maps, out, row, column):
     wide = saturate((normal * int(layer.multiplier[out]) + 2**23) >> 24, 16)
     base, slope = layer.table[(wide >> 8) + 128].tolist()
     residual = int(maps[layer.residual][out, row, column]) if layer.residual else 0
-    return saturate(((base << 8) + slope * (wide & 255) + residual * layer.residual_multiplier) >> 16, 8)
+    level = (base << 8) + slope * (wide & 255) + residual * layer.residual_multiplier
+    return saturate(level >> {8: 16, 16: 11}[bits], bits)
 
 
 def random_layer(random, sources, shape, **fields):
@@ -75,6 +76,44 @@ def test_convolution_follows_the_formula(sources, shape, fields, expected_shape)
     np.testing.assert_array_equal(run_layer(layer, maps), expected)
 
 
+@pytest.mark.parametrize("source", ["a", "image"])
+@pytest.mark.parametrize("weight_type", [np.int8, np.int16])
+def test_16_bit_convolution_follows_the_formula(source, weight_type):
+    random = np.random.default_rng(0)
+    maps = {
+        "a": random.integers(-(2**15), 2**15, (3, 6, 8), np.int16),
+        "image": random.integers(-128, 128, (3, 6, 8), np.int8),
+        "other": random.integers(-(2**15), 2**15, (16, 6, 8), np.int16),
+    }
+    largest_weight, largest_input = np.iinfo(weight_type).max, np.iinfo(maps[source].dtype).max
+    layer = random_layer(
+        random,
+        (Source(source),),
+        (16, 3, 3, 3),
+        weight=random.integers(-largest_weight, largest_weight, (16, 3, 3, 3), weight_type),
+        padding=Padding(1, 1, 1, 1),
+        pad_value=-largest_input,
+        bias=random.integers(-16, 16, 16) * largest_weight * largest_input,
+        shift=np.linspace(np.log2(largest_weight * largest_input) - 6, 40, 16).astype(np.int32),
+        table=random.integers([-(2**18), -(2**15)], [2**18, 2**15], (256, 2), np.int32),
+        residual="other",
+        residual_multiplier=1234,
+    )
+    expected = np.reshape([formula(layer, maps, *place, bits=16) for place in np.ndindex(16, 6, 8)], (16, 6, 8))
+    assert {-(2**15), 2**15 - 1} < set(expected.flat)
+    output = run_layer(layer, maps, 16)
+    assert output.dtype == np.int16
+    np.testing.assert_array_equal(output, expected)
+
+
+def test_reorg_is_not_space_to_depth():
+    maps = {"a": np.arange(32, dtype=np.int16).reshape(4, 2, 4)}
+    output = run_layer(QReorg("reorg", (Source("a"),), 2, "reorg"), maps, 16)
+    assert output.shape == (16, 1, 2)
+    first_phase = np.array([0, 2, 4, 6, 16, 18, 20, 22])
+    np.testing.assert_array_equal(output.ravel(), np.concatenate([first_phase + offset for offset in (0, 1, 8, 9)]))
+
+
 @pytest.mark.parametrize("channels", [100, 160, 1024])
 def test_lowest_bit_of_a_large_total_counts(channels):
     """Totals on both sides of 2**24, less a bias that leaves just their last few bits, through an identity table."""
@@ -96,21 +135,23 @@ def test_lowest_bit_of_a_large_total_counts(channels):
     assert run_layer(layer, {"a": values}).ravel().tolist() == [0, 1, 2, 3]
 
 
-def test_total_beyond_32_bits_is_reported():
-    fields = {"weight": np.ones((1, 1, 1, 1), np.int8), "bias": np.array([2**31 - 1], np.int32)}
+@pytest.mark.parametrize(("bits", "total_bits"), [(8, 32), (16, 40)])
+def test_total_beyond_its_bits_is_reported(bits, total_bits):
+    fields = {"weight": np.ones((1, 1, 1, 1), np.int8), "bias": np.array([2 ** (total_bits - 1) - 1])}
     layer = random_layer(np.random.default_rng(0), (Source("a"),), (1, 1, 1, 1), **fields)
-    with pytest.raises(OverflowError, match="layer"):
-        run_layer(layer, {"a": np.ones((1, 1, 1), np.int8)})
+    with pytest.raises(OverflowError, match=f"layer.* {total_bits} bits"):
+        run_layer(layer, {"a": np.ones((1, 1, 1), f"int{bits}")}, bits)
 
 
 @pytest.mark.parametrize(
     ("kernel", "stride", "padding", "shape"),
     [(5, 1, Padding(2, 2, 2, 2), (5, 7)), (2, 1, Padding(0, 0, 1, 1), (5, 7)), (2, 2, Padding(0, 0, 1, 1), (3, 4))],
 )
-def test_padding_never_wins_a_pool_of_negative_values(kernel, stride, padding, shape):
-    maps = {"a": np.random.default_rng(0).integers(-128, -1, (1, 5, 7), np.int8)}
+@pytest.mark.parametrize("bits", [8, 16])
+def test_padding_never_wins_a_pool_of_negative_values(kernel, stride, padding, shape, bits):
+    maps = {"a": np.random.default_rng(0).integers(-(2 ** (bits - 1)), -1, (1, 5, 7), f"int{bits}")}
     layer = QMaxPool("pool", (Source("a"),), kernel, stride, padding, "pool")
-    output = run_layer(layer, maps)
+    output = run_layer(layer, maps, bits)
     assert output.shape == (1, *shape)
     for (_, row, column), value in np.ndenumerate(output):
         top, left = row * stride - padding.top, column * stride - padding.left

@@ -8,31 +8,44 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from yolith.graph import IMAGE, Padding
-from yolith.qgraph import Layer, QConv, QGraph, QMaxPool, Source
+from yolith.qgraph import OUTPUT_SHIFT, TOTAL_BITS, Integers, Layer, QConv, QGraph, QMaxPool, QReorg, Source
 
-type Maps = Mapping[str, NDArray[np.int8]]
+type Maps = Mapping[str, Integers]
+
+_DTYPES = {8: torch.int8, 16: torch.int16}
 
 
-def run(qgraph: QGraph, image: NDArray[np.int8]) -> dict[str, NDArray[np.int8]]:
+def run(qgraph: QGraph, image: NDArray[np.int8]) -> dict[str, Integers]:
     """Every map of one frame, by name. `image` is the letterboxed pixels minus 128, [channels, height, width]."""
     expected = qgraph.maps[IMAGE]
     shape = (expected.channels, expected.height, expected.width)
     if image.dtype != np.int8 or image.shape != shape:
         raise ValueError(f"the image must be int8 {shape}, not {image.dtype} {image.shape}")
-    maps = {IMAGE: image}
+    maps: dict[str, Integers] = {IMAGE: image}
     for layer in qgraph.layers:
-        maps[layer.name] = run_layer(layer, maps)
+        maps[layer.name] = run_layer(layer, maps, qgraph.activation_bits)
     return maps
 
 
-def run_layer(layer: Layer, maps: Maps) -> NDArray[np.int8]:
-    """One layer's output, from the maps that it reads."""
+def run_layer(layer: Layer, maps: Maps, bits: int = 8) -> Integers:
+    """One layer's output, from the maps that it reads. `bits` is the graph's `activation_bits`."""
     source = torch.cat([_read(source, maps) for source in layer.sources])
-    if isinstance(layer, QMaxPool):
-        output = functional.max_pool2d(_pad(source, layer.padding, -128).float(), layer.kernel, layer.stride)
-    else:
-        output = _activate(layer, _rescale(layer, _accumulate(layer, source)), maps)
-    return output.to(torch.int8).numpy()
+    match layer:
+        case QConv():
+            output = _activate(layer, _rescale(layer, _accumulate(layer, source, bits)), maps, bits)
+        case QMaxPool():
+            padded = _pad(source.float(), layer.padding, -(2 ** (bits - 1)))
+            output = functional.max_pool2d(padded, layer.kernel, layer.stride)
+        case QReorg():
+            output = _reorg(source, layer.stride)
+    return output.to(_DTYPES[bits]).numpy()
+
+
+def _reorg(source: torch.Tensor, stride: int) -> torch.Tensor:
+    """Darknet takes the map's memory for one of fewer channels and longer sides, and splits that into its phases."""
+    channels, height, width = source.shape
+    phases = source.reshape(channels // stride**2, height, stride, width, stride).permute(2, 4, 0, 1, 3)
+    return phases.reshape(channels * stride**2, height // stride, width // stride)
 
 
 def _read(source: Source, maps: Maps) -> torch.Tensor:
@@ -44,18 +57,19 @@ def _pad(values: torch.Tensor, padding: Padding, value: int) -> torch.Tensor:
     return functional.pad(values, (padding.left, padding.right, padding.top, padding.bottom), value=value)
 
 
-def _accumulate(layer: QConv, source: torch.Tensor) -> torch.Tensor:
+def _accumulate(layer: QConv, source: torch.Tensor, bits: int) -> torch.Tensor:
     """float32 would lose bits past 2**24. float64 holds every partial sum exactly, in whatever order it is taken."""
     total = functional.conv2d(
-        _pad(source, layer.padding, layer.pad_value).double(),
+        _pad(source.double(), layer.padding, layer.pad_value),
         torch.tensor(layer.weight, dtype=torch.float64),
         torch.tensor(layer.bias, dtype=torch.float64),
         stride=layer.stride,
         groups=len(layer.weight) if layer.depthwise else 1,
     )
     low, high = torch.aminmax(total)
-    if low < -(2**31) or high >= 2**31:
-        raise OverflowError(f"{layer.name}: a total does not fit 32 bits")
+    limit = 2 ** (TOTAL_BITS[bits] - 1)
+    if low < -limit or high >= limit:
+        raise OverflowError(f"{layer.name}: a total does not fit {TOTAL_BITS[bits]} bits")
     return total.long()
 
 
@@ -70,7 +84,7 @@ def _rescale(layer: QConv, total: torch.Tensor) -> torch.Tensor:
     return total.clamp_(-(2**15), 2**15 - 1)
 
 
-def _activate(layer: QConv, wide: torch.Tensor, maps: Maps) -> torch.Tensor:
+def _activate(layer: QConv, wide: torch.Tensor, maps: Maps, bits: int) -> torch.Tensor:
     """Interpolating once for each of the 65,536 values of `wide` is quicker than once for each pixel."""
     base, slope = torch.tensor(layer.table, dtype=torch.int64).T
     interpolated = ((base[:, None] << 8) + slope[:, None] * torch.arange(256)).flatten()
@@ -78,5 +92,5 @@ def _activate(layer: QConv, wide: torch.Tensor, maps: Maps) -> torch.Tensor:
     output = torch.take(interpolated, wide)
     if layer.residual is not None:
         output.add_(_read(Source(layer.residual), maps), alpha=layer.residual_multiplier)
-    output >>= 16
-    return output.clamp_(-128, 127)
+    output >>= OUTPUT_SHIFT[bits]
+    return output.clamp_(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
