@@ -42,9 +42,11 @@ def _print_layers(network: "Network") -> None:
 
 
 def _operation(layer: "Layer") -> str:
-    from yolith.qgraph import QMaxPool
+    from yolith.qgraph import QMaxPool, QReorg
 
     stride = f"/{layer.stride}" if layer.stride > 1 else ""
+    if isinstance(layer, QReorg):
+        return f"reorg{stride}"
     if isinstance(layer, QMaxPool):
         return f"max-pool {layer.kernel}x{layer.kernel}{stride}"
     rows, columns = layer.weight.shape[2:]
