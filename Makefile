@@ -35,3 +35,10 @@ synth: $(STAMP) ## [TARGET=] Yosys estimates, in build/synth/
 
 bench: $(STAMP) ## [TARGET=] cycles and resources, in build/bench/
 	$(PYTHON) -m scripts.bench --target $(or $(TARGET),z7100)
+
+.PHONY: sim
+sim: $(STAMP) ## [SIM=icarus|verilator] [TEST=] [SEED=] [WAVES=1] [TARGET=] the cocotb benches
+	OMP_NUM_THREADS=1 $(PYTHON) -m pytest tb -m bench --long -n $(if $(TEST),0,auto) --dist worksteal -ra $(BENCH_OPTIONS) \
+		$(if $(SIM),--sim $(SIM)) --target $(or $(TARGET),tiny) $(if $(TEST),-k "$$TEST") $(if $(filter-out 0,$(WAVES)),--waves)
+
+BENCH_OPTIONS = $(if $(SEED),--seed $(SEED))

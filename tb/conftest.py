@@ -1,0 +1,125 @@
+"""Makes pytest the front end of every cocotb bench. A bench is a test that takes the fixture `simulate`:
+
+    @cocotb.test()
+    async def keeps_order(dut): ...
+
+    @pytest.mark.parametrize("depth", [2, 64])
+    def test_fifo(simulate, depth):
+        simulate("yolith_fifo", {"WIDTH": 8, "DEPTH": depth})
+
+It runs on each simulator and seed, and on each target if it also takes `target`. `@pytest.mark.simulators("icarus")`
+and `@pytest.mark.targets("tiny")` narrow that, and `@pytest.mark.long` keeps a bench out of `make test`.
+"""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tb import runner
+from tests.conftest import assets, run_folder, shared, yolov5n  # noqa: F401
+from yolith.hardware.sources import RTL
+from yolith.hardware.targets import TARGETS
+
+ICARUS_TARGET = "tiny"  # Icarus is too slow for the others, unless they are asked for
+
+
+def pytest_addoption(parser):
+    add = parser.getgroup("benches").addoption
+    add("--sim", action="append", choices=runner.SIMULATORS, help="default: both")
+    add("--target", action="append", choices=list(TARGETS), help="default: all")
+    add("--seed", type=int, default=1, help="the first seed")
+    add("--seeds", type=int, default=1, help="how many seeds")
+    add("--long", action="store_true", help="also run the benches that `make test` leaves out")
+    add("--waves", action="store_true", help="write waves into each bench's folder")
+    add("--coverage", action="store_true", help="write Verilator's coverage into each bench's folder")
+    add("--rtl", type=Path, default=RTL, help="the folder of Verilog to test")
+    add("--results", type=Path, default=runner.ROOT / "build/sim", help="where each bench gets a folder")
+
+
+def pytest_configure(config):
+    for line in (
+        "bench: runs a simulator under cocotb; set on every test that takes `simulate`",
+        "simulators(*names): the only simulators that a bench runs on",
+        "targets(*names): the only targets that a bench runs on",
+        "long: left out of `make test`",
+        "one_seed: randomness adds little to this bench, so it runs with the first seed alone",
+    ):
+        config.addinivalue_line("markers", line)
+
+
+def pytest_generate_tests(metafunc):
+    if "simulate" not in metafunc.fixturenames:
+        return
+    option, marker = metafunc.config.getoption, metafunc.definition.get_closest_marker
+
+    def chosen(flag, mark, every):
+        return [each for each in option(flag) or every if not marker(mark) or each in marker(mark).args]
+
+    seeds = range(option("seed"), option("seed") + (1 if marker("one_seed") else option("seeds")))
+    runs = [(sim, seed) for sim in chosen("sim", "simulators", runner.SIMULATORS) for seed in seeds]
+    if "target" not in metafunc.fixturenames:
+        metafunc.parametrize(("simulator", "seed"), runs, ids=[f"{sim}-seed{seed}" for sim, seed in runs])
+        return
+    named = [
+        pytest.param(sim, seed, TARGETS[name], id=f"{sim}-{name}-seed{seed}")
+        for sim, seed in runs
+        for name in chosen("target", "targets", TARGETS)
+        if sim != "icarus" or name == ICARUS_TARGET or (option("sim") == ["icarus"] and option("target"))
+    ]
+    metafunc.parametrize(("simulator", "seed", "target"), named)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    left_out = set()
+    for item in items:
+        if "simulate" in getattr(item, "fixturenames", ()):
+            item.add_marker("bench")
+            nowhere = item.callspec.params["simulator"] not in runner.SIMULATORS
+            if nowhere or (item.get_closest_marker("long") and not config.getoption("long")):
+                left_out.add(item)
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+@pytest.fixture
+def bench_folder(request):
+    """Where this bench's log, waves and coverage go."""
+    name = f"{request.path.stem.removeprefix('test_')}-{request.node.name.removeprefix('test_')}"
+    return request.config.getoption("results").absolute() / re.sub(r"[^\w.]+", "-", name).strip("-")
+
+
+@pytest.fixture
+def simulate(request, simulator, seed, bench_folder):
+    """Runs cocotb tests on a module: by default all those in the calling file. See `runner.Design` and `runner.run`."""
+    option = request.config.getoption
+    coverage = option("coverage") and simulator == "verilator"
+    settings = runner.Settings(simulator, seed, option("waves"), coverage, option("rtl").absolute())
+    caller = ".".join(request.path.relative_to(runner.ROOT).with_suffix("").parts)
+    variables = {"SIM": simulator, "SEED": seed, "WAVES": 1, "TEST": request.node.name}
+    if target := request.node.callspec.params.get("target"):
+        variables["TARGET"] = target.name
+    request.node.user_properties += [(f"make {name}", str(value)) for name, value in variables.items()]
+
+    def run(top, parameters=None, *, module=caller, tests=None, environment=None, plusargs=(), **design):
+        __tracebackhide__ = True
+        design = runner.Design(top, parameters or {}, **design)
+        runner.run(design, module, bench_folder, settings, tests, environment, plusargs)
+
+    return run
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """Gives the command that replays each failed bench."""
+    commands = []
+    for report in terminalreporter.getreports("failed"):
+        variables = [(name[5:], value) for name, value in report.user_properties if name.startswith("make ")]
+        if variables:
+            commands.append("make sim " + " ".join(f"{name}={shlex.quote(value)}" for name, value in variables))
+    if commands:
+        terminalreporter.section("to replay with waves")
+        terminalreporter.write_line("\n".join(commands))
+    if config.getoption("waves"):
+        terminalreporter.write_line(f"waves are in each bench's folder under {config.getoption('results')}")
