@@ -1,0 +1,36 @@
+`default_nettype none
+
+// Turns the core's level `irq` into XDMA's request and acknowledge, on an unrelated clock.
+// `request` stays high until it has been acknowledged and the host has cleared `irq`. An MSI is sent only when it
+// rises, so a clear followed at once by another event still makes it fall and rise, however slow `host_clk` is.
+// Each level waits for the other side's echo of the last. Assumes that the resets overlap for three cycles of each clock.
+module yolith_irq_crossing (
+    input  wire  clk,
+    input  wire  rst,
+    input  wire  irq,
+
+    input  wire  host_clk,
+    input  wire  host_rst,
+    input  wire  msi,  // else the legacy interrupt, whose fall is acknowledged too
+    output logic request,
+    input  wire  acknowledge
+);
+  logic sent_q, cleared_q, echo_q, sent, echo;
+
+  always_ff @(posedge clk) begin
+    cleared_q <= sent_q && (cleared_q || !irq);
+    if (echo == sent_q) sent_q <= irq && !(sent_q && cleared_q);
+    if (rst) {sent_q, cleared_q} <= '0;
+  end
+
+  yolith_synchronizer to_host (.clk(host_clk), .in(sent_q), .out(sent));
+  yolith_synchronizer to_core (.clk, .in(echo_q), .out(echo));
+
+  always_ff @(posedge host_clk) begin
+    request <= sent;
+    if (acknowledge || (msi && !request)) echo_q <= request;
+    if (host_rst) {request, echo_q} <= '0;
+  end
+endmodule
+
+`default_nettype wire
