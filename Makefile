@@ -18,6 +18,16 @@ $(STAMP): environment.yml pyproject.toml
 	@sh scripts/environment.sh .conda
 	@touch $@
 
+DEMO_IMAGE := build/demo/simulated-bscan.png
+
+.PHONY: demo
+demo: $(DEMO_IMAGE) ## find buried targets in a simulated radar scan, on the RTL
+	$(YOLITH) run gpr $< --backend rtl --json out/demo/detections.json -o out/demo
+	@echo "The picture with its boxes is out/demo/$(<F)"
+
+$(DEMO_IMAGE): $(STAMP) src/yolith/radar/simulate.py src/yolith/radar/profile.py
+	$(PYTHON) -m yolith.radar.simulate $@
+
 test: $(STAMP) ## Python tests and the quick RTL tests
 	OMP_NUM_THREADS=1 $(PYTHON) -m pytest -n auto --dist worksteal -ra
 
