@@ -9,6 +9,8 @@ from yolith.hardware.targets import target
 from yolith.program import Program
 from yolith.qgraph import QGraph
 
+EMBEDDED = Path(__file__).parent / "models" / "gpr.ylt"
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -57,7 +59,12 @@ class _BuiltFor:
 
 
 def load(path: str | Path) -> Network:
-    """Opens a .ylt file. If the instruction set or its target has changed since it was saved, it is lowered again."""
+    """Opens a .ylt file, or by the name `gpr` the embedded radar model.
+
+    If the instruction set or its target has changed since it was saved, it is lowered again.
+    """
+    if str(path) == EMBEDDED.stem and not Path(path).is_file():
+        path = EMBEDDED
     with archive.read(Path(path)) as file:
         graph, qgraph = file.get("graph.json", Graph), file.get("qgraph.json", QGraph)
         calibration, built_for = file.get("calibration.json", Calibration), file.get("target.json", _BuiltFor)

@@ -5,7 +5,12 @@ from pathlib import Path
 
 
 def add_network(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("network", type=Path, metavar="NET.ylt", help="a network from `yolith compile`")
+    parser.add_argument(
+        "network",
+        type=Path,
+        metavar="NET.ylt",
+        help="a network from `yolith compile`, or gpr, the embedded radar model",
+    )
 
 
 def add_backend(parser: argparse.ArgumentParser, default: str) -> None:
