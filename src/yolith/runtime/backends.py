@@ -1,16 +1,31 @@
 """The back ends that have a core behind them."""
 
+from collections.abc import Callable
+
 from yolith.errors import YolithError
 from yolith.hardware.targets import Target
 from yolith.runtime.device import Device
 from yolith.runtime.rtl import RtlDevice
+from yolith.runtime.xdma import XdmaDevice
+from yolith.runtime.zynq import ZynqDevice
 
-HARDWARE_BACKENDS = ("rtl",)
 
-
-def open_device(backend: str, target: Target, path: str | None = None) -> Device:
-    if backend != "rtl":
-        raise YolithError(f"unknown back end {backend!r}; those with a core are {', '.join(HARDWARE_BACKENDS)}")
+def _simulator(target: Target, path: str | None) -> Device:
     if path is not None:
         raise YolithError("the rtl back end is a simulation, and takes no device path")
     return RtlDevice(target)
+
+
+_OPENERS: dict[str, Callable[[Target, str | None], Device]] = {
+    "rtl": _simulator,
+    "xdma": lambda _, path: XdmaDevice(path),
+    "zynq": lambda _, path: ZynqDevice(path),
+}
+HARDWARE_BACKENDS = tuple(_OPENERS)
+
+
+def open_device(backend: str, target: Target, path: str | None = None) -> Device:
+    """A board holds whatever core it was programmed with; the driver checks that against the program."""
+    if backend not in _OPENERS:
+        raise YolithError(f"unknown back end {backend!r}; those with a core are {', '.join(HARDWARE_BACKENDS)}")
+    return _OPENERS[backend](target, path)
