@@ -1,0 +1,1 @@
+"""Sees inside the hardware: which layer is wrong (`freeze`), and where the cycles go (`profile`)."""

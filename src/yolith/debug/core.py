@@ -1,0 +1,19 @@
+"""Opens a core with a program loaded."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from yolith.errors import YolithError
+from yolith.hardware.targets import target
+from yolith.program import Program
+from yolith.runtime.backends import HARDWARE_BACKENDS, open_device
+from yolith.runtime.driver import Driver
+
+
+@contextmanager
+def loaded(program: Program, backend: str = "rtl", device: str | None = None) -> Iterator[Driver]:
+    if backend not in HARDWARE_BACKENDS:
+        raise YolithError(f"this needs a back end with a core ({', '.join(HARDWARE_BACKENDS)}), not {backend!r}")
+    with closing(Driver(open_device(backend, target(program.target), device))) as driver:
+        driver.load(program)
+        yield driver

@@ -1,0 +1,140 @@
+"""Turns the core's counters into figures for each layer. It needs numpy alone."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yolith.hardware.layout import BEAT, WORD
+from yolith.hardware.registers import Trace
+from yolith.hardware.targets import Target
+from yolith.hardware.targets import target as find_target
+from yolith.program import Program, Step
+from yolith.runtime.driver import Driver
+
+_TRAFFIC = {
+    "input": (Trace.INPUT_WORDS, WORD),
+    "weights": (Trace.WEIGHT_BEATS, BEAT),
+    "side": (Trace.SIDE_WORDS, WORD),  # activation tables and residuals
+    "output": (Trace.OUTPUT_WORDS, WORD),
+}
+_COUNTED_WAITS = {
+    "dependency": Trace.WAIT_DEPENDENCY,
+    "input": Trace.WAIT_INPUT,
+    "weights": Trace.WAIT_WEIGHTS,
+    "output": Trace.WAIT_OUTPUT,
+}
+CAUSES = (*_COUNTED_WAITS, "dispatch")  # the last is what remains: the engine had no instruction
+
+
+@dataclass(frozen=True)
+class Span:
+    """When one instruction ran, in cycles from the start command."""
+
+    layer: int  # index into `Profile.layers`
+    engine: int
+    load_start: int
+    load_end: int
+    compute_start: int
+    compute_end: int
+    retired: int
+
+
+@dataclass(frozen=True)
+class LayerProfile:
+    names: tuple[str, ...]  # several where layers share their instructions
+    cycles: int  # its share of the frame; see `_share_cycles`
+    macs: int
+    multiplier_use: float  # 0 to 1: `macs` over what all the target's multipliers could do in `cycles`
+    bytes: dict[str, int]  # input, weights, side and output
+    busy: int  # cycles in which an engine took a pixel, summed over the engines
+    waits: dict[str, int]  # the engines' other cycles, by `CAUSES`
+
+    @property
+    def total_bytes(self) -> int:
+        return sum(self.bytes.values())
+
+    @property
+    def time_shares(self) -> dict[str, float]:
+        """Busy, then each wait, as shares of the time that the engines spent on it."""
+        parts = {"busy": self.busy, **self.waits}
+        return {name: cycles / sum(parts.values()) for name, cycles in parts.items()}
+
+
+@dataclass(frozen=True)
+class Profile:
+    target: Target
+    estimated_cycles: int
+    frame: LayerProfile  # all the layers together, with no names; its cycles are the core's own count
+    layers: tuple[LayerProfile, ...]  # in program order
+    spans: tuple[Span, ...]  # one for each instruction
+
+
+def measure(driver: Driver, pixels: NDArray[np.uint8]) -> Profile:
+    """Runs one frame of the loaded program. `pixels` is the letterboxed picture."""
+    cycles = driver.run(pixels).cycles
+    return summarise(driver.program, driver.read_trace(), cycles)
+
+
+def summarise(program: Program, trace: Sequence[Mapping[Trace, int]], cycles: int) -> Profile:
+    """`trace` is from `Driver.read_trace`, after a frame that took `cycles`."""
+    target = find_target(program.target)
+    groups = list(dict.fromkeys(step.layers for step in program.steps))
+    spans = tuple(_span(groups.index(step.layers), step, row) for step, row in zip(program.steps, trace, strict=True))
+    counts: list[Counter[Trace]] = [Counter() for _ in groups]
+    macs = [0] * len(groups)
+    previous: dict[int, Mapping[Trace, int]] = {}
+    for step, span, row in zip(program.steps, spans, trace, strict=True):
+        counts[span.layer].update(row)
+        counts[span.layer].subtract(previous.get(step.engine, {}))
+        macs[span.layer] += step.macs
+        previous[step.engine] = row
+    shares = _share_cycles(spans, len(groups), target, cycles)
+    return Profile(
+        target=target,
+        estimated_cycles=program.estimated_cycles,
+        frame=_figures((), cycles, sum(macs), sum(counts, Counter()), target),
+        layers=tuple(_figures(*each, target) for each in zip(groups, shares, macs, counts, strict=True)),
+        spans=spans,
+    )
+
+
+def _span(layer: int, step: Step, row: Mapping[Trace, int]) -> Span:
+    times = Trace.LOAD_START, Trace.LOAD_END, Trace.COMPUTE_START, Trace.COMPUTE_END, Trace.RETIRED
+    return Span(layer, step.engine, *(row[column] for column in times))
+
+
+def _figures(names: tuple[str, ...], cycles: int, macs: int, counts: Counter[Trace], target: Target) -> LayerProfile:
+    waits = {cause: counts[column] for cause, column in _COUNTED_WAITS.items()}
+    return LayerProfile(
+        names=names,
+        cycles=cycles,
+        macs=macs,
+        multiplier_use=macs / (cycles * target.multipliers),
+        bytes={kind: counts[column] * size for kind, (column, size) in _TRAFFIC.items()},
+        busy=counts[Trace.BUSY],
+        waits=waits | {"dispatch": counts[Trace.COMPUTE_END] - counts[Trace.BUSY] - sum(waits.values())},
+    )
+
+
+def _share_cycles(spans: Sequence[Span], layers: int, target: Target, cycles: int) -> list[int]:
+    """Layers overlap, so each cycle is shared between those that the engines are on, by the engines' multipliers.
+
+    An engine is on an instruction from when both are ready to its last pixel. Cycles in which no engine is on one go
+    to the layer whose results are being written. So the shares add up to the frame, and no layer's use passes 100%.
+    """
+    free = [0] * len(target.engines)
+    periods = []
+    for span in spans:
+        periods.append((max(free[span.engine], span.load_start), span.compute_end))
+        free[span.engine] = span.compute_end
+    edges = np.unique([0, cycles, *np.ravel(periods)])
+    weights = np.zeros((len(edges) - 1, layers))
+    for span, period in zip(spans, periods, strict=True):
+        weights[slice(*np.searchsorted(edges, period)), span.layer] += target.engines[span.engine].multipliers
+    weights[0, 0] += 1  # fetching the first instruction
+    weights = weights[np.maximum.accumulate(np.where(weights.any(axis=1), np.arange(len(weights)), 0))]
+    shares = np.diff(edges) @ (weights / weights.sum(axis=1, keepdims=True))
+    return [int(each) for each in np.diff(shares.cumsum().round(), prepend=0)]
