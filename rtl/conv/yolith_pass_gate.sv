@@ -57,7 +57,7 @@ module yolith_pass_gate #(
   always_ff @(posedge clk) begin
     band_taken_q <= in_ready && pass.starts_band;
     cache_rewind <= in_ready && pass.ends_band && pass.hold_weights;
-    claimed_q <= in_ready && pass.starts_plane ? ~BITS'(pass.last_pixel) : '0;  // minus the number of pixels
+    claimed_q <= in_ready && pass.starts_plane ? ~(BITS'(pass.last_pixel)) : '0;  // minus the number of pixels
     room_q <= room_q + claimed_q + BITS'(pixel_drained);
     has_room_q <= room_q > BITS'(pass.last_pixel);
     if (swapped) shadow_free_q <= 1'b1;

@@ -71,7 +71,7 @@ module yolith_scheduler (
       end else if (instr.opcode == yolith_isa::OP_END) begin
         state_q <= FINISH;
       end else if (has_room[instr.engine]) begin
-        push[instr.engine] <= 1'b1;
+        push <= {instr.engine, !instr.engine};
         state_q <= DISPATCH;
       end
       DISPATCH: begin
@@ -103,16 +103,19 @@ module yolith_scheduler (
     if (running && (read_response[1] || write_response[1])) begin
       if (read_response[1]) error <= read_response[0] ? yolith_isa::ERROR_READ_DECERR : yolith_isa::ERROR_READ_SLVERR;
       else error <= write_response[0] ? yolith_isa::ERROR_WRITE_DECERR : yolith_isa::ERROR_WRITE_SLVERR;
-      {flush, settle_q, events} <= {1'b1, 4'd0, 3'd0};
+      {flush, settle_q} <= {1'b1, 4'd0};
+      events <= '0;
       state_q <= STOP;
     end
     if (!busy) abandoned_q <= 1'b0;
     if (soft_reset) begin
-      {flush, abandoned_q, settle_q, events, error} <= {2'b11, 4'd0, 3'd0, yolith_isa::ERROR_NONE};
+      {flush, abandoned_q, settle_q, error} <= {2'b11, 4'd0, yolith_isa::ERROR_NONE};
+      events <= '0;
       state_q <= STOP;
     end
     if (rst) begin
-      {pc, dispatched, retired, cycles, events, push, error} <= '0;
+      {pc, dispatched, retired, cycles, push, error} <= '0;
+      events <= '0;
       {flush, engine_rst} <= '1;
       state_q <= IDLE;
     end
