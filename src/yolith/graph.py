@@ -4,7 +4,7 @@ A node's output map goes by the node's name. Maps are [channels, height, width].
 letterboxed picture as RGB (or grey) in 0..1.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ class Conv:
     padding: Padding
     groups: int
     activation: Activation
+    fill: float = 0.0  # what padding reads as; not zero only where the image's normalisation is folded in
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,16 @@ class Upsample:
     inputs: tuple[str]
 
 
-type Node = Conv | MaxPool | Add | Concat | Upsample
+@dataclass(frozen=True)
+class Reorg:
+    """Darknet's: it has the shape of a space-to-depth, but mixes rows with channels."""
+
+    name: str
+    inputs: tuple[str]
+    stride: int
+
+
+type Node = Conv | MaxPool | Add | Concat | Upsample | Reorg
 
 
 @dataclass(frozen=True)
@@ -95,7 +105,53 @@ class DflHead:
         return self.boxes + self.scores
 
 
-type Head = AnchorHead | DflHead
+@dataclass(frozen=True)
+class DarknetHead:
+    """Darknet's `region` and `yolo`. Laid out as an `AnchorHead`, but a box's size is its anchor's times exp(logit)."""
+
+    outputs: tuple[str, ...]
+    strides: tuple[int, ...]
+    anchors: tuple[tuple[tuple[float, float], ...], ...]  # [level][anchor] (width, height), in input pixels
+    centre_spans: tuple[float, ...]  # by level, in cells: how far a centre can move
+    softmax: bool  # over the classes; else each has its own sigmoid
+
+
+@dataclass(frozen=True)
+class _PooledHead:
+    """Its one output is a map of one pixel."""
+
+    output: str
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return (self.output,)
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return (1,)
+
+
+@dataclass(frozen=True)
+class ClassifierHead(_PooledHead):
+    """A logit for each class."""
+
+    softmax: bool = True  # else each class has its own sigmoid
+
+
+@dataclass(frozen=True)
+class BoxHead(_PooledHead):
+    """One object, in five channels: the logit of its score, then x1, y1, x2, y2 as fractions of the input."""
+
+
+type Head = AnchorHead | DflHead | DarknetHead | ClassifierHead | BoxHead
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How the model expects a picture of another shape than its input."""
+
+    stretch: bool = False  # to fill the input; else the picture keeps its shape, within a border
+    border: int = 114  # the grey that YOLOv5 is trained with
 
 
 @dataclass(frozen=True)
@@ -105,3 +161,4 @@ class Graph:
     head: Head
     class_names: tuple[str, ...]
     size: tuple[int, int] | None  # (height, width) that the model was trained or exported at, if its file says
+    framing: Framing = field(default_factory=Framing)

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from yolith.errors import YolithError
 from yolith.hardware.targets import target
 from yolith.network import Network
+from yolith.qgraph import Integers
 from yolith.runtime.backends import HARDWARE_BACKENDS, open_device
 from yolith.runtime.driver import Driver
 from yolith.scaling import dequantize
@@ -48,11 +46,12 @@ class Runner:
 
     def stream(self, pictures: Iterable[Pixels]) -> Iterator[Output]:
         """One output for each picture, in order. Hardware takes the next picture before it gives an output."""
+        graph = self.network.graph
         places: deque[Letterbox] = deque()
 
         def inputs() -> Iterator[Pixels]:
             for picture in pictures:
-                pixels, place = letterbox(picture, self.network.size, self.network.graph.channels)
+                pixels, place = letterbox(picture, self.network.size, graph.channels, graph.framing)
                 places.append(place)
                 yield pixels
 
@@ -65,7 +64,7 @@ class Runner:
 
     def boxes(self, output: Output, conf: float, iou: float) -> Boxes:
         """Best first, in the original picture's pixels."""
-        found = suppress(decode(self.network.graph.head, output.logits, conf), iou)
+        found = suppress(decode(self.network.graph.head, output.logits, conf, size=self.network.size), iou)
         return found._replace(corners=output.place.restore(found.corners))
 
     def close(self) -> None:
@@ -80,7 +79,7 @@ class Runner:
         maps = floating.run(self.network.graph, float_input(pixels))
         return Output({name: maps[name] for name in self.network.graph.head.outputs}, place)
 
-    def _from_integers(self, maps: Mapping[str, NDArray[np.int8]], place: Letterbox, cycles: int | None) -> Output:
+    def _from_integers(self, maps: Mapping[str, Integers], place: Letterbox, cycles: int | None) -> Output:
         qgraph = self.network.qgraph
         digest = hashlib.sha256(b"".join(maps[name].tobytes() for name in qgraph.outputs)).hexdigest()
         return Output(

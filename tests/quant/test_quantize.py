@@ -5,7 +5,20 @@ import pytest
 import torch
 
 from yolith.errors import UnsupportedModel, YolithError
-from yolith.graph import IMAGE, Activation, Add, AnchorHead, Concat, Conv, DflHead, Graph, MaxPool, Padding, Upsample
+from yolith.graph import (
+    IMAGE,
+    Activation,
+    Add,
+    AnchorHead,
+    Concat,
+    Conv,
+    DflHead,
+    Graph,
+    MaxPool,
+    Padding,
+    Reorg,
+    Upsample,
+)
 from yolith.qgraph import QConv, Source
 from yolith.quant import quantize
 from yolith.quant.report import collapse_warnings, layer_sqnr
@@ -44,9 +57,9 @@ def graph_of(*nodes):
     return Graph(3, (conv("a", IMAGE, 3, gain=3), *nodes), head, ("x", "y", "z"), None)
 
 
-def quantized(graph, scales="channel", floor=28):
+def quantized(graph, scales="channel", floor=28, bits=(8, 8)):
     """The integer graph's layers, once it is known to keep its contract and to follow the float graph."""
-    qgraph = quantize(graph, PICTURES, SIZE, scales)
+    qgraph = quantize(graph, PICTURES, SIZE, scales, *bits)
     written = {IMAGE}
     for layer in qgraph.layers:
         residual = [layer.residual] if isinstance(layer, QConv) and layer.residual else []
@@ -54,7 +67,7 @@ def quantized(graph, scales="channel", floor=28):
         assert written >= set(reads)
         assert IMAGE not in reads or (layer.sources == (Source(IMAGE),) and not residual)
         if isinstance(layer, QConv):
-            assert layer.weight.min() >= -127
+            assert layer.weight.dtype == f"int{bits[1]}" and layer.weight.min() > -(2 ** (bits[1] - 1))
             assert not layer.depthwise or len(layer.sources) == 1
             if any(layer.padding):
                 assert all((qgraph.maps[source.map].zero_point == layer.pad_value).all() for source in layer.sources)
@@ -117,6 +130,11 @@ STRUCTURES = {
         [pool("p", IMAGE, 3, 2), Upsample("up", (IMAGE,)), conv("b", "up", 3, stride=2)],
         "image.copy p b",
     ),
+    "reorg of a concat, beside another map": (
+        [conv("b", "a"), Concat("cat", ("a", "b")), Reorg("r", ("cat",), 2), conv("c", "a", stride=2),
+         Concat("all", ("r", "c")), conv("d", "all", 72)],
+        "b cat r c d",
+    ),
     "grouped": ([conv("b", "a", groups=2), conv("c", "b", 8, 16, groups=8)], "b c"),
 }  # fmt: skip
 
@@ -126,6 +144,40 @@ STRUCTURES = {
 def test_structure_becomes_the_expected_layers(structure, scales):
     nodes, names = STRUCTURES[structure]
     assert list(quantized(graph_of(*nodes), scales)) == ["a", *names.split()]
+
+
+@pytest.mark.parametrize(("weight_bits", "floor"), [(8, 38), (16, 65)])
+@pytest.mark.parametrize("structure", STRUCTURES)
+def test_structure_with_16_bit_maps(structure, weight_bits, floor):
+    nodes, names = STRUCTURES[structure]
+    assert list(quantized(graph_of(*nodes), floor=floor, bits=(16, weight_bits))) == ["a", *names.split()]
+
+
+def test_rectifiers_of_any_range_share_one_16_bit_table():
+    nodes = [
+        conv("b", "a", activation="relu6", gain=20),
+        conv("c", "b", activation="relu6", gain=0.001),
+        conv("d", "c", activation="relu", gain=1000),
+    ]
+    layers = quantized(graph_of(*nodes), floor=55, bits=(16, 16))
+    assert len({layers[name].table.tobytes() for name in "bcd"}) == 1
+
+
+def test_long_filter_of_16_bit_weights_cannot_overflow():
+    long = conv("c", "b", 512, activation="linear")
+    long.weight[:] = np.sign(long.weight)
+    layer = quantized(graph_of(conv("b", "a", outputs=512), long), floor=60, bits=(16, 16))["c"]
+    largest = abs(layer.bias) + 2**15 * abs(layer.weight.astype(np.int64)).sum(axis=(1, 2, 3))
+    assert (largest < 2**39).all() and (largest > 2**38).all()
+
+
+@pytest.mark.parametrize("activation", ["linear", "relu", "relu6", "silu", "hardswish", "sigmoid"])
+@pytest.mark.parametrize("bias", [-300, 0, 3])
+def test_constant_channels_are_quantised_to_16_bits(activation, bias):
+    flat = conv("b", "a", activation=activation)
+    flat.weight[:4], flat.bias[:4] = 0, bias
+    unpadded = replace(conv("c", "b", groups=8), padding=Padding())
+    quantized(graph_of(flat, unpadded), floor=30, bits=(16, 8))
 
 
 def random_graph(seed):
@@ -157,6 +209,7 @@ def random_graph(seed):
 @pytest.mark.parametrize("seed", range(25))
 def test_random_graph_follows_its_float_model(seed):
     quantized(random_graph(seed), floor=22)
+    quantized(random_graph(seed), floor=55, bits=(16, 16))
 
 
 def test_fused_add_keeps_the_name_of_its_convolution():

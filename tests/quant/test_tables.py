@@ -45,8 +45,20 @@ def test_table_follows_its_function_well_beyond_the_calibrated_range(activation,
     output = spanning(function(np.linspace(-reach, reach, 1001)))
     inputs = np.linspace(-4 * reach, 4 * reach, 400_001)
     error = through(activation_table(activation, reach, output, None), inputs) - exact(output, function(inputs))
-    has_bend_between_knots = activation.kind in ("relu6", "hardswish")
-    assert abs(error).max() < (0.3 if has_bend_between_knots else 0.1)
+    assert abs(error).max() < 0.1
+
+
+@pytest.mark.parametrize("reach", [0.5, 5, 20])
+@pytest.mark.parametrize("activation", FUNCTIONS, ids=str)
+def test_16_bit_table_has_its_bends_on_knots(activation, reach):
+    function = FUNCTIONS[activation]
+    scale = 2 * abs(function(np.linspace(-reach, reach, 1001))).max() / 32767
+    table = activation_table(activation, reach, Map(1, 1, 1, np.array([scale]), np.zeros(1)), None, 16)
+    wide = np.arange(-(2**15), 2**15)
+    base, slope = table.entries.astype(int)[(wide >> 8) + 128].T
+    outputs = (((base << 8) + slope * (wide & 255)) >> 11).clip(-32768, 32767)
+    expected = (function(table.origin[0] + wide * table.step[0]) / scale).clip(-32768, 32767)
+    assert abs(outputs - expected).max() < (0.6 if activation.kind in ("linear", "relu", "relu6", "leaky") else 4)
 
 
 @pytest.mark.parametrize("ratio", [0.01, 0.7, 4])

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from yolith.errors import YolithError
 from yolith.evaluation.dataset import Dataset, Sample
 from yolith.evaluation.metrics import Scores, Tally
+from yolith.graph import ClassifierHead
 from yolith.network import Network
 from yolith.runner import Runner
 from yolith.vision.boxes import decode, suppress
@@ -44,6 +45,8 @@ class Evaluation:
 
 
 def evaluate(network: Network, dataset: Dataset, backend: str = "ref", device: str | None = None) -> Evaluation:
+    if isinstance(network.graph.head, ClassifierHead):
+        raise YolithError("this network is a classifier, and `eval` measures boxes; `run --json` gives its top classes")
     _check_classes(network.class_names, dataset.class_names)
     in_flight: deque[tuple[Sample, Pixels]] = deque()
     errors: list[str] = []
@@ -66,7 +69,9 @@ def evaluate(network: Network, dataset: Dataset, backend: str = "ref", device: s
             # As in Ultralytics, mAP is taken in the input's pixels, so boxes are not clipped to the picture.
             corners = output.place.project(sample.corners)
             for kind, tally in tallies.items():
-                candidates = decode(network.graph.head, outputs[kind].logits, MAP_CONF, every_class=True)
+                candidates = decode(
+                    network.graph.head, outputs[kind].logits, MAP_CONF, every_class=True, size=network.size
+                )
                 tally.add(suppress(candidates, MAP_IOU), corners, sample.class_ids)
             truth = runner.boxes(outputs["float"], AGREEMENT_TRUTH_CONF, AGREEMENT_IOU)
             agreement.add(runner.boxes(output, AGREEMENT_CONF, AGREEMENT_IOU), truth.corners, truth.class_ids)

@@ -43,9 +43,17 @@ class Statistics:
     reach: float = 0.0  # the largest magnitude before the activation
     windows: Moments | None = None
 
+    @property
+    def peak(self) -> float:
+        """The output's largest magnitude."""
+        return float(abs(BIN_VALUES[self.counts > 0]).max())
 
-def calibrate(stages: list[Stage], inputs: Iterable[Pixels], count: int) -> dict[str, Statistics]:
-    """`inputs` are `count` letterboxed pictures. Only one is in memory at a time, with the maps that are still due."""
+
+def calibrate(stages: list[Stage], inputs: Iterable[Pixels], count: int, windows: bool) -> dict[str, Statistics]:
+    """`inputs` are `count` letterboxed pictures. Only one is in memory at a time, with the maps that are still due.
+
+    `windows` says whether to gather what the compensated rounding of weights needs.
+    """
     statistics = {stage.name: Statistics() for stage in stages}
     last_reader = {name: stage.name for stage in stages for name in (stage.name, *stage.reads)}
     generator = torch.Generator().manual_seed(0)
@@ -55,7 +63,8 @@ def calibrate(stages: list[Stage], inputs: Iterable[Pixels], count: int) -> dict
             seen = statistics[stage.name]
             source = _read(stage, maps)
             if isinstance(stage.node, Conv):
-                _observe_windows(seen, stage.node, stage, source, -(-WINDOWS // count), generator)
+                if windows:
+                    _observe_windows(seen, stage.node, stage, source, -(-WINDOWS // count), generator)
                 output = _convolve(seen, stage.node, source)
             else:
                 output = floating.run_node(stage.node, [source])
@@ -95,7 +104,7 @@ def _observe_windows(
     places = torch.randint(height * width, (count,), generator=generator)
     if height * width <= count:
         places = torch.arange(height * width)
-    padded = floating.pad(source, conv.padding, 0)[0] if any(conv.padding) else source[0]
+    padded = floating.pad(source, conv.padding, conv.fill)[0] if any(conv.padding) else source[0]
     windows = padded.unfold(1, conv.weight.shape[2], conv.stride).unfold(2, conv.weight.shape[3], conv.stride)
     sample = windows.permute(1, 2, 0, 3, 4)[places // width, places % width]
     sample = sample.reshape(len(places), conv.groups, values).transpose(0, 1)

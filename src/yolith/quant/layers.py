@@ -1,6 +1,6 @@
 """Turns one float convolution into the integers of a `QConv`, and checks that each fits its field."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -12,23 +12,28 @@ from yolith.graph import Conv
 from yolith.qgraph import Map, QConv
 from yolith.quant.calibrate import Statistics
 from yolith.quant.plan import Stage
-from yolith.quant.ranges import is_affine
-from yolith.quant.rounding import LIMIT, round_weights
-from yolith.quant.tables import activation_table, identity_table
+from yolith.quant.ranges import is_affine, is_rectifier
+from yolith.quant.rounding import round_weights
+from yolith.quant.tables import Table, activation_table, identity_table
 
 type WeightScales = Literal["channel", "layer"]
 
 # From `total` to `wide` is a gain of multiplier / 2 ** (shift + 8).
 _GAIN_EXPONENT = 8
-_MIN_GAIN = 2.0**-22
+_SHIFT_BITS = {8: qgraph.SHIFT_BITS, 16: qgraph.WIDE_SHIFT_BITS}
+_MOMENT_ERROR = 1e-4  # relative, of sums in float32; the noise of 8-bit maps hides it, and that of 16-bit ones does not
 
 
-def quantize_conv(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statistics, scales: WeightScales) -> QConv:
-    output = maps[stage.name]
-    residual = maps[stage.residual] if stage.residual else None
-    table = (
-        identity_table(output) if is_affine(stage) else activation_table(conv.activation, seen.reach, output, residual)
-    )
+class Precision(NamedTuple):
+    activation_bits: int
+    weight_bits: int
+    weight_scales: WeightScales
+
+
+def quantize_conv(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statistics, precision: Precision) -> QConv:
+    bits, weight_bits, scales = precision
+    total_bits, shift_bits, largest_input = qgraph.TOTAL_BITS[bits], _SHIFT_BITS[bits], 2 ** (bits - 1)
+    table = _table(stage, conv, maps, seen, bits)
 
     # Each input's scale is folded into the weights that read it, and its zero point into the bias.
     sources = [maps[source.map] for source in stage.sources]
@@ -38,39 +43,66 @@ def quantize_conv(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statisti
     bias = conv.bias - table.origin
 
     # A channel that training has all but switched off gets a coarser unit, so that its bias and gain still fit.
-    unit = np.max([abs(weight).max(axis=2).ravel() / LIMIT, abs(bias) / 2**30, table.step * _MIN_GAIN], axis=0)
+    # So does a long filter of 16-bit weights, so that its largest total does.
+    units = [
+        abs(weight).max(axis=2).ravel() / (2 ** (weight_bits - 1) - 1),
+        abs(bias) / 2 ** (total_bits - 2),
+        table.step * 2.0 ** (qgraph.MULTIPLIER_BITS - _GAIN_EXPONENT - (2**shift_bits - 1)),
+    ]
+    if weight_bits == 16:
+        largest_total = abs(bias) + ((largest_input + abs(zero_point)) * abs(weight)).sum(axis=2).ravel()
+        units.append(largest_total / (0.99 * 2 ** (total_bits - 1)))
+    unit = np.max(units, axis=0)
     if scales == "layer":
         unit[:] = unit.max()
     weight /= unit.reshape(conv.groups, -1, 1)
 
     if seen.windows is None:
-        rounded, drift = round_weights(weight, None), 0.0
+        rounded, drift = weight.round(), 0.0
     else:
-        rounded = round_weights(weight, seen.windows.covariance / torch.tensor(input_scale.mT * input_scale))
+        covariance = seen.windows.covariance
+        if bits == 16:
+            covariance += torch.diag_embed(_MOMENT_ERROR * seen.windows.mean**2)
+        rounded = round_weights(weight, covariance / torch.tensor(input_scale.mT * input_scale))
         drift = (rounded - weight) * seen.windows.mean.numpy()[:, None] / input_scale
     integer_bias = (bias / unit - (rounded * zero_point + drift).sum(axis=2).ravel()).round()
-    _field(conv, "largest total", abs(integer_bias) + 128 * abs(rounded).sum(axis=2).ravel(), 32, signed=True)
+    _check(
+        conv,
+        "largest total",
+        abs(integer_bias) + largest_input * abs(rounded).sum(axis=2).ravel(),
+        total_bits,
+        signed=True,
+    )
 
     multiplier, shift = _split_gain(unit / table.step)
     bases = _field(conv, "table base", table.entries[:, 0], qgraph.TABLE_BASE_BITS, signed=True)
     slopes = _field(conv, "table slope", table.entries[:, 1], qgraph.TABLE_SLOPE_BITS, signed=True)
-    _field(conv, "residual multiplier", table.residual_multiplier, qgraph.RESIDUAL_MULTIPLIER_BITS, signed=False)
+    _check(conv, "residual multiplier", table.residual_multiplier, qgraph.RESIDUAL_MULTIPLIER_BITS, signed=False)
     return QConv(
         name=conv.name,
         sources=stage.sources,
-        weight=rounded.reshape(conv.weight.shape).astype(np.int8),
+        weight=rounded.reshape(conv.weight.shape).astype(np.int8 if weight_bits == 8 else np.int16),
         depthwise=conv.groups > 1,
         stride=conv.stride,
         padding=conv.padding,
-        pad_value=int(sources[0].zero_point[0]),
-        bias=integer_bias.astype(np.int32),
+        pad_value=int(sources[0].zero_point[0] + round(conv.fill / sources[0].scale[0])),
+        bias=integer_bias.astype(np.int32 if bits == 8 else np.int64),
         multiplier=_field(conv, "multiplier", multiplier, qgraph.MULTIPLIER_BITS, signed=False),
-        shift=_field(conv, "shift", shift, qgraph.SHIFT_BITS, signed=False),
+        shift=_field(conv, "shift", shift, shift_bits, signed=False),
         table=np.stack([bases, slopes], axis=1),
         float_node=stage.float_node,
         residual=stage.residual,
         residual_multiplier=table.residual_multiplier,
     )
+
+
+def _table(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statistics, bits: int) -> Table:
+    output = maps[stage.name]
+    if is_affine(stage):
+        return identity_table(output, bits)
+    if bits == 16 and is_rectifier(stage):
+        return identity_table(output, bits, rectify=True)
+    return activation_table(conv.activation, seen.reach, output, maps[stage.residual] if stage.residual else None, bits)
 
 
 def _by_weight(conv: Conv, by_channel: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -86,6 +118,11 @@ def _split_gain(gain: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray
 
 
 def _field(conv: Conv, what: str, values: ArrayLike, bits: int, signed: bool) -> NDArray[np.int32]:
+    _check(conv, what, values, bits, signed)
+    return np.asarray(values).astype(np.int32)
+
+
+def _check(conv: Conv, what: str, values: ArrayLike, bits: int, signed: bool) -> None:
     values = np.asarray(values)
     low, high = (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) if signed else (0, 2**bits - 1)
     outside = values[~((values >= low) & (values <= high))]
@@ -94,4 +131,3 @@ def _field(conv: Conv, what: str, values: ArrayLike, bits: int, signed: bool) ->
             f"{conv.name}: its {what} would be {outside[0]:.0f}, outside {low}..{high}; "
             "its weights are out of all proportion to the output that the calibration images gave"
         )
-    return values.astype(np.int32)

@@ -4,13 +4,14 @@ Concat and upsample become the way that a layer reads its input, and an Add beco
 so is written out by a convolution that copies.
 """
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from yolith.errors import UnsupportedModel, YolithError
-from yolith.graph import IMAGE, Activation, Add, Concat, Conv, Graph, MaxPool, Node, Padding, Upsample
+from yolith.graph import IMAGE, Activation, Add, Concat, Conv, Graph, MaxPool, Node, Padding, Reorg, Upsample
 from yolith.qgraph import Source
 
 type Shape = tuple[int, int, int]  # channels, height, width
@@ -20,7 +21,7 @@ type Shape = tuple[int, int, int]  # channels, height, width
 class Stage:
     """A layer of the integer graph, still in float. A convolution has one group, or one for each channel."""
 
-    node: Conv | MaxPool  # reads `sources`, whatever its own `inputs` say
+    node: Conv | MaxPool | Reorg  # reads `sources`, whatever its own `inputs` say
     sources: tuple[Source, ...]
     shape: Shape
     float_node: str
@@ -66,7 +67,17 @@ def shapes(graph: Graph, size: tuple[int, int]) -> dict[str, Shape]:
                 known[node.name] = (sum(shape[0] for shape in inputs), height, width)
             case Upsample():
                 known[node.name] = (channels, 2 * height, 2 * width)
+            case Reorg():
+                step = node.stride
+                if channels % step**2 or height % step or width % step:
+                    raise UnsupportedModel(f"{node.name}: a stride of {step} does not divide its input of {inputs[0]}")
+                known[node.name] = (channels * step**2, height // step, width // step)
     return known
+
+
+def multiplications(graph: Graph, size: tuple[int, int]) -> int:
+    known = shapes(graph, size)
+    return sum(node.weight.size * math.prod(known[node.name][1:]) for node in graph.nodes if isinstance(node, Conv))
 
 
 def _windows(node: Conv | MaxPool, height: int, width: int, rows: int, columns: int) -> tuple[int, int]:
@@ -92,7 +103,7 @@ class _Planner:
                 self._emit(Stage(node, single, self.shapes[node.name], node.name))
             case Conv():
                 self._emit(Stage(_dense(node), self.views[first], self.shapes[node.name], node.name))
-            case MaxPool():
+            case MaxPool() | Reorg():
                 self._emit(Stage(node, (Source(self.stored(first)),), self.shapes[node.name], node.name))
             case Add():
                 self._add(node)

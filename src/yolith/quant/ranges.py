@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from yolith.graph import IMAGE, AnchorHead, Conv, Graph, MaxPool
-from yolith.qgraph import Map
+from yolith.graph import IMAGE, AnchorHead, BoxHead, ClassifierHead, Conv, DarknetHead, DflHead, Graph
+from yolith.qgraph import OUTPUT_SHIFT, Map
 from yolith.quant.calibrate import BIN_VALUES, Statistics
 from yolith.quant.plan import Shape, Stage
 
@@ -13,11 +13,18 @@ from yolith.quant.plan import Shape, Stage
 SCORE_LOGITS = (-8.0, 6.0)  # 0.0003 to 0.998
 CENTRE_LOGITS = (-4.0, 4.0)
 SIZE_LOGITS = (-2.5, 4.0)  # 0.02 to 3.9 anchors
+EXPONENT_LOGITS = (-2.5, 2.5)  # of Darknet's sizes: 0.08 to 12 anchors
+FRACTIONS = (-0.25, 1.25)  # of the input's side
 
-DISTANCE_MARGIN = 0.1  # a softmax is ruled by its largest logits, so they get headroom and are never clipped
+SOFTMAX_MARGIN = 0.1  # a softmax is ruled by its largest logits, so they get headroom and are never clipped
 MAX_RESIDUAL_RATIO = 4  # of a residual's scale to the sum's; it keeps the other operand within the table's range
 CLIP_WEIGHT = 4.0  # clipping errs one way, and on the strongest features, so it costs more than rounding does
 _SPANS = np.geomspace(1 / 64, 1.05, 128)  # the candidates for a range, as shares of all that was seen
+
+WIDE_LIMIT = 2**15 - 1
+WIDE_HEADROOM = 2.0  # a 16-bit map reaches this many times as far as calibration did
+WIDE_LOGITS = 32.0  # and a head's output at least this far
+MAX_REACH_RATIO = 4  # of an activation's input to its output's range; it keeps the table's slopes within their field
 
 
 def choose_maps(
@@ -32,9 +39,9 @@ def choose_maps(
     read = {name for stage in stages for name in stage.reads}
     maps = {IMAGE: _map((graph.channels, *size), 1 / 255, -128)}
     for stage in stages:
-        if isinstance(stage.node, MaxPool):
+        if not isinstance(stage.node, Conv):
             source = maps[stage.sources[0].map]
-            maps[stage.name] = _map(stage.shape, source.scale, source.zero_point)
+            maps[stage.name] = _map(stage.shape, source.scale[0], source.zero_point[0])
         elif stage.name in graph.head.outputs and stage.name not in read and is_affine(stage):
             low, high = _logit_spans(graph, stage, counts[stage.name]).T
             scale = (high - low) / 255
@@ -48,6 +55,38 @@ def choose_maps(
     return maps
 
 
+def choose_wide_maps(
+    graph: Graph, size: tuple[int, int], stages: list[Stage], statistics: dict[str, Statistics]
+) -> dict[str, Map]:
+    """Sixteen bits leave room to clip nothing, and to do without zero points."""
+    maps = {IMAGE: _map((graph.channels, *size), 1 / 255, -128)}
+    for stage in stages:
+        if not isinstance(stage.node, Conv):
+            maps[stage.name] = _map(stage.shape, maps[stage.sources[0].map].scale[0], 0)
+            continue
+        seen = statistics[stage.name]
+        limit = WIDE_HEADROOM * seen.peak or 1.0  # any range will do for a dead layer
+        if stage.name in graph.head.outputs and is_affine(stage):
+            limit = max(limit, WIDE_LOGITS)
+        if not is_rectifier(stage):
+            limit = max(limit, seen.reach / MAX_REACH_RATIO)
+        elif stage.node.activation.kind == "relu6":
+            limit = min(limit, 6.0)  # the output's saturation is then the upper bend
+        scale = limit / WIDE_LIMIT
+        if stage.residual:
+            # The residual's multiplier is coarse, so the scale is one that makes it exact.
+            one, residual_scale = 2 ** OUTPUT_SHIFT[16], maps[stage.residual].scale[0]
+            if multiplier := min(int(residual_scale / scale * one), one):
+                scale = residual_scale * one / multiplier
+        maps[stage.name] = _map(stage.shape, scale, 0)
+    return maps
+
+
+def is_rectifier(stage: Stage) -> bool:
+    """With 16-bit maps, all such layers have the same table."""
+    return isinstance(stage.node, Conv) and stage.node.activation.kind in ("relu", "relu6") and not stage.residual
+
+
 def is_affine(stage: Stage) -> bool:
     """Such a layer's table is the identity, so each of its channels may have a scale and zero point of its own."""
     return isinstance(stage.node, Conv) and stage.node.activation.kind == "linear" and not stage.residual
@@ -58,10 +97,10 @@ def _map(shape: Shape, scale: float | NDArray[np.float64], zero_point: float | N
 
 
 def _scale_owners(stages: list[Stage]) -> dict[str, str]:
-    """For each layer, the convolution that sets its scale: a pool keeps its source's."""
+    """For each layer, the convolution that sets its scale: a pool or a reorg keeps its source's."""
     owners: dict[str, str] = {}
     for stage in stages:
-        owners[stage.name] = owners[stage.sources[0].map] if isinstance(stage.node, MaxPool) else stage.name
+        owners[stage.name] = stage.name if isinstance(stage.node, Conv) else owners[stage.sources[0].map]
     return owners
 
 
@@ -71,7 +110,7 @@ def _shared_zero_points(
     """A convolution pads with one value, so all its sources must have their zero there."""
     groups: list[set[str]] = []
     for stage in stages:
-        if len(stage.sources) > 1 and any(stage.node.padding):
+        if isinstance(stage.node, Conv) and len(stage.sources) > 1 and any(stage.node.padding):
             group = {owners[source.map] for source in stage.sources}
             merged = group.union(*(other for other in groups if other & group))
             groups = [other for other in groups if not other & group] + [merged]
@@ -86,15 +125,22 @@ def _shared_zero_points(
 def _logit_spans(graph: Graph, stage: Stage, counts: NDArray[np.int64]) -> NDArray[np.float64]:
     """[channel] (lowest, highest)"""
     head, channels = graph.head, stage.shape[0]
-    if isinstance(head, AnchorHead):
-        anchors = len(head.anchors[head.outputs.index(stage.name)])
-        box = [CENTRE_LOGITS, CENTRE_LOGITS, SIZE_LOGITS, SIZE_LOGITS]
-        return np.resize(box + [SCORE_LOGITS] * (channels // anchors - len(box)), (channels, 2))
-    if stage.name in head.scores:
-        return np.tile(SCORE_LOGITS, (channels, 1))
     seen = BIN_VALUES[counts > 0].astype(np.float64)
-    margin = DISTANCE_MARGIN * max(np.ptp(seen), 1.0)
-    return np.tile((seen.min() - margin, seen.max() + margin), (channels, 1))
+    margin = SOFTMAX_MARGIN * max(np.ptp(seen), 1.0)
+    softmax = (seen.min() - margin, seen.max() + margin)
+    match head:
+        case AnchorHead() | DarknetHead():
+            fields = channels // len(head.anchors[head.outputs.index(stage.name)])
+            sizes = SIZE_LOGITS if isinstance(head, AnchorHead) else EXPONENT_LOGITS
+            classes = softmax if isinstance(head, DarknetHead) and head.softmax else SCORE_LOGITS
+            spans = [CENTRE_LOGITS, CENTRE_LOGITS, sizes, sizes, SCORE_LOGITS] + [classes] * (fields - 5)
+        case DflHead():
+            spans = [SCORE_LOGITS if stage.name in head.scores else softmax]
+        case ClassifierHead():
+            spans = [softmax if head.softmax else SCORE_LOGITS]
+        case BoxHead():
+            spans = [SCORE_LOGITS] + [FRACTIONS] * 4
+    return np.resize(spans, (channels, 2))
 
 
 def _least_error(counts: NDArray[np.int64], zero_points: NDArray[np.int64]) -> tuple[float, int]:

@@ -14,10 +14,8 @@ INPUT_NOISE = 1 / 12  # the variance that rounding adds to each input, in its ow
 _BLOCK = 64
 
 
-def round_weights(weight: NDArray[np.float64], covariance: torch.Tensor | None) -> NDArray[np.float64]:
+def round_weights(weight: NDArray[np.float64], covariance: torch.Tensor) -> NDArray[np.float64]:
     """`weight` is [group, output, input], and `covariance` [group, input, input], both in integer steps."""
-    if covariance is None:
-        return np.asarray(weight.round().clip(-LIMIT, LIMIT))
     variance = covariance.diagonal(dim1=1, dim2=2)
     order = variance.sum(0).argsort(descending=True, stable=True).numpy()
     damping = DAMPING * variance.mean(1).clamp(min=0)[:, None, None] + INPUT_NOISE

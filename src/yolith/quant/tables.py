@@ -7,12 +7,14 @@ import torch
 from numpy.typing import NDArray
 
 from yolith.graph import Activation
-from yolith.qgraph import TABLE_BASE_BITS, TABLE_ENTRIES, Map
+from yolith.qgraph import OUTPUT_SHIFT, TABLE_BASE_BITS, TABLE_ENTRIES, Map
 from yolith.reference.floating import activate
 
-SEGMENT = 256  # steps of `wide` to an entry, and steps of `base` to one of the output
+SEGMENT = 256  # steps of `wide` to an entry
 HEADROOM = 4  # the table reaches at most this many times as far as calibration did
 FLAT = 0.02  # output steps within which the activation counts as settled
+_BENDS = {"relu6": 6.0, "hardswish": 3.0}  # besides zero
+_CURVES = ("silu", "sigmoid")
 _PROBES = np.geomspace(2.0**-20, 1, 1024)
 
 
@@ -26,37 +28,49 @@ class Table:
     residual_multiplier: int = 0
 
 
-def identity_table(output: Map) -> Table:
-    knots = np.arange(TABLE_ENTRIES + 1, dtype=np.float64) - TABLE_ENTRIES // 2
-    return Table(_entries(knots), -output.zero_point * output.scale, output.scale / SEGMENT)
+def identity_table(output: Map, bits: int = 8, rectify: bool = False) -> Table:
+    """The same entries whatever the output's scale. To `rectify`, its zero point must be zero."""
+    steps = 2**bits // TABLE_ENTRIES  # of the output, to an entry
+    knots = (np.arange(TABLE_ENTRIES + 1, dtype=np.float64) - TABLE_ENTRIES // 2) * steps
+    entries = _entries(knots.clip(0) if rectify else knots, bits)
+    return Table(entries, -output.zero_point * output.scale, output.scale * steps / SEGMENT)
 
 
-def activation_table(activation: Activation, reach: float, output: Map, residual: Map | None) -> Table:
+def activation_table(activation: Activation, reach: float, output: Map, residual: Map | None, bits: int = 8) -> Table:
     """`reach` is the largest magnitude that calibration saw before the activation."""
     scale, offset = output.scale[0], output.zero_point[0]
+    half, one = 2 ** (bits - 1), 2 ** OUTPUT_SHIFT[bits]
     multiplier = 0
     if residual is not None:
-        multiplier = round(residual.scale[0] / scale * 2**16)
-        offset -= residual.zero_point[0] * multiplier / 2**16
+        multiplier = round(residual.scale[0] / scale * one)
+        offset -= residual.zero_point[0] * multiplier / one
 
     def level(inputs: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray(activate(activation, torch.tensor(inputs)).numpy() / scale + offset)
 
     # The entries go where the output can still change: short of saturation, and before the function settles.
-    limit = 129 + 128 * multiplier / 2**16
+    limit = half + 1 + half * multiplier / one
     ends = []
-    for probes in (sign * HEADROOM * max(reach, 128 * scale) * _PROBES for sign in (-1, 1)):
+    for probes in (
+        sign * HEADROOM * max(reach, 128 * scale if bits == 8 else half * scale / HEADROOM) * _PROBES
+        for sign in (-1, 1)
+    ):
         levels = level(probes).clip(-limit, limit)
         (moving,) = np.nonzero(abs(levels - levels[-1]) > FLAT)
         ends.append(probes[moving[-1] + 1] if len(moving) else 0.0)
     width = max(ends[1] - ends[0], scale) / (TABLE_ENTRIES - 2)
+    if (bend := _BENDS.get(activation.kind, 0.0)) > width:
+        width = bend / np.floor(bend / width)
     knots = (np.floor(ends[0] / width) + np.arange(TABLE_ENTRIES + 1)) * width  # one lies on zero, where ReLUs bend
     origin, step = (np.full(output.channels, value) for value in (knots[TABLE_ENTRIES // 2], width / SEGMENT))
-    return Table(_entries(level(knots)), origin, step, multiplier)
+    levels = level(knots)
+    if bits == 16 and activation.kind in _CURVES:  # chords all err to one side of a curve, by more than a step here
+        levels[1:-1] -= np.diff(levels, 2) / 12
+    return Table(_entries(levels, bits), origin, step, multiplier)
 
 
-def _entries(levels: NDArray[np.float64]) -> NDArray[np.float64]:
+def _entries(levels: NDArray[np.float64], bits: int) -> NDArray[np.float64]:
     """A level beyond `base`'s range saturates the output whatever the residual is, so clipping it changes nothing."""
     limit = 2 ** (TABLE_BASE_BITS - 1) - 1
-    bases = ((levels + 0.5) * SEGMENT).round().clip(-limit, limit)
+    bases = ((levels + 0.5) * 2 ** OUTPUT_SHIFT[bits] / SEGMENT).round().clip(-limit, limit)
     return np.stack([bases[:-1], np.diff(bases)], axis=1)

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from yolith.graph import IMAGE, Activation, Add, Concat, Conv, Graph, MaxPool, Node, Padding, Upsample
+from yolith.graph import IMAGE, Activation, Add, Concat, Conv, Graph, MaxPool, Node, Padding, Reorg, Upsample
 
 _FUNCTIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "silu": functional.silu,
@@ -41,15 +41,24 @@ def run_node(node: Node, inputs: Sequence[torch.Tensor]) -> torch.Tensor:
             return torch.cat(list(inputs), 1)
         case Upsample():
             return functional.interpolate(inputs[0], scale_factor=2.0)
+        case Reorg():
+            return _reorg(inputs[0], node.stride)
+
+
+def _reorg(source: torch.Tensor, stride: int) -> torch.Tensor:
+    batch, channels, height, width = source.shape
+    misread = source.reshape(batch, channels // stride**2, height * stride, width * stride)
+    phases = [misread[:, :, row::stride, column::stride] for row in range(stride) for column in range(stride)]
+    return torch.cat(phases, 1).reshape(batch, channels * stride**2, height // stride, width // stride)
 
 
 def convolve(conv: Conv, source: torch.Tensor) -> torch.Tensor:
     """A convolution's value before its activation."""
     weight, bias = torch.tensor(conv.weight), torch.tensor(conv.bias)
     top, left, bottom, right = conv.padding
-    if (top, left) == (bottom, right):
+    if (top, left) == (bottom, right) and not conv.fill:
         return functional.conv2d(source, weight, bias, conv.stride, (top, left), groups=conv.groups)
-    return functional.conv2d(pad(source, conv.padding, 0), weight, bias, conv.stride, groups=conv.groups)
+    return functional.conv2d(pad(source, conv.padding, conv.fill), weight, bias, conv.stride, groups=conv.groups)
 
 
 def activate(activation: Activation, values: torch.Tensor) -> torch.Tensor:

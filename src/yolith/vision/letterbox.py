@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yolith.errors import YolithError
-
-BORDER = 114  # the grey that YOLOv5 is trained with
+from yolith.graph import Framing
 
 type Pixels = NDArray[np.uint8]  # [height, width, channels]; RGB unless grey
 
@@ -33,15 +32,20 @@ class Letterbox:
         return np.asarray(restored.clip(0, original), np.float32)
 
 
-def letterbox(picture: Pixels, size: tuple[int, int], channels: int) -> tuple[Pixels, Letterbox]:
-    """Scales a picture to fit `size`, keeping its shape, and centres it."""
+def letterbox(
+    picture: Pixels, size: tuple[int, int], channels: int, framing: Framing | None = None
+) -> tuple[Pixels, Letterbox]:
+    """Scales a picture to fit `size`, and centres it. `framing` is the graph's; without it, YOLOv5's."""
+    framing = framing or Framing()
     picture = with_channels(picture, channels)
     original = picture.shape[0], picture.shape[1]
     ratio = min(size[0] / original[0], size[1] / original[1])
-    height, width = (max(1, round(side * ratio)) for side in original)
+    height, width = size if framing.stretch else (max(1, round(side * ratio)) for side in original)
     top, left = (size[0] - height) // 2, (size[1] - width) // 2
-    resized = cv2.resize(picture, (width, height), interpolation=cv2.INTER_LINEAR)
-    pixels = np.full((*size, channels), BORDER, np.uint8)
+    # Classifiers' inputs are so small that sampling, which detectors are trained with, would skip most pixels.
+    method = cv2.INTER_AREA if framing.stretch and ratio < 1 else cv2.INTER_LINEAR
+    resized = cv2.resize(picture, (width, height), interpolation=method)
+    pixels = np.full((*size, channels), framing.border, np.uint8)
     pixels[top : top + height, left : left + width] = resized.reshape(height, width, channels)
     return pixels, Letterbox(original, (height, width), top, left)
 
