@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from yolith.detector import Detection, Detector, Result
     from yolith.network import Network, load
     from yolith.pipeline import compile
+    from yolith.vision.video import Video
 
 __all__ = [
     "Detection",
@@ -17,6 +18,7 @@ __all__ = [
     "Network",
     "Result",
     "UnsupportedModel",
+    "Video",
     "YolithError",
     "compile",
     "load",
@@ -30,6 +32,7 @@ _MODULES = {
     "Network": "network",
     "load": "network",
     "compile": "pipeline",
+    "Video": "vision.video",
 }
 
 

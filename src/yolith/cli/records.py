@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 type Record = dict[str, Any]
 
 _CORNERS = ("x1", "y1", "x2", "y2")
-_COLUMNS = ("path", "label", "class_id", "score", *_CORNERS, "trace", "time_ns", "distance_m", "depth_m")
+_COLUMNS = ("path", "label", "class_id", "score", *_CORNERS, "trace", "time_ns", "distance_m", "depth_m", "frame")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -41,7 +41,7 @@ def as_csv(records: Iterable[Record]) -> bytes:
     writer.writeheader()
     for each in records:
         for detection in each["detections"]:
-            names = {"path": _as_text(each["path"]), "label": _as_text(detection["label"])}
+            names = {"path": _as_text(each["path"]), "label": _as_text(detection["label"]), "frame": each.get("frame")}
             writer.writerow(detection | dict(zip(_CORNERS, detection["box"], strict=True)) | names)
     return text.getvalue().encode(errors="surrogateescape")
 

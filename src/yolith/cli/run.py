@@ -1,9 +1,10 @@
-"""Find objects in images and radar files."""
+"""Find objects in images, videos, camera pictures and radar files."""
 
 import argparse
 import json
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,6 +15,7 @@ from yolith.cli.numbers import positive
 from yolith.cli.options import add_backend, add_network
 from yolith.cli.records import as_csv, record
 from yolith.cli.sources import DZT_SUFFIX, find_sources, picture_paths
+from yolith.cli.video import Moment, Screen, add_video_arguments, read_frames
 from yolith.errors import YolithError
 from yolith.files import check_destinations, write_file
 
@@ -28,12 +30,17 @@ class _Source(NamedTuple):
     picture: "Pixels"
     scan: "BScan | None"  # of a radar file
     window: tuple[int, int] | None  # of a picture that is run in tiles
+    moment: Moment | None  # of a video's frame
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_network(parser)
     parser.add_argument(
-        "images", type=Path, nargs="+", metavar="IMAGE|DIR", help="images or GSSI .DZT files, or folders of them"
+        "images",
+        type=Path,
+        nargs="+",
+        metavar="IMAGE|DIR",
+        help="images or GSSI .DZT files, or folders of them; video files; a camera, such as /dev/video0",
     )
     add_backend(parser, "rtl")
     parser.add_argument("--conf", type=float, default=0.25, help="the score to exceed (default: %(default)s)")
@@ -49,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tile-height", type=positive, metavar="N", help="tile with windows of N rows (default: they span the strip)"
     )
+    add_video_arguments(parser)
     add_radar_arguments(parser)
 
 
@@ -57,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
     from yolith.hardware.targets import target
     from yolith.network import load
     from yolith.vision.draw import draw
-    from yolith.vision.images import SUFFIXES, encode_image
+    from yolith.vision.images import SUFFIXES
 
     network = load(arguments.network)
     paths = find_sources(arguments.images, (*SUFFIXES, DZT_SUFFIX))
@@ -67,10 +75,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise YolithError(f"{arguments.csv}: --csv and --json need a file each")
     failures: list[dict[str, str]] = []
 
-    def sources() -> Iterator[_Source]:
+    def sources() -> Generator[_Source]:
         for path in paths:
             try:
-                yield _read(path, network.size, arguments)
+                yield from _read(path, network.size, arguments)
             except YolithError as error:
                 failures.append({"path": str(path), "message": str(error)})
                 report(error)
@@ -80,14 +88,20 @@ def run(arguments: argparse.Namespace) -> int:
     if first is None:
         return 2
     records = []
-    with Detector(
-        network, arguments.backend, conf=arguments.conf, iou=arguments.iou, device=arguments.device
-    ) as detector:
-        for (path, picture, scan, _), result in _detect(detector, chain([first], remaining)):
-            print(_describe(path, result, target(network.program.target).clock_mhz), flush=True)
-            records.append(record(path, result, scan))
-            if drawings:
-                write_file(drawings[path], encode_image(draw(picture, result.detections), drawings[path].suffix))
+    with (
+        closing(remaining),
+        Screen(drawings, arguments.live) as screen,
+        Detector(
+            network, arguments.backend, conf=arguments.conf, iou=arguments.iou, device=arguments.device
+        ) as detector,
+    ):
+        for (path, picture, scan, _, moment), result in _detect(detector, chain([first], remaining)):
+            name = f"{path}, frame {moment.frame}" if moment else str(path)
+            print(_describe(name, result, target(network.program.target).clock_mhz), flush=True)
+            if arguments.json or arguments.csv:  # a camera may run for days
+                records.append(record(path, result, scan) | ({"frame": moment.frame} if moment else {}))
+            if screen.wanted:
+                screen.show(path, moment, draw(picture, result.detections))
     if arguments.json:
         document = {"backend": arguments.backend, "images": records, "errors": failures}
         write_file(arguments.json, (json.dumps(document, indent=1) + "\n").encode())
@@ -96,14 +110,17 @@ def run(arguments: argparse.Namespace) -> int:
     return 2 if failures else 0
 
 
-def _read(path: Path, size: tuple[int, int], arguments: argparse.Namespace) -> _Source:
+def _read(path: Path, size: tuple[int, int], arguments: argparse.Namespace) -> Iterator[_Source]:
     from yolith.vision.images import read_image
+    from yolith.vision.video import is_video
     from yolith.vision.windows import window_size
 
     scan = read_scan(path, size[0], arguments) if path.suffix.lower() == DZT_SUFFIX else None
-    picture = scan.picture if scan else read_image(path)
     tiled = scan or arguments.tile or arguments.tile_height
-    return _Source(path, picture, scan, window_size(picture.shape, size, arguments.tile_height) if tiled else None)
+    frames = read_frames(path, arguments.frames) if is_video(path) else None
+    for picture, moment in frames or [(scan.picture if scan else read_image(path), None)]:
+        window = window_size(picture.shape, size, arguments.tile_height) if tiled else None
+        yield _Source(path, picture, scan, window, moment)
 
 
 def _detect(detector: "Detector", sources: Iterable[_Source]) -> Iterator[tuple[_Source, "Result"]]:
@@ -123,9 +140,9 @@ def _detect(detector: "Detector", sources: Iterable[_Source]) -> Iterator[tuple[
             yield from ((in_flight.popleft(), result) for result in detector.detect_all(map(picture_of, group)))
 
 
-def _describe(path: Path, result: "Result", clock_mhz: float) -> str:
+def _describe(name: str, result: "Result", clock_mhz: float) -> str:
     counts = Counter(detection.label for detection in result.detections)
-    line = f"{path}: {', '.join(f'{number} {label}' for label, number in counts.items()) or 'nothing found'}"
+    line = f"{name}: {', '.join(f'{number} {label}' for label, number in counts.items()) or 'nothing found'}"
     if result.cycles is None:
         return line
     return (

@@ -27,11 +27,15 @@ def _wanted(path: Path, folder: Path, suffixes: Sequence[str]) -> bool:
 
 
 def picture_paths(paths: Sequence[Path], folder: Path) -> dict[Path, Path]:
-    """Each keeps its source's name, with a number where two would clash. What is not a JPEG becomes a PNG."""
+    """Each keeps its source's name, with a number where two would clash. A video becomes an MP4, and what else
+    is not a JPEG, a PNG."""
+    from yolith.vision.video import is_video
+
     pictures: dict[Path, Path] = {}
     taken: set[str] = set()
     for path in dict.fromkeys(paths):
         suffix = path.suffix if path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".png"
+        suffix = ".mp4" if is_video(path) else suffix
         names = (f"{path.stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
         name = next(name for name in names if name.casefold() not in taken)
         taken.add(name.casefold())

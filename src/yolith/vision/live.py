@@ -1,0 +1,71 @@
+"""Shows the latest picture in a browser, as Motion JPEG, so that a board needs no screen of its own."""
+
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Condition, Thread
+
+from yolith.errors import YolithError
+from yolith.vision.images import encode_image
+from yolith.vision.letterbox import Pixels
+
+STALLED_SECONDS = 10  # after which a viewer that takes nothing is dropped
+
+
+class LiveView(ThreadingHTTPServer):
+    """Serves from its own threads. A slow viewer misses pictures, and never holds up `show`."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self._changed = Condition()
+        self._latest: Pixels | None = None
+        self._ended = False
+        try:
+            super().__init__((host, port), _Viewer)
+        except OSError as error:
+            raise YolithError(f"cannot serve on {host}:{port} ({error.strerror})") from error
+        self.url = f"http://{host}:{self.server_port}/"
+        Thread(target=self.serve_forever, args=[0.1], daemon=True).start()
+
+    def show(self, picture: Pixels) -> None:
+        with self._changed:
+            self._latest = picture
+            self._changed.notify_all()
+
+    def after(self, seen: Pixels | None) -> Pixels | None:
+        """Waits for a picture other than `seen`. None once the view has closed."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._ended or self._latest is not seen)
+            return None if self._latest is seen else self._latest
+
+    def close(self) -> None:
+        with self._changed:
+            self._ended = True
+            self._changed.notify_all()
+        self.shutdown()
+        self.server_close()
+
+
+class _Viewer(BaseHTTPRequestHandler):
+    server: LiveView
+    timeout = STALLED_SECONDS
+
+    def do_GET(self) -> None:
+        if self.path != "/":
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return
+        with suppress(OSError):  # the viewer has gone
+            self.send_response(HTTPStatus.OK)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=picture")
+            self.send_header("Cache-Control", "no-store")
+            self.end_headers()
+            self.wfile.write(b"--picture\r\n")
+            picture = None
+            while (picture := self.server.after(picture)) is not None:
+                jpeg = encode_image(picture, ".jpg")
+                # The boundary goes with the picture, since that is what makes a browser draw it.
+                self.wfile.write(
+                    b"Content-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n--picture\r\n" % (len(jpeg), jpeg)
+                )
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Requests are not news."""
