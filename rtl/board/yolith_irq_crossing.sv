@@ -3,19 +3,18 @@
 // Turns the core's level `irq` into XDMA's request and acknowledge, on an unrelated clock.
 // `request` stays high until it has been acknowledged and the host has cleared `irq`. An MSI is sent only when it
 // rises, so a clear followed at once by another event still makes it fall and rise, however slow `host_clk` is.
-// Each level waits for the other side's echo of the last. Assumes that the resets overlap for three cycles of each clock.
+// Each level waits for the other side's echo of the last. Assumes that `rst` lasts eight cycles of the slower clock.
 module yolith_irq_crossing (
     input  wire  clk,
     input  wire  rst,
     input  wire  irq,
 
     input  wire  host_clk,
-    input  wire  host_rst,
     input  wire  msi,  // else the legacy interrupt, whose fall is acknowledged too
     output logic request,
     input  wire  acknowledge
 );
-  logic sent_q, cleared_q, echo_q, sent, echo;
+  logic sent_q, cleared_q, echo_q, sent, echo, host_rst;
 
   always_ff @(posedge clk) begin
     cleared_q <= sent_q && (cleared_q || !irq);
@@ -23,6 +22,7 @@ module yolith_irq_crossing (
     if (rst) {sent_q, cleared_q} <= '0;
   end
 
+  yolith_synchronizer reset_to_host (.clk(host_clk), .in(rst), .out(host_rst));
   yolith_synchronizer to_host (.clk(host_clk), .in(sent_q), .out(sent));
   yolith_synchronizer to_core (.clk, .in(echo_q), .out(echo));
 
