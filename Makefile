@@ -25,6 +25,10 @@ demo: $(DEMO_IMAGE) ## find buried targets in a simulated radar scan, on the RTL
 	$(YOLITH) run gpr $< --backend rtl --json out/demo/detections.json -o out/demo
 	@echo "The picture with its boxes is out/demo/$(<F)"
 
+.PHONY: freeze
+freeze: $(STAMP) $(if $(IMAGE),,$(DEMO_IMAGE)) ## [LAYER=] [NET= IMAGE=] compare the RTL with the reference, by layer
+	$(YOLITH) freeze "$${NET:-gpr}" "$${IMAGE:-$(DEMO_IMAGE)}" $(if $(LAYER),--layer "$$LAYER") -o out/freeze
+
 $(DEMO_IMAGE): $(STAMP) src/yolith/radar/simulate.py src/yolith/radar/profile.py
 	$(PYTHON) -m yolith.radar.simulate $@
 

@@ -1,0 +1,119 @@
+"""Show where a frame's cycles go, from the core's own counters."""
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from yolith.cli.options import add_network
+from yolith.errors import YolithError
+from yolith.files import check_destinations, write_file
+
+if TYPE_CHECKING:
+    from yolith.debug.profile import LayerProfile, Profile
+    from yolith.network import Network
+    from yolith.vision.letterbox import Pixels
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_core_arguments(parser)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures to this file")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="write profile.html, with a timeline and a roofline, here"
+    )
+
+
+def add_core_arguments(parser: argparse.ArgumentParser) -> None:
+    """Of a command that runs one picture on a core."""
+    add_network(parser)
+    parser.add_argument("image", type=Path, metavar="IMAGE", help="one picture, which is run as one frame")
+    parser.add_argument("--backend", default="rtl", help="rtl (the Verilog, simulated) or a board's (default: rtl)")
+    parser.add_argument("--device", metavar="PATH", help="the board's device file")
+
+
+def read_input(arguments: argparse.Namespace) -> "tuple[Network, Pixels]":
+    from yolith.network import load
+    from yolith.vision.images import read_image
+    from yolith.vision.letterbox import letterbox
+
+    network = load(arguments.network)
+    pixels, _ = letterbox(read_image(arguments.image), network.size, network.graph.channels, network.graph.framing)
+    return network, pixels
+
+
+def subject(arguments: argparse.Namespace, network: "Network") -> dict[str, str]:
+    """What a page says was run."""
+    return {
+        "network": arguments.network.name,
+        "picture": arguments.image.name,
+        "target": network.program.target,
+        "back end": "rtl (simulated)" if arguments.backend == "rtl" else arguments.backend,
+        "classes": ", ".join(network.class_names),
+    }
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from yolith.debug.core import loaded
+    from yolith.debug.profile import measure
+
+    network, pixels = read_input(arguments)
+    page = arguments.output / "profile.html" if arguments.output else None
+    check_destinations([page, arguments.json], [arguments.network, arguments.image])
+    if page:
+        if arguments.json and arguments.json.resolve() in (page.resolve(), arguments.output.resolve()):
+            raise YolithError(f"{arguments.json}: --json and -o need a place each")
+        from yolith.debug.profile_page import write_profile_page  # before the frame, in case its extra is missing
+    with loaded(network.program, arguments.backend, arguments.device) as driver:
+        profile = measure(driver, pixels)
+    _print_table(profile)
+    summary = _summary(profile)
+    for title, text in summary.items():
+        print(f"{title:10}{text}")
+    if arguments.json:
+        write_file(arguments.json, (json.dumps(_document(profile, arguments.backend), indent=1) + "\n").encode())
+    if page:
+        write_profile_page(page, profile, subject(arguments, network) | summary)
+        print(f"Wrote {page}.")
+    return 0
+
+
+def _print_table(profile: "Profile") -> None:
+    rows = [(str(number), " + ".join(layer.names), layer) for number, layer in enumerate(profile.layers)]
+    rows.append(("", "frame", profile.frame))
+    width = max(len(name) for _, name, _ in rows)
+    print(f"  #  {'layer':{width}}{'cycles':>12}{'use':>6}{'read, kB':>11}{'written':>10}{'busy':>6}  waited for")
+    for number, name, layer in rows:
+        written = layer.bytes["output"]
+        traffic = f"{(layer.total_bytes - written) / 1e3:11,.1f}{written / 1e3:10,.1f}"
+        figures = f"{layer.cycles:12,}{layer.multiplier_use:6.0%}{traffic}{layer.time_shares['busy']:6.0%}"
+        print(f"{number:>3}  {name:{width}}{figures}  {_waits(layer)}".rstrip())
+    print()
+
+
+def _waits(layer: "LayerProfile") -> str:
+    shares = sorted(((layer.time_shares[cause], cause) for cause in layer.waits), reverse=True)
+    return ", ".join(f"{cause} {share:.0%}" for share, cause in shares if share >= 0.01)
+
+
+def _summary(profile: "Profile") -> dict[str, str]:
+    frame, target = profile.frame, profile.target
+    milliseconds = frame.cycles / target.clock_mhz / 1e3
+    return {
+        "measured": f"{frame.cycles:,} cycles ({milliseconds:.2f} ms at a clock of {target.clock_mhz:g} MHz)",
+        "estimate": f"{profile.estimated_cycles:,} cycles ({profile.estimated_cycles / frame.cycles - 1:+.1%})",
+        "use": f"{frame.multiplier_use:.1%} of {target.multipliers:,} multipliers",
+        "traffic": f"{frame.total_bytes / frame.cycles:.1f} bytes a cycle",
+    }
+
+
+def _document(profile: "Profile", backend: str) -> dict[str, object]:
+    return {
+        "backend": backend,
+        "target": profile.target.name,
+        "clock_mhz": profile.target.clock_mhz,
+        "estimated_cycles": profile.estimated_cycles,
+        **{key: value for key, value in asdict(profile.frame).items() if key != "names"},
+        "layers": [asdict(layer) for layer in profile.layers],
+        "instructions": [asdict(span) for span in profile.spans],
+    }

@@ -1,0 +1,170 @@
+"""Puts a core, the integer reference and the float model side by side, and says which is to blame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yolith.debug.inspection import Check, Inspection, Mismatch, Share
+from yolith.debug.probes import Probe
+from yolith.network import Network
+from yolith.quant import report
+from yolith.reference import floating
+from yolith.scaling import dequantize
+from yolith.vision.letterbox import Pixels, float_input
+
+MOST_NAMED = 5  # of the further layers, or the instructions, that a sentence lists
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One layer. Its figures set the reference against the float model, and include the error that it inherits."""
+
+    number: int  # its place among the layers that reach memory
+    check: Check
+    exact: NDArray[np.float32]  # the float model's map
+    signal: NDArray[np.float32]  # the same, but clipped as the integers are if it is one of the network's outputs
+    sqnr: float  # dB
+    cosine: float
+    saturated: float  # the share of the float model's values that the integers cannot reach
+    note: str
+
+    @property
+    def name(self) -> str:
+        return self.check.probe.name
+
+    @property
+    def shape(self) -> str:
+        return "x".join(map(str, self.exact.shape))
+
+    @property
+    def status(self) -> str:
+        mismatch = self.check.mismatch
+        if mismatch is None:
+            return "exact"
+        return f"{mismatch.count:,} differ at {mismatch.first}{', inherited' if mismatch.inherited else ''}"
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    network: Network
+    rows: tuple[Row, ...]
+    asked: Row | None  # the layer that the user named
+    exact: bool
+    hardware_verdict: list[str]
+    quantisation_verdict: str
+
+    @property
+    def shown(self) -> list[Row]:
+        """Every layer after a walk; else the one that was named, and the first that differs."""
+        if self.asked is None:
+            return list(self.rows)
+        return [row for row in self.rows if row in (self.asked, self.first_wrong)]
+
+    @property
+    def first_wrong(self) -> Row | None:
+        return next((row for row in self.rows if row.check.mismatch), None)
+
+
+def assess(
+    network: Network, pixels: Pixels, inspection: Inspection, probes: list[Probe], asked: Probe | None = None
+) -> Findings:
+    maps = floating.run(network.graph, float_input(pixels))
+    sqnr = report.layer_sqnr(network.graph, network.qgraph, [pixels])
+    numbers = {probe.name: number for number, probe in enumerate(probes)}
+    rows = tuple(
+        _row(network, numbers[check.probe.name], check, maps[check.probe.layer.float_node], sqnr[check.probe.name])
+        for check in inspection.checks
+    )
+    return Findings(
+        network=network,
+        rows=rows,
+        asked=next((row for row in rows if asked and row.name == asked.name), None),
+        exact=inspection.exact,
+        hardware_verdict=hardware_verdict(inspection),
+        quantisation_verdict=_quantisation_verdict(rows),
+    )
+
+
+def _row(network: Network, number: int, check: Check, exact: NDArray[np.float32], sqnr: float) -> Row:
+    scaling, ends = network.qgraph.maps[check.probe.name], np.iinfo(check.reference.dtype)
+    low, high = (dequantize(scaling, np.full((1, 1, 1), end, check.reference.dtype)) for end in (ends.min, ends.max))
+    half_step = scaling.scale[:, None, None] / 2
+    saturated = float(np.mean((exact < low - half_step) | (exact > high + half_step)))
+    is_output = check.probe.name in network.qgraph.outputs
+    signal = exact.clip(low, high) if is_output else exact  # as for the SQNR
+    notes = check.probe.note, "an output: far logits are clipped by design" if is_output and saturated else ""
+    cosine = _cosine(signal, dequantize(scaling, check.reference))
+    return Row(number, check, exact, signal, sqnr, cosine, saturated, "; ".join(filter(None, notes)))
+
+
+def _cosine(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
+    left, right = first.ravel().astype(np.float64), second.ravel().astype(np.float64)
+    lengths = np.linalg.norm(left) * np.linalg.norm(right)
+    return float(left @ right / lengths) if lengths else float(np.array_equal(left, right))
+
+
+def hardware_verdict(inspection: Inspection) -> list[str]:
+    """Sentences, the most telling first."""
+    if inspection.exact:
+        count = len(inspection.checks)
+        return [f"The hardware equals the reference in {f'all {count} layers' if count > 1 else 'the layer'} compared."]
+    sentences = []
+    if inspection.differing:
+        first, *others = inspection.differing
+        assert first.mismatch is not None
+        sentences += _describe(first, first.mismatch)
+        own = [check.probe.name for check in others if check.mismatch and not check.mismatch.inherited]
+        if own:
+            sentences.append(f"Also wrong beyond what their inputs explain: {_some(own)}.")
+        elif others:
+            sentences.append(f"Every later difference follows from it (layers affected: {len(others)}).")
+    if inspection.fault:
+        sentences.append(f"The frame did not finish: {inspection.fault}.")
+    if inspection.unread:
+        sentences.append(f"Already overwritten, and so not compared: {_some(list(inspection.unread))}. Omit --layer.")
+    if (spoilt := inspection.spoilt_constants).size:
+        sentences.append(
+            f"The weights and tables in device memory are not the program's (bytes that differ: {spoilt.size:,}, "
+            f"the first at 0x{spoilt[0]:08x}): suspect the memory or the link to it, or a stray write."
+        )
+    return sentences
+
+
+def _describe(check: Check, mismatch: Mismatch) -> list[str]:
+    channel, row, column = mismatch.first
+    sentences = [
+        f"The first layer that differs is {check.probe.name}{f' ({check.probe.note})' if check.probe.note else ''}.",
+        f"{mismatch.count:,} of {check.reference.size:,} values differ. The first is at channel {channel}, row {row}, "
+        f"column {column}: {check.hardware[mismatch.first]} where the reference has {check.reference[mismatch.first]}.",
+    ]
+    sentences.append(" ".join(map(_describe_share, mismatch.shares)) or "The host computes this layer.")
+    if mismatch.unwritten:
+        sentences.append("The wrong values are what memory held before the frame: they were never written.")
+    if mismatch.uninterrupted_only:
+        sentences.append(
+            "It is exact when the core stops after every layer, and wrong only in an uninterrupted frame: "
+            "suspect a missing dependency, a later layer that overwrites it, or a fault that comes and goes."
+        )
+    return sentences
+
+
+def _describe_share(share: Share) -> str:
+    where = f"Engine {share.engine}, rows {share.rows[0]} to {share.rows[1] - 1}"
+    if not share.differences:
+        return f"{where}: exact."
+    listed = f"instruction{'s' * (len(share.instructions) > 1)} {_some(list(map(str, share.instructions)))}"
+    return f"{where}: {share.differences:,} differ, from {listed}."
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:MOST_NAMED]) + (f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else "")
+
+
+def _quantisation_verdict(rows: tuple[Row, ...]) -> str:
+    if not rows:
+        return ""
+    if warnings := report.collapse_warnings({row.name: row.sqnr for row in rows}):
+        return f"On this picture, {warnings[0]}."
+    worst = min(rows, key=lambda row: row.sqnr)
+    return f"Against the float model, the lowest SQNR is {worst.sqnr:.1f} dB, at {worst.name}: no layer collapses."

@@ -1,0 +1,106 @@
+"""The page of `yolith freeze`: each layer's maps side by side, and error by layer."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import Normalize
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
+
+from yolith.debug import page
+from yolith.debug.freeze import Findings, Row
+from yolith.quant.report import COLLAPSE_SQNR, MAX_SQNR
+from yolith.scaling import dequantize
+from yolith.vision.images import encode_image
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    uri: str
+
+
+def write_freeze_page(path: Path, findings: Findings, subject: dict[str, str]) -> None:
+    """`subject` says what was run, as titles and text."""
+    focus = findings.asked or findings.first_wrong or min(findings.rows, key=lambda row: row.sqnr, default=None)
+    page.write_page(
+        path,
+        "freeze.html",
+        findings=findings,
+        subject=subject,
+        focus=focus,
+        pictures={row.number: _pictures(findings, row) for row in findings.shown if focus},
+        plots=[_sqnr_plot(findings.rows), _difference_plot(findings.rows)] if focus else [],
+    )
+
+
+def _pictures(findings: Findings, row: Row) -> list[Picture]:
+    """One channel of each map on one scale: the first that differs, or else the liveliest."""
+    check, scaling = row.check, findings.network.qgraph.maps[row.name]
+    maps = row.signal, dequantize(scaling, check.reference), dequantize(scaling, check.hardware)
+    wrong = check.hardware != check.reference
+    if row.exact[0].size == 1:
+        what, differences = "all channels", _square(wrong.astype(np.float32))
+        exact, reference, hardware = map(_square, maps)
+    else:
+        channel = check.mismatch.first[0] if check.mismatch else int(row.signal.var(axis=(1, 2)).argmax())
+        what, differences = f"channel {channel}", wrong.sum(axis=0, dtype=np.float32)
+        exact, reference, hardware = (each[channel] for each in maps)
+    low, high = float(np.nanmin([exact, reference])), float(np.nanmax([exact, reference]))
+    error, most = reference - exact, int(np.nanmax(differences))
+    reach, values = float(np.nanmax(abs(error))), f"{what}, {low:.3g} to {high:.3g}"
+    # Any difference starts well up the colour scale, so that a single one shows.
+    marked = np.where(differences > 0, differences + most, differences)
+    return [
+        Picture("Float model", values, _png(exact, "viridis", low, high)),
+        Picture("Integer reference", values, _png(reference, "viridis", low, high)),
+        Picture("Hardware", values, _png(hardware, "viridis", low, high)),
+        Picture(
+            "Hardware against reference",
+            f"wrong channels at each pixel, up to {most}" if most else "no difference in any channel",
+            _png(marked, "Reds", 0, 2 * most or 1),
+        ),
+        Picture("Reference minus float", f"{what}, within ±{reach:.2g}", _png(error, "RdBu_r", -reach, reach or 1e-9)),
+    ]
+
+
+def _square(vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A map of one pixel, such as a classifier's, with its channels in rows."""
+    side = math.ceil(math.sqrt(vector.size))
+    return np.pad(vector.ravel(), (0, -vector.size % side), constant_values=np.nan).reshape(-1, side)
+
+
+def _png(values: NDArray[np.float32], colours: str, low: float, high: float) -> str:
+    rgba = colormaps[colours].with_extremes(bad="white")(Normalize(low, high)(values), bytes=True)
+    return page.data_uri("image/png", encode_image(np.ascontiguousarray(np.asarray(rgba)[..., :3]), ".png"))
+
+
+def _sqnr_plot(rows: tuple[Row, ...]) -> Picture:
+    figure, axes = page.new_plot(6, 2.3)
+    axes.bar([row.number for row in rows], [row.sqnr for row in rows], color=page.BLUE)
+    axes.axhline(COLLAPSE_SQNR, color=page.ORANGE, linestyle="--", linewidth=1)
+    top = 1.15 * max(COLLAPSE_SQNR, *(row.sqnr if row.sqnr < MAX_SQNR else 0 for row in rows))
+    axes.set(xlabel="layer number", ylabel="SQNR, dB", ylim=(None, top))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return Picture("Reference against float", "Under the dashed line, a layer has collapsed.", page.svg(figure))
+
+
+def _difference_plot(rows: tuple[Row, ...]) -> Picture:
+    figure, axes = page.new_plot(6, 2.3)
+    exact = [row.number for row in rows if not row.check.mismatch]
+    axes.plot(exact, [0] * len(exact), ".", color=page.GREEN, clip_on=False, zorder=3)
+    for row in rows:
+        if mismatch := row.check.mismatch:
+            colour, share = page.GREY if mismatch.inherited else page.RED, mismatch.count / row.exact.size
+            axes.bar(row.number, share, color=colour)
+            if not mismatch.inherited:  # a bar for a few wrong values is too low to see
+                axes.plot(row.number, share, "v", color=colour, clip_on=False, zorder=3)
+    axes.set(xlabel="layer number", ylabel="values that differ", ylim=(0, 1 if len(exact) == len(rows) else None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    caption = "Green is exact, red is a layer's own fault, and grey is inherited."
+    return Picture("Hardware against reference", caption, page.svg(figure))

@@ -1,0 +1,95 @@
+"""Works out where a program must stop for each layer's output to be read, and which layer a user's name means."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from yolith.errors import YolithError
+from yolith.graph import Graph
+from yolith.hardware import layout
+from yolith.program import Placement, Program
+from yolith.qgraph import Layer, QConv, QGraph
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A layer whose output reaches memory."""
+
+    layer: Layer
+    stop: int  # the instruction to freeze before
+    overwritten: int | None  # the first instruction that reuses its memory
+    fused: tuple[str, ...]  # layers whose own outputs never reach memory, and that show first in this one
+
+    @property
+    def name(self) -> str:
+        return self.layer.name
+
+    @property
+    def note(self) -> str:
+        """What else its map holds the work of."""
+        notes = [f"includes {', '.join(self.fused)}, fused into it"] if self.fused else []
+        if isinstance(self.layer, QConv) and self.layer.residual and self.layer.float_node != self.name:
+            notes.append(f"compared after its fused add, {self.layer.float_node}")
+        return "; ".join(notes)
+
+    def readable(self, stop: int) -> bool:
+        """Whether its map is in memory once the instructions before `stop` have run."""
+        return self.stop <= stop and (self.overwritten is None or stop <= self.overwritten)
+
+
+def reads(layer: Layer) -> list[str]:
+    residual = [layer.residual] if isinstance(layer, QConv) and layer.residual else []
+    return [source.map for source in layer.sources] + residual
+
+
+def find_probes(qgraph: QGraph, program: Program) -> list[Probe]:
+    """In the graph's order, so each comes after those that it reads."""
+    stops = {name: index + 1 for index, step in enumerate(program.steps) for name in step.layers}
+    # The host's work has no instruction of its own. It is done by the time that anything reads it.
+    for layer in reversed(qgraph.layers):
+        readers = (stops[each.name] for each in qgraph.layers if layer.name in reads(each))
+        stops.setdefault(layer.name, min(readers, default=len(program.steps)))
+    fused: dict[str, tuple[str, ...]] = {}
+    for layer in qgraph.layers:
+        hidden = (name for name in reads(layer) if name not in program.maps)
+        fused[layer.name] = tuple(dict.fromkeys(each for name in hidden for each in (*fused[name], name)))
+    return [
+        Probe(layer, stops[layer.name], _overwritten(layer.name, stops[layer.name], program), fused[layer.name])
+        for layer in qgraph.layers
+        if layer.name in program.maps
+    ]
+
+
+def _overwritten(name: str, stop: int, program: Program) -> int | None:
+    rivals = {other for other, place in program.maps.items() if _overlap(place, program.maps[name])}
+    later = range(stop, len(program.steps))
+    return next((index for index in later if rivals.intersection(program.steps[index].layers)), None)
+
+
+def _overlap(first: Placement, second: Placement) -> bool:
+    return first.region == second.region and first.offset < _end(second) and second.offset < _end(first)
+
+
+def _end(place: Placement) -> int:
+    return place.offset + layout.map_bytes(place.channels, place.height, place.width)
+
+
+def find_layer(name: str, graph: Graph, probes: list[Probe]) -> tuple[Probe, str]:
+    """The probe for a layer, a node or a block of the float model, and why, if it has another name."""
+    holders = {each: probe for probe in probes for each in (*probe.fused, probe.layer.float_node)}
+    holders |= {probe.name: probe for probe in probes}
+    if name in holders:
+        probe = holders[name]
+        if name == probe.name:
+            return probe, ""
+        return probe, f"{name} is fused with {probe.name}, so the fused result is compared"
+    if any(node.name == name for node in graph.nodes):
+        reader = next((node.name for node in graph.nodes if name in node.inputs), None)
+        if reader is None:
+            raise YolithError(f"{name} is not computed by the core")
+        probe, _ = find_layer(reader, graph, probes)
+        return probe, f"{name} is never stored by itself, so {probe.name}, which is computed from it, is compared"
+    if inside := [node.name for node in graph.nodes if node.name.startswith(f"{name}.")]:
+        probe, _ = find_layer(inside[-1], graph, probes)
+        return probe, f"{name} is a block, so its last layer, {probe.name}, is compared"
+    nearest = get_close_matches(name, holders, n=3, cutoff=0)
+    raise YolithError(f"no layer is called {name!r}; the nearest are {', '.join(nearest)} (`yolith info` lists all)")
