@@ -1,6 +1,6 @@
 `default_nettype none
 
-// The accelerator: one or two engines behind an AXI-Lite register port, a 256-bit AXI4 memory port and an interrupt.
+// The accelerator: one or two engines behind an AXI-Lite register port, an AXI4 memory port and an interrupt.
 // The defaults are the target `z7100`; docs/registers.md lists the others. Engine 0 has nine taps, engine 1 has one.
 // One clock. `rst` is synchronous and active high; `irq` is a level. Bursts are INCR, of at most 16 full beats.
 module yolith_core #(
@@ -16,7 +16,11 @@ module yolith_core #(
     parameter int LANES        = 8,     // channels that an engine requantises each cycle
     parameter int BAND         = 512,   // pixels that share one load of the array's weights, at most
     parameter int STREAM       = 512,   // beats in each DMA FIFO
-    parameter int INSTRUCTIONS = 1024
+    parameter int INSTRUCTIONS = 1024,
+    parameter int ACT_BITS     = 8,     // 16 adds a run-time mode with 16-bit activations and half the outputs
+    parameter int WEIGHT_BITS  = 8,     // in that mode
+    parameter int AXI_BITS     = 256,   // or 64 or 128
+    parameter int LOCAL        = 0      // beats of on-chip RAM between chained layers
 ) (
     input  wire  clk,
     input  wire  rst,
@@ -40,35 +44,35 @@ module yolith_core #(
     output logic        s_axil_rvalid,
     input  wire         s_axil_rready,
 
-    output logic [0:0]   m_axi_awid,
-    output logic [31:0]  m_axi_awaddr,
-    output logic [7:0]   m_axi_awlen,
-    output logic [2:0]   m_axi_awsize,
-    output logic [1:0]   m_axi_awburst,
-    output logic         m_axi_awvalid,
-    input  wire          m_axi_awready,
-    output logic [255:0] m_axi_wdata,
-    output logic [31:0]  m_axi_wstrb,
-    output logic         m_axi_wlast,
-    output logic         m_axi_wvalid,
-    input  wire          m_axi_wready,
-    input  wire  [0:0]   m_axi_bid,
-    input  wire  [1:0]   m_axi_bresp,
-    input  wire          m_axi_bvalid,
-    output logic         m_axi_bready,
-    output logic [0:0]   m_axi_arid,
-    output logic [31:0]  m_axi_araddr,
-    output logic [7:0]   m_axi_arlen,
-    output logic [2:0]   m_axi_arsize,
-    output logic [1:0]   m_axi_arburst,
-    output logic         m_axi_arvalid,
-    input  wire          m_axi_arready,
-    input  wire  [0:0]   m_axi_rid,
-    input  wire  [255:0] m_axi_rdata,
-    input  wire  [1:0]   m_axi_rresp,
-    input  wire          m_axi_rlast,
-    input  wire          m_axi_rvalid,
-    output logic         m_axi_rready
+    output logic [0:0]            m_axi_awid,
+    output logic [31:0]           m_axi_awaddr,
+    output logic [7:0]            m_axi_awlen,
+    output logic [2:0]            m_axi_awsize,
+    output logic [1:0]            m_axi_awburst,
+    output logic                  m_axi_awvalid,
+    input  wire                   m_axi_awready,
+    output logic [AXI_BITS-1:0]   m_axi_wdata,
+    output logic [AXI_BITS/8-1:0] m_axi_wstrb,
+    output logic                  m_axi_wlast,
+    output logic                  m_axi_wvalid,
+    input  wire                   m_axi_wready,
+    input  wire  [0:0]            m_axi_bid,
+    input  wire  [1:0]            m_axi_bresp,
+    input  wire                   m_axi_bvalid,
+    output logic                  m_axi_bready,
+    output logic [0:0]            m_axi_arid,
+    output logic [31:0]           m_axi_araddr,
+    output logic [7:0]            m_axi_arlen,
+    output logic [2:0]            m_axi_arsize,
+    output logic [1:0]            m_axi_arburst,
+    output logic                  m_axi_arvalid,
+    input  wire                   m_axi_arready,
+    input  wire  [0:0]            m_axi_rid,
+    input  wire  [AXI_BITS-1:0]   m_axi_rdata,
+    input  wire  [1:0]            m_axi_rresp,
+    input  wire                   m_axi_rlast,
+    input  wire                   m_axi_rvalid,
+    output logic                  m_axi_rready
 );
   if (ENGINES < 1 || ENGINES > 2 || BAND > 512 || INSTRUCTIONS > 2048 || STREAM < 32 || RING0 > 16384 || RING1 > 16384) begin : g_check
     $error("a parameter is beyond what the instruction set can address");
@@ -77,11 +81,12 @@ module yolith_core #(
   localparam logic [31:0] K = 32'd65599;
   localparam logic [31:0] HASH0 = ((((yolith_isa::ISA_HASH * K + ENGINES) * K + IN0) * K + OUT0) * K + RING0) * K + CACHE0;
   localparam logic [31:0] HASH1 = (((HASH0 * K + IN1) * K + OUT1) * K + RING1) * K + CACHE1;
-  localparam logic [31:0] FINGERPRINT = (((HASH1 * K + LANES) * K + BAND) * K + STREAM) * K + INSTRUCTIONS;
+  localparam logic [31:0] HASH2 = (((HASH1 * K + LANES) * K + BAND) * K + STREAM) * K + INSTRUCTIONS;
+  localparam logic [31:0] FINGERPRINT = (((HASH2 * K + ACT_BITS) * K + WEIGHT_BITS) * K + AXI_BITS) * K + LOCAL;
   localparam int INDEX_BITS = $clog2(INSTRUCTIONS);
 
-  assign {m_axi_awid, m_axi_awsize, m_axi_awburst} = {1'b0, 3'd5, 2'b01};
-  assign {m_axi_arid, m_axi_arsize, m_axi_arburst} = {1'b0, 3'd5, 2'b01};
+  assign {m_axi_awid, m_axi_awsize, m_axi_awburst} = {1'b0, 3'($clog2(AXI_BITS / 8)), 2'b01};
+  assign {m_axi_arid, m_axi_arsize, m_axi_arburst} = {1'b0, 3'($clog2(AXI_BITS / 8)), 2'b01};
 
   // Control
   yolith_isa::instr_t instr;
@@ -94,18 +99,21 @@ module yolith_core #(
   logic [2:0] events, error;
   logic [1:0] push, has_room, retire, read_response, write_response;
   logic write, write_ok, read_ok, instruction_write, start, resume, soft_reset, busy, frozen, legal;
-  logic engine_rst, flush, read_idle, write_idle;
+  logic engine_rst, flush, memory_idle, wide_frame;
 
   yolith_axil_slave #(.READ_LATENCY(4)) slave (.*);
 
   yolith_registers #(.FINGERPRINT(FINGERPRINT), .INSTRUCTIONS(INSTRUCTIONS)) registers (.*);
 
-  yolith_decoder #(.ENGINES(ENGINES), .BAND(BAND), .RING0(RING0), .RING1(RING1), .INSTRUCTIONS(INSTRUCTIONS)) decoder (
+  yolith_decoder #(
+      .ENGINES(ENGINES), .BAND(BAND), .RING0(RING0), .RING1(RING1), .INSTRUCTIONS(INSTRUCTIONS),
+      .ACT_BITS(ACT_BITS), .HAS_LOCAL(LOCAL != 0)
+  ) decoder (
       .clk, .write(instruction_write), .write_index(write_address[7+:INDEX_BITS]), .write_word(write_address[6:2]),
-      .write_data, .pc, .dispatched, .instr, .legal
+      .write_data, .pc, .wide_frame, .dispatched, .instr, .legal
   );
 
-  yolith_scheduler scheduler (.memory_idle(read_idle && write_idle), .*);
+  yolith_scheduler scheduler (.*);
 
   // Memory
   yolith_pkg::beat_t read_beat;
@@ -115,16 +123,7 @@ module yolith_core #(
   logic [34*ENGINES-1:0] write_bursts;
   logic [258*ENGINES-1:0] write_beats;
 
-  yolith_axi_read #(.CLIENTS(3 * ENGINES)) reader (
-      .burst_valid(read_valid), .burst_ready(read_ready), .bursts(read_bursts),
-      .beat_valid(read_beat_valid), .beat(read_beat), .response(read_response), .idle(read_idle), .*
-  );
-
-  yolith_axi_write #(.CLIENTS(ENGINES)) writer (
-      .burst_valid(write_valid), .burst_ready(write_ready), .bursts(write_bursts),
-      .beat_valid(write_beat_valid), .beat_ready(write_beat_ready), .beats(write_beats),
-      .retired(written), .response(write_response), .idle(write_idle), .*
-  );
+  yolith_memory_port #(.ENGINES(ENGINES), .AXI_BITS(AXI_BITS), .LOCAL(LOCAL)) port (.idle(memory_idle), .*);
   assign retire = 2'(written);
 
   for (genvar e = 0; e < 2; e++) begin : g_engine
@@ -133,9 +132,10 @@ module yolith_core #(
 
       yolith_engine #(
           .TAPS(e == 0 ? 9 : 1), .IN(e == 0 ? IN0 : IN1), .OUT(e == 0 ? OUT0 : OUT1), .RING(e == 0 ? RING0 : RING1),
-          .CACHE(e == 0 ? CACHE0 : CACHE1), .LANES(LANES), .BAND(BAND), .STREAM(STREAM)
+          .CACHE(e == 0 ? CACHE0 : CACHE1), .LANES(LANES), .BAND(BAND), .STREAM(STREAM), .BURST(AXI_BITS / 8),
+          .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS)
       ) engine (
-          .clk, .rst(engine_rst), .push(push[e]), .has_room(has_room[e]), .instr_in(instr), .retired,
+          .clk, .rst(engine_rst), .wide_frame, .push(push[e]), .has_room(has_room[e]), .instr_in(instr), .retired,
           .read_valid(read_valid[3*e+:3]), .read_ready(read_ready[3*e+:3]), .read_bursts(read_bursts[102*e+:102]),
           .read_beat_valid(read_beat_valid[3*e+:3]), .read_beat,
           .write_valid(write_valid[e]), .write_ready(write_ready[e]), .write_burst(write_bursts[34*e+:34]),

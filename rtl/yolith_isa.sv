@@ -1,6 +1,6 @@
 // Written by scripts/generate.py from src/yolith/hardware. Edit that, then run `make generate`.
 package yolith_isa;
-  localparam logic [31:0] ISA_HASH = 32'h04ed7f3d;
+  localparam logic [31:0] ISA_HASH = 32'h8052029d;
   localparam logic [31:0] IDENTITY = 32'h594c5448;
   localparam logic [11:0] NO_BREAKPOINT = 12'hfff;
   localparam logic [19:0] INSTRUCTION_WINDOW = 20'h40000;
@@ -61,10 +61,11 @@ package yolith_isa;
   localparam int TRACE_OUTPUT_WORDS = 13;
 
   typedef struct packed {
-    logic [56:0] reserved;  // must be zero
+    logic [41:0] reserved;  // must be zero
     logic [23:0] residual_multiplier;  // its scale in output steps, times 2^16
     logic [27:0] residual;  // first word of that map
     logic add_residual;  // add a map of the output's shape before rounding
+    logic fused_pool;  // write the maximum of each 2x2 block; the rows and columns above count unpooled pixels
     logic [21:0] out_band_pitch;  // from a band of the output to the next
     logic [11:0] out_row_pitch;  // from a row of the output to the next
     logic [21:0] out_plane_pitch;  // from a plane of the output to the next
@@ -73,7 +74,7 @@ package yolith_isa;
     logic [27:0] target0;  // first word of the output
     logic [1:0] table_count;  // tables to load: one for each target, or none to keep the last
     logic [27:0] tables;  // first word of the activation tables
-    logic [8:0] edge_taps;  // taps in use in the last input group
+    logic [7:0] edge_taps;  // taps in use in the last input group
     logic [2:0] edge_columns;  // window columns in use in the last step across
     logic [2:0] edge_rows;  // window rows in use in the last step down
     logic diagonal;  // output plane n reads input plane n alone: depthwise and pooling
@@ -91,6 +92,7 @@ package yolith_isa;
     logic [11:0] last_band;  // bands
     logic keep;  // leave the stream in the cache for this engine's next instruction
     logic resident;  // the stream fits the cache, and each band reads it from there
+    logic [5:0] last_pass_beat;  // beats of weights for each pass; the rest of the array's are zero
     logic [11:0] weight_loads;  // times the stream is fetched: once a band, once, or never if the last instruction kept it
     logic [21:0] last_weight_word;  // words of the weight stream
     logic [27:0] weights;  // first word of the weight stream
@@ -100,14 +102,14 @@ package yolith_isa;
     logic [15:0] ring_words;  // ring words of all lines, modulo 2^16
     logic [15:0] line_words;  // ring words of a line: three rows if `window`, else one
     logic [15:0] group_words;  // ring words from one input group to the next
-    logic window;  // the taps are a 3x3 window of one plane, not one pixel of consecutive planes
+    logic window;  // the taps are a 3x3 window of one plane, not one pixel of eight planes
     logic [11:0] last_in_row;  // rows of the padded input
     logic [11:0] last_in_column;  // columns of the padded input
     logic [11:0] last_real_row;  // counted in the padded input
     logic [11:0] last_real_column;  // counted in the padded input
     logic [3:0] pad_top;  // rows of padding before the real ones
     logic [3:0] pad_left;  // columns of padding before the real ones
-    logic [7:0] pad_value;  // the byte that padding holds
+    logic [15:0] pad_value;  // the two bytes that padding repeats
     logic row_phase;  // the first real row is the second copy of an upsampled one
     logic [1:0] column_phase;  // position of the first real column within its word
     logic [7:0] last_plane;  // planes of both sources
@@ -123,6 +125,7 @@ package yolith_isa;
     logic [27:0] source1;  // first word of the second source, whose planes follow the first's
     logic [27:0] source0;  // first word of the first source
     logic [1:0] input_format;  // 0 map, 1 pixels, 2 pixels through Focus
+    logic wide;  // activations have 16 bits, 8 to a word; the same throughout a frame
     logic [11:0] wait1;  // the same for engine 1
     logic [11:0] wait0;  // instructions that engine 0 must have retired before this one reads a map
     logic engine;  // the engine that runs it

@@ -1,17 +1,18 @@
-// Types that pass between the blocks. A word is 16 bytes, the 16 channels of one pixel; a beat is two words.
+// Types that pass between the blocks. A word is 16 bytes, one pixel's 16 channels (8 if they are `wide`, of 16 bits).
+// A beat is two words.
 package yolith_pkg;
   localparam int DSP_LATENCY = 4;
   localparam int RING_LATENCY = 5;
   localparam int CHAIN = 4;  // packed products that add up before the lower one overflows into the upper
 
-  // Consecutive words of memory. The top two bits of an address choose a base register.
+  // Consecutive words of memory. An address's top bit chooses the local RAM, or else its next two a base register.
   typedef struct packed {
     logic [27:0] address;
     logic [21:0] last_word;
     logic        retires;    // the last that its instruction writes
   } segment_t;
 
-  // A piece of a segment that lies within one aligned block of 32 words.
+  // A piece of a segment that lies within one aligned block of at most 32 words.
   typedef struct packed {
     logic [27:0] address;
     logic [4:0]  last_word;
@@ -45,6 +46,7 @@ package yolith_pkg;
     logic        stride2;
     logic [8:0]  taps;
     logic [2:0]  slice;
+    logic [5:0]  last_beat;    // of its weights
     logic        starts_plane;
     logic        starts_band;
     logic        starts_instr;
@@ -56,9 +58,9 @@ package yolith_pkg;
 
   // One output channel's share of the weight stream.
   typedef struct packed {
-    logic [4:0]  shift;
+    logic [5:0]  shift;
     logic [16:0] multiplier;
-    logic [31:0] bias;
+    logic [39:0] bias;
   } scale_t;
 
   // What an engine did in one cycle.

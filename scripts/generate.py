@@ -71,9 +71,9 @@ def reference_page() -> str:
             ["offset", "name", "access", "meaning"],
             [[f"0x{each:02X}", f"`{each.name}`", *text] for each, text in registers.DESCRIPTIONS.items()],
         ),
-        f"Word w of instruction i is written at 0x{registers.INSTRUCTION_WINDOW:X} + 128 i + 4 w. Column c of the trace "
-        f"of engine e's i-th instruction is read at 0x{registers.TRACE_WINDOW:X} + 128 i + 64 e + 4 c. Any other "
-        "access, and a partial write, is answered with SLVERR.",
+        f"Word w of instruction i is written at 0x{registers.INSTRUCTION_WINDOW:X} + 128 i + 4 w. Column c of the "
+        f"trace of engine e's i-th instruction is read at 0x{registers.TRACE_WINDOW:X} + 128 i + 64 e + 4 c. "
+        "Any other access, and a partial write, is answered with SLVERR.",
         table(
             ["set", "values"],
             [[f"`{each.__name__}`", ", ".join(f"`{one.name}` {one.value}" for one in each)] for each in enums],

@@ -14,6 +14,9 @@ module yolith_delay #(
     logic [WIDTH-1:0] value;
     if (i == 0) begin : g_first
       assign value = in;
+    end else if (i == CYCLES && CYCLES > 2) begin : g_last
+      // A shift register's own output is slow, so the last stage stays a flip-flop.
+      (* keep *) always_ff @(posedge clk) value <= rst ? '0 : g_stage[i-1].value;
     end else begin : g_next
       always_ff @(posedge clk) value <= rst ? '0 : g_stage[i-1].value;
     end

@@ -1,6 +1,7 @@
 `default_nettype none
 
-// Block RAM with one write port and one read port. Latency: 2 cycles, the second being the RAM's output register.
+// RAM with one write port and one read port: block RAM above 128 entries, else LUT RAM.
+// Latency: 2 cycles, the second being the block RAM's output register.
 // A read of the address that is being written returns either value.
 module yolith_ram #(
     parameter int WIDTH = 32,
@@ -13,13 +14,21 @@ module yolith_ram #(
     input  wire  [$clog2(DEPTH)-1:0] read_address,
     output logic [        WIDTH-1:0] read_data
 );
-  (* ram_style = "block", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
   logic [WIDTH-1:0] read_q;
+  always_ff @(posedge clk) read_data <= read_q;
 
-  always_ff @(posedge clk) begin
-    if (write) memory[write_address] <= write_data;
-    read_q <= memory[read_address];
-    read_data <= read_q;
+  if (DEPTH > 128) begin : g_block
+    (* ram_style = "block", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
+    always_ff @(posedge clk) begin
+      if (write) memory[write_address] <= write_data;
+      read_q <= memory[read_address];
+    end
+  end else begin : g_distributed
+    (* ram_style = "distributed", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
+    always_ff @(posedge clk) begin
+      if (write) memory[write_address] <= write_data;
+      read_q <= memory[read_address];
+    end
   end
 endmodule
 

@@ -1,7 +1,8 @@
 `default_nettype none
 
 // Adds up a band's sums over its passes, and gathers the finished ones, all 16 channels of a pixel, in a ring that
-// the drain reads. A pooled value is stored plus 128. `completed` pulses for each pixel that the drain may take.
+// the drain reads. A `wide` channel takes two neighbouring 32-bit columns. A pooled value is stored counted up from
+// the lowest. `completed` pulses for each pixel that the drain may take.
 // `sums` come 2 cycles after their tag, `maximum` 3. Assumes that a pixel comes round no sooner than every 4 cycles.
 // Read latency: 2 cycles.
 module yolith_accumulator #(
@@ -10,6 +11,7 @@ module yolith_accumulator #(
 ) (
     input  wire                     clk,
     input  wire                     rst,
+    input  wire                     wide,
     input  wire                     valid,
     input  wire yolith_pkg::tag_t   tag,
     input  wire  [$clog2(BAND)-1:0] pixel,
@@ -35,8 +37,14 @@ module yolith_accumulator #(
       .clk, .write(added), .write_address(added_pixel), .write_data(total_q), .read_address(pixel), .read_data(so_far)
   );
 
-  always_ff @(posedge clk)
-    for (int c = 0; c < OUT; c++) total_q[32*c+:32] <= sums[32*c+:32] + (starts ? 32'd0 : so_far[32*c+:32]);
+  for (genvar pair = 0; pair < OUT / 2; pair++) begin : g_pair
+    logic [63:0] earlier, addend;
+    logic [32:0] low;
+    assign earlier = starts ? '0 : so_far[64*pair+:64];
+    assign addend = sums[64*pair+:64];
+    assign low = 33'(earlier[31:0]) + 33'(addend[31:0]);
+    always_ff @(posedge clk) total_q[64*pair+:64] <= {earlier[63:32] + addend[63:32] + 32'(wide && low[32]), low[31:0]};
+  end
 
   // A plane's pixels lie one after another from `plane_q`, which moves on as its last part is written.
   logic [BITS:0] plane_q, write_address_q;
@@ -52,9 +60,11 @@ module yolith_accumulator #(
 
   for (genvar c = 0; c < 16; c++) begin : g_channel
     logic [31:0] value_q;
+    logic [15:0] pooled;
     logic write_q;
+    assign pooled = !wide ? {8'd0, maximum[8*c+:8] ^ 8'h80} : c % 2 == 0 ? maximum[16*(c/2)+:16] ^ 16'h8000 : 16'd0;
     always_ff @(posedge clk) begin
-      value_q <= added_tag.pool ? {24'd0, maximum[8*c+:8] ^ 8'h80} : total_q[32*(c%OUT)+:32];
+      value_q <= added_tag.pool ? 32'(pooled) : total_q[32*(c%OUT)+:32];
       write_q <= added && added_tag.last && (added_tag.pool || added_tag.part == 3'(c / OUT));
     end
 

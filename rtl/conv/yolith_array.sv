@@ -1,70 +1,92 @@
 `default_nettype none
 
 // The weight-stationary array: OUT dot products of TERMS activations each cycle, two products to a DSP.
-// The next weights are shifted into shadow registers, a beat at a time, while the current ones work; byte
-// TERMS * output + term comes first to last. `swap` brings them in for the activations of that very cycle, and
-// `swapped` then says that the shadow may be filled again. Latency: 7 + $clog2(TERMS / 4) cycles.
+// When `wide` there are OUT / 2, each in 64 bits of `sums`. Latency: 7 + $clog2(ceil(TERMS / 4)) cycles.
+//
+// The next weights are shifted into shadow registers, last beat first, while the current ones work. `clear` with the
+// first shift zeroes the rest, so beats of trailing zeros need not be sent. `swap` brings the weights in for the
+// activations of that very cycle; the shadow must then stay for 3 cycles more.
+// A DSP's two weights are neighbouring bytes, term by term. Where 16-bit activations meet 8-bit weights, all low
+// weights come before all high ones instead, since the high ones are then zero.
 module yolith_array #(
-    parameter int TERMS = 16,
-    parameter int OUT   = 2
+    parameter int TERMS       = 16,
+    parameter int OUT         = 2,
+    parameter int ACT_BITS    = 8,
+    parameter int WEIGHT_BITS = 8
 ) (
-    input  wire                clk,
-    input  wire                rst,
-    input  wire                shift,
-    input  wire  [255:0]       weight_beat,
-    input  wire                swap,
-    output logic               swapped,
-    input  wire  [8*TERMS-1:0] activations,
-    output logic [32*OUT-1:0]  sums
+    input  wire                       clk,
+    input  wire                       wide,
+    input  wire                       shift,
+    input  wire                       clear,
+    input  wire  [255:0]              weight_beat,
+    input  wire                       swap,
+    input  wire  [ACT_BITS*TERMS-1:0] activations,
+    output logic [32*OUT-1:0]         sums
 );
   localparam int CHAIN = yolith_pkg::CHAIN;
-  localparam int CHAINS = TERMS / CHAIN;
+  localparam int CHAINS = (TERMS + CHAIN - 1) / CHAIN;
+  localparam int PAIRS = OUT / 2;
   localparam int BEATS = (TERMS * OUT + 31) / 32;
-  localparam int SUM_BITS = 17 + $clog2(CHAINS);
-  if (TERMS % CHAIN != 0 || OUT % 2 != 0) begin : g_check
-    $error("TERMS must be a multiple of 4, and OUT even");
+  localparam int LOW_BITS = ACT_BITS == 8 ? 17 : ACT_BITS + WEIGHT_BITS + 2;
+  if (OUT % 2 != 0) begin : g_check
+    $error("OUT must be even");
   end
 
   for (genvar i = 0; i < BEATS; i++) begin : g_shadow
     logic [255:0] weights_q;
-    if (i == BEATS - 1) begin : g_entry
+    if (i == 0) begin : g_entry
       always_ff @(posedge clk) if (shift) weights_q <= weight_beat;
     end else begin : g_next
-      always_ff @(posedge clk) if (shift) weights_q <= g_shadow[i+1].weights_q;
+      always_ff @(posedge clk) begin
+        if (clear) weights_q <= '0;
+        else if (shift) weights_q <= g_shadow[i-1].weights_q;
+      end
     end
   end
 
   logic [CHAIN-2:0] swap_q;
-  always_ff @(posedge clk) swap_q <= rst ? '0 : {swap_q[CHAIN-3:0], swap};
-  assign swapped = swap_q[CHAIN-2];
+  logic [CHAIN-1:0] load;
+  assign load = {swap_q, swap};
+  always_ff @(posedge clk) swap_q <= load[CHAIN-2:0];
 
+  // A short last chain starts late, so that all end together.
   for (genvar chain = 0; chain < CHAINS; chain++) begin : g_skew
-    logic [8*CHAIN-1:0] skewed;
-    for (genvar k = 0; k < CHAIN; k++) begin : g_term
-      yolith_delay #(.WIDTH(8), .CYCLES(k)) skew (
-          .clk, .rst(1'b0), .in(activations[8*(CHAIN*chain+k)+:8]), .out(skewed[8*k+:8])
+    localparam int LENGTH = TERMS - CHAIN * chain < CHAIN ? TERMS - CHAIN * chain : CHAIN;
+    logic [ACT_BITS*LENGTH-1:0] skewed;
+    for (genvar k = 0; k < LENGTH; k++) begin : g_term
+      yolith_delay #(.WIDTH(ACT_BITS), .CYCLES(CHAIN - LENGTH + k)) skew (
+          .clk, .rst(1'b0), .in(activations[ACT_BITS*(CHAIN*chain+k)+:ACT_BITS]), .out(skewed[ACT_BITS*k+:ACT_BITS])
       );
     end
   end
 
-  for (genvar pair = 0; pair < OUT / 2; pair++) begin : g_pair
-    logic [17*CHAINS-1:0] lows, highs;
-    logic signed [SUM_BITS-1:0] low, high;
+  for (genvar pair = 0; pair < PAIRS; pair++) begin : g_pair
+    logic [LOW_BITS*CHAINS-1:0] lows;
+    logic [17*CHAINS-1:0] highs;
+    logic signed [LOW_BITS+$clog2(CHAINS)-1:0] low;
+    logic signed [17+$clog2(CHAINS)-1:0] high;
 
     for (genvar chain = 0; chain < CHAINS; chain++) begin : g_chain
-      localparam int LOW = 8 * (2 * pair * TERMS + CHAIN * chain);
-      localparam int HIGH = LOW + 8 * TERMS;
-      yolith_mac_chain mac (
-          .clk, .load({swap_q, swap}), .activations(g_skew[chain].skewed),
-          .weights_low(g_shadow[LOW/256].weights_q[LOW%256+:32]),
-          .weights_high(g_shadow[HIGH/256].weights_q[HIGH%256+:32]),
-          .sum_low(lows[17*chain+:17]), .sum_high(highs[17*chain+:17])
+      localparam int LENGTH = TERMS - CHAIN * chain < CHAIN ? TERMS - CHAIN * chain : CHAIN;
+      logic [8*LENGTH-1:0] weights_low, weights_high;
+
+      for (genvar k = 0; k < LENGTH; k++) begin : g_term
+        localparam int DSP = (CHAIN * chain + k) * PAIRS + pair;
+        localparam int LOW = ACT_BITS > WEIGHT_BITS ? DSP : 2 * DSP;
+        localparam int HIGH = ACT_BITS > WEIGHT_BITS ? DSP + TERMS * PAIRS : 2 * DSP + 1;
+        assign weights_low[8*k+:8]  = g_shadow[LOW/32].weights_q[8*(LOW%32)+:8];
+        assign weights_high[8*k+:8] = g_shadow[HIGH/32].weights_q[8*(HIGH%32)+:8];
+      end
+
+      yolith_mac_chain #(.TERMS(LENGTH), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .LOW_BITS(LOW_BITS)) mac (
+          .clk, .wide, .load(load[CHAIN-1-:LENGTH]), .weights_low, .weights_high, .activations(g_skew[chain].skewed),
+          .sum_low(lows[LOW_BITS*chain+:LOW_BITS]), .sum_high(highs[17*chain+:17])
       );
     end
 
-    yolith_adder_tree #(.TERMS(CHAINS), .WIDTH(17)) low_tree (.clk, .terms(lows), .sum(low));
+    yolith_adder_tree #(.TERMS(CHAINS), .WIDTH(LOW_BITS)) low_tree (.clk, .terms(lows), .sum(low));
     yolith_adder_tree #(.TERMS(CHAINS), .WIDTH(17)) high_tree (.clk, .terms(highs), .sum(high));
-    assign sums[64*pair+:64] = {32'(high), 32'(low)};
+    assign sums[64*pair+:64] = wide ? 64'(low) : {32'(high), 32'(low)};
   end
 endmodule
 

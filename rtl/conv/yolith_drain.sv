@@ -1,14 +1,17 @@
 `default_nettype none
 
-// Empties the accumulator through the lanes into a stream of output words, in the order band, plane, pixel.
-// The side stream brings an instruction's tables and then its residual. A pixel starts only when its residual is
-// there and its word has room, so the lanes never stall. Throughput: a word every 16 / LANES cycles.
+// Empties the accumulator through the lanes and the fused pool into a stream of output words, in the order
+// band, plane, pixel. The side stream brings an instruction's tables and then its residual. A pixel starts only
+// when its residual is there and its word has room, so the lanes never stall.
+// Throughput: a pixel every 16 / LANES cycles.
 module yolith_drain #(
-    parameter int LANES = 2,
-    parameter int BAND  = 64
+    parameter int LANES    = 2,
+    parameter int BAND     = 64,
+    parameter int ACT_BITS = 8
 ) (
     input  wire                     clk,
     input  wire                     rst,
+    input  wire                     wide,
     input  wire                     instr_valid,
     output logic                    instr_done,
     input  wire yolith_isa::instr_t instr,
@@ -19,6 +22,7 @@ module yolith_drain #(
     input  wire  [511:0]            sums,
     output logic                    pixel_drained,
     output logic                    plane_drained,
+    output logic                    word_promised,
     input  wire                     side_valid,
     output logic                    side_ready,
     input  wire  [127:0]            side,
@@ -32,11 +36,11 @@ module yolith_drain #(
   state_e state_q;
 
   logic [TURNS-2:0] turning_q;
-  logic [127:0] table_word_q, lane_word;
+  logic [127:0] table_word_q, lane_word, pooled_word;
   logic [8:0] pixels_left_q;
   logic [7:0] plane, table_index_q, table_address_q;
   logic has_pixel, has_room, in_lanes, may_start, start, last_pixel_q, last_plane, last_band;
-  logic second_table_q, table_write_q, lane_valid;
+  logic second_table_q, table_write_q, lane_valid, pooled_valid;
 
   assign may_start = state_q == PIXELS && turning_q == '0 && has_pixel && has_room;
   assign start = may_start && (side_valid || !instr.add_residual);
@@ -44,9 +48,21 @@ module yolith_drain #(
   assign pixel_drained = turning_q[0];  // a new result for its place is more than a pixel's turns away
   assign instr_done = state_q == FINISH;
 
+  // Where the pixel that started a cycle ago lies; a pooled band has an even number of rows.
+  localparam int COLUMN_BITS = $clog2(BAND) - 1;
+  logic [COLUMN_BITS-1:0] column, late_column;
+  logic odd_row_q, ends_row, late_pool, late_odd_row;
+
+  yolith_loop #(.WIDTH(COLUMN_BITS)) columns (
+      .clk, .rst, .step(pixel_drained && instr.fused_pool), .last_index(COLUMN_BITS'(instr.last_column)),
+      .index(column), .last(ends_row)
+  );
+  always_ff @(posedge clk) odd_row_q <= !rst && (odd_row_q ^ (pixel_drained && instr.fused_pool && ends_row));
+  assign word_promised = pixel_drained && (!instr.fused_pool || (odd_row_q && column[0]));
+
   yolith_credits #(.WIDTH($clog2(BAND) + 2)) pixels (.clk, .rst, .give(completed), .take(start), .available(has_pixel));
   yolith_credits #(.WIDTH(6), .INITIAL(WORDS)) room (
-      .clk, .rst, .give(word_valid && word_ready), .take(start), .available(has_room)
+      .clk, .rst, .give(word_valid && word_ready), .take(word_promised), .available(has_room)
   );
   yolith_credits #(.WIDTH(5)) working (.clk, .rst, .give(turning_q[0]), .take(lane_valid), .available(in_lanes));
 
@@ -99,16 +115,24 @@ module yolith_drain #(
     end
   end
 
-  yolith_lanes #(.LANES(LANES)) lanes (
-      .clk, .rst, .scale_valid, .scale_beat,
+  yolith_lanes #(.LANES(LANES), .ACT_BITS(ACT_BITS)) lanes (
+      .clk, .rst, .wide, .scale_valid, .scale_beat,
       .table_write(table_write_q), .table_address(table_address_q), .table_word(table_word_q),
       .start, .ends_plane(last_pixel_q), .second_table(second_table_q),
       .residual(instr.add_residual ? side : '0), .residual_multiplier(instr.residual_multiplier),
       .sums, .plane_done(plane_drained), .word_valid(lane_valid), .word(lane_word)
   );
 
+  yolith_delay #(.WIDTH(2 + COLUMN_BITS), .CYCLES(TURNS + 19)) position_delay (
+      .clk, .rst(1'b0), .in({instr.fused_pool, odd_row_q, column}), .out({late_pool, late_odd_row, late_column})
+  );
+  yolith_fused_pool #(.COLUMNS(BAND / 4)) fused_pool (
+      .clk, .rst, .wide, .in_valid(lane_valid), .in(lane_word), .pool(late_pool), .odd_row(late_odd_row),
+      .column(late_column), .out_valid(pooled_valid), .out(pooled_word)
+  );
+
   yolith_fifo #(.WIDTH(128), .DEPTH(WORDS)) words (
-      .clk, .rst, .in_valid(lane_valid), .in_ready(), .in_data(lane_word),
+      .clk, .rst, .in_valid(pooled_valid), .in_ready(), .in_data(pooled_word),
       .out_valid(word_valid), .out_ready(word_ready), .out_data(word)
   );
 endmodule

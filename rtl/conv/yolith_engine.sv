@@ -5,17 +5,21 @@
 // weights and tables load while an earlier one computes and a still earlier one is written.
 // Read clients: 0 input, 1 weights, 2 tables and residuals.
 module yolith_engine #(
-    parameter int TAPS   = 9,
-    parameter int IN     = 4,
-    parameter int OUT    = 2,
-    parameter int RING   = 256,
-    parameter int CACHE  = 256,
-    parameter int LANES  = 2,
-    parameter int BAND   = 64,
-    parameter int STREAM = 32
+    parameter int TAPS        = 9,
+    parameter int IN          = 4,
+    parameter int OUT         = 2,
+    parameter int RING        = 256,
+    parameter int CACHE       = 256,
+    parameter int LANES       = 2,
+    parameter int BAND        = 64,
+    parameter int STREAM      = 32,
+    parameter int BURST       = 32,
+    parameter int ACT_BITS    = 8,
+    parameter int WEIGHT_BITS = 8
 ) (
     input  wire                     clk,
     input  wire                     rst,
+    input  wire                     wide_frame,  // steady from the first push until reset
     input  wire                     push,
     output logic                    has_room,  // as of the last cycle
     input  wire yolith_isa::instr_t instr_in,
@@ -38,6 +42,10 @@ module yolith_engine #(
 );
   localparam int RING_BITS = $clog2(RING);
   localparam int FETCH = 0, LOAD = 1, WEIGHTS = 2, COMPUTE = 3, SIDE = 4, DRAIN = 5, STORE = 6, UNITS = 7;
+
+  logic wide_q, wide;
+  always_ff @(posedge clk) wide_q <= wide_frame;
+  assign wide = ACT_BITS == 16 && wide_q;
 
   logic [UNITS-1:0] room, valid, done;
   always_ff @(posedge clk) has_room <= room == '1;
@@ -67,13 +75,13 @@ module yolith_engine #(
       .clk, .rst, .instr_valid(valid[FETCH]), .instr_done(done[FETCH]), .instr(g_unit[FETCH].instr), .started(load_start),
       .segment_valid(input_segment_valid), .segment_ready(input_segment_ready), .segment(input_segment)
   );
-  yolith_word_reader #(.DEPTH(STREAM)) input_reader (
+  yolith_word_reader #(.DEPTH(STREAM), .BURST(BURST)) input_reader (
       .clk, .rst, .segment_valid(input_segment_valid), .segment_ready(input_segment_ready), .segment(input_segment),
       .burst_valid(read_valid[0]), .burst_ready(read_ready[0]), .burst(read_bursts[0+:34]),
       .beat_valid(beat_valid_q[0]), .beat(beat_q), .word_valid(input_valid), .word_ready(input_ready), .word(input_word)
   );
   yolith_ring_writer #(.TAPS(TAPS), .DEPTH(RING)) ring_writer (
-      .clk, .rst, .instr_valid(valid[LOAD]), .instr_done(done[LOAD]), .instr(g_unit[LOAD].instr),
+      .clk, .rst, .wide, .instr_valid(valid[LOAD]), .instr_done(done[LOAD]), .instr(g_unit[LOAD].instr),
       .word_valid(input_valid), .word_ready(input_ready), .word(input_word), .released, .band_loaded,
       .write_banks(ring_banks), .write_halves(ring_halves), .write_address(ring_address), .write_data(ring_data)
   );
@@ -87,65 +95,64 @@ module yolith_engine #(
   logic [$clog2(BAND):0] result_address;
   logic [1:0] row_phase, column_phase;
   logic pass_valid, pass_ready, cleared_valid, cleared_ready, wants_input, wants_output;
-  logic cache_available, cache_read, cache_rewind, scale_valid, weight_valid, swapped;
+  logic cache_available, cache_read, cache_rewind, scale_valid, weight_valid, first_beat, shadow_free;
   logic pixel_valid, first_pixel, last_pixel, completed, pixel_drained, plane_drained;
 
-  yolith_weight_cache #(.DEPTH(CACHE)) cache (
+  yolith_weight_cache #(.DEPTH(CACHE), .BURST(BURST)) cache (
       .clk, .rst, .instr_valid(valid[WEIGHTS]), .instr_done(done[WEIGHTS]), .instr(g_unit[WEIGHTS].instr),
       .burst_valid(read_valid[1]), .burst_ready(read_ready[1]), .burst(read_bursts[34+:34]),
       .beat_valid(beat_valid_q[1]), .beat(beat_q.data),
       .available(cache_available), .read(cache_read), .hold(pass.hold_weights), .rewind(cache_rewind), .read_data(cache_data)
   );
-  yolith_sequencer #(.OUT(OUT)) sequencer (
-      .clk, .rst, .instr_valid(valid[COMPUTE]), .instr_done(done[COMPUTE]), .instr(g_unit[COMPUTE].instr),
+  yolith_sequencer #(.IN(IN), .OUT(OUT)) sequencer (
+      .clk, .rst, .wide, .instr_valid(valid[COMPUTE]), .instr_done(done[COMPUTE]), .instr(g_unit[COMPUTE].instr),
       .pass_valid, .pass_ready, .pass
   );
-  yolith_pass_gate #(
-      .WEIGHT_BEATS((TAPS * IN * OUT + 31) / 32), .SCALE_BEATS(LANES < 4 ? 16 / LANES : 4), .RESULTS(2 * BAND)
-  ) gate (
+  yolith_pass_gate #(.SCALE_BEATS(LANES < 4 ? 16 / LANES : 4), .RESULTS(2 * BAND)) gate (
       .clk, .rst, .in_valid(pass_valid), .in_ready(pass_ready), .pass, .out_valid(cleared_valid), .out_ready(cleared_ready),
-      .cache_available, .cache_read, .cache_rewind, .scale_beat(scale_valid), .weight_beat(weight_valid),
-      .swapped, .band_loaded, .pixel_drained, .plane_drained, .wants_input, .wants_output
+      .cache_available, .cache_read, .cache_rewind, .scale_beat(scale_valid), .weight_beat(weight_valid), .first_beat,
+      .shadow_free, .band_loaded, .pixel_drained, .plane_drained, .wants_input, .wants_output
   );
   yolith_pixel_walker #(.DEPTH(RING)) pixel_walker (
       .clk, .rst, .pass_valid(cleared_valid), .pass_ready(cleared_ready), .pass,
       .valid(pixel_valid), .first_pixel, .last_pixel, .current, .address(window_address), .row_phase, .column_phase, .released
   );
   yolith_ring #(.TAPS(TAPS), .DEPTH(RING)) ring (
-      .clk, .write_banks(ring_banks), .write_halves(ring_halves), .write_address(ring_address), .write_data(ring_data),
+      .clk, .wide, .write_banks(ring_banks), .write_halves(ring_halves), .write_address(ring_address), .write_data(ring_data),
       .read_address(window_address), .line_words(current.row_words[RING_BITS-1:0]), .row_phase, .column_phase,
       .taps(current.taps[TAPS-1:0]), .window
   );
-  yolith_datapath #(.TAPS(TAPS), .IN(IN), .OUT(OUT), .BAND(BAND)) datapath (
-      .clk, .rst, .valid(pixel_valid), .first_pixel, .tag(current.tag), .slice(current.slice), .window,
-      .weight_valid, .weight_beat(cache_data), .swapped, .completed, .read_address(result_address), .read_data(sums)
+  yolith_datapath #(.TAPS(TAPS), .IN(IN), .OUT(OUT), .BAND(BAND), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS)) datapath (
+      .clk, .rst, .wide, .valid(pixel_valid), .first_pixel, .tag(current.tag), .is_window(current.window),
+      .slice(current.slice), .window, .weight_valid, .first_beat, .weight_beat(cache_data), .shadow_free,
+      .completed, .read_address(result_address), .read_data(sums)
   );
 
   // Store: accumulator to memory
   yolith_pkg::segment_t side_segment, output_segment;
   logic [127:0] side, output_word;
   logic side_segment_valid, side_segment_ready, side_valid, side_ready;
-  logic output_segment_valid, output_segment_ready, output_valid, output_ready;
+  logic output_segment_valid, output_segment_ready, output_valid, output_ready, word_promised;
 
   yolith_output_walker #(.SIDE(1'b1)) side_walker (
       .clk, .rst, .instr_valid(valid[SIDE]), .instr_done(done[SIDE]), .instr(g_unit[SIDE].instr),
       .segment_valid(side_segment_valid), .segment_ready(side_segment_ready), .segment(side_segment)
   );
-  yolith_word_reader #(.DEPTH(STREAM)) side_reader (
+  yolith_word_reader #(.DEPTH(STREAM), .BURST(BURST)) side_reader (
       .clk, .rst, .segment_valid(side_segment_valid), .segment_ready(side_segment_ready), .segment(side_segment),
       .burst_valid(read_valid[2]), .burst_ready(read_ready[2]), .burst(read_bursts[68+:34]),
       .beat_valid(beat_valid_q[2]), .beat(beat_q), .word_valid(side_valid), .word_ready(side_ready), .word(side)
   );
-  yolith_drain #(.LANES(LANES), .BAND(BAND)) drain (
-      .clk, .rst, .instr_valid(valid[DRAIN]), .instr_done(done[DRAIN]), .instr(g_unit[DRAIN].instr),
+  yolith_drain #(.LANES(LANES), .BAND(BAND), .ACT_BITS(ACT_BITS)) drain (
+      .clk, .rst, .wide, .instr_valid(valid[DRAIN]), .instr_done(done[DRAIN]), .instr(g_unit[DRAIN].instr),
       .scale_valid, .scale_beat(cache_data), .completed, .read_address(result_address), .sums, .pixel_drained, .plane_drained,
-      .side_valid, .side_ready, .side, .word_valid(output_valid), .word_ready(output_ready), .word(output_word)
+      .word_promised, .side_valid, .side_ready, .side, .word_valid(output_valid), .word_ready(output_ready), .word(output_word)
   );
   yolith_output_walker #(.SIDE(1'b0)) output_walker (
       .clk, .rst, .instr_valid(valid[STORE]), .instr_done(done[STORE]), .instr(g_unit[STORE].instr),
       .segment_valid(output_segment_valid), .segment_ready(output_segment_ready), .segment(output_segment)
   );
-  yolith_word_writer #(.DEPTH(STREAM)) output_writer (
+  yolith_word_writer #(.DEPTH(STREAM), .BURST(BURST)) output_writer (
       .clk, .rst, .segment_valid(output_segment_valid), .segment_ready(output_segment_ready), .segment(output_segment),
       .word_valid(output_valid), .word_ready(output_ready), .word(output_word),
       .burst_valid(write_valid), .burst_ready(write_ready), .burst(write_burst),
@@ -165,7 +172,7 @@ module yolith_engine #(
     activity.input_word <= input_valid && input_ready;
     activity.weight_beat <= cache_read && !pass.hold_weights;
     activity.side_word <= side_valid && side_ready;
-    activity.output_word <= pixel_drained;
+    activity.output_word <= word_promised;
     if (rst) activity <= '0;
   end
 endmodule

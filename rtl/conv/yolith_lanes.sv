@@ -1,13 +1,17 @@
 `default_nettype none
 
-// Turns a pixel's 16 sums into its output word, LANES channels each cycle.
+// Turns a pixel's 16 sums into its output word, LANES channels each cycle. When `wide`, each even lane does one
+// channel in place of its own and its neighbour's.
+// Latency: 16 / LANES + 20 cycles.
 // Assumes `start` at most every 16 / LANES cycles, and `sums` steady for that long from 2 cycles after it.
 // Scales arrive in the order of their planes, and four planes' worth are kept.
 module yolith_lanes #(
-    parameter int LANES = 2
+    parameter int LANES    = 2,
+    parameter int ACT_BITS = 8
 ) (
     input  wire          clk,
     input  wire          rst,
+    input  wire          wide,
     input  wire          scale_valid,
     input  wire  [255:0] scale_beat,
     input  wire          table_write,
@@ -67,24 +71,36 @@ module yolith_lanes #(
       .clk, .rst(1'b0), .in({residual_q[8*LANES-1:0], multiplier_q, second_table_q}), .out({addends, multiplier, use_second})
   );
 
+  logic [32*LANES-1:0] columns_q;
+  always_ff @(posedge clk) columns_q <= sums[32*LANES*turn_q+:32*LANES];
+
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
-    logic [53:0] scales[4*TURNS];
-    logic [53:0] scale_q;
-    logic [31:0] sum_q;
-    logic [15:0] wide;
+    localparam bit WIDENS = ACT_BITS == 16 && lane % 2 == 0;
+    localparam int SUM_BITS = WIDENS ? 40 : 32;
+    logic [62:0] scales[4*TURNS];
+    logic [62:0] scale_q;
+    logic [31:0] column;
+    logic [15:0] level, out;
+    logic [7:0] addend;
+    logic widened;
+
+    assign widened = WIDENS && wide;
+    assign {column, addend} = {columns_q[32*lane+:32], addends[8*lane+:8]};
 
     always_ff @(posedge clk) begin
       if (scale_valid && 32'(scale_write_q) % (LANES / PER_BEAT) == lane / PER_BEAT)
-        scales[scale_write_q[BEAT_BITS+1-:TURN_BITS+2]] <= scale_beat[64*(lane%PER_BEAT)+:54];
+        scales[scale_write_q[BEAT_BITS+1-:TURN_BITS+2]] <= scale_beat[64*(lane%PER_BEAT)+:63];
       scale_q <= scales[{slot_q, turn_q}];
-      for (int turn = 0; turn < TURNS; turn++) if (turn_q == TURN_BITS'(turn)) sum_q <= sums[32*(LANES*turn+lane)+:32];
     end
 
-    yolith_requantize requantize (.clk, .sum(sum_q), .scale(scale_q), .wide);
-    yolith_activate activate (
-        .clk, .table_write, .table_address, .table_word, .second_table(use_second), .wide,
-        .residual(addends[8*lane+:8]), .residual_multiplier(multiplier), .out(bytes[8*lane+:8])
+    yolith_requantize #(.SUM_BITS(SUM_BITS)) requantize (
+        .clk, .sum(SUM_BITS'({widened ? columns_q[32*(lane|1)+:8] : {8{column[31]}}, column})), .scale(scale_q), .level
     );
+    yolith_activate activate (
+        .clk, .wide(widened), .table_write, .table_address, .table_word, .second_table(use_second), .level,
+        .residual({widened ? addends[8*(lane|1)+:8] : {8{addend[7]}}, addend}), .residual_multiplier(multiplier), .out
+    );
+    assign bytes[8*lane+:8] = lane % 2 == 1 && wide ? g_lane[lane-lane%2].out[15:8] : out[7:0];
   end
 
   always_ff @(posedge clk) word <= {bytes, word[127:8*LANES]};

@@ -4,9 +4,8 @@
 // are in the shadow registers, its band is in the ring, and its plane has room for its results and its scales.
 // It moves the weights, and a new plane's scales before them, out of the cache.
 module yolith_pass_gate #(
-    parameter int WEIGHT_BEATS = 1,
-    parameter int SCALE_BEATS  = 4,
-    parameter int RESULTS      = 128
+    parameter int SCALE_BEATS = 4,
+    parameter int RESULTS     = 128
 ) (
     input  wire                    clk,
     input  wire                    rst,
@@ -21,8 +20,9 @@ module yolith_pass_gate #(
     output logic cache_rewind,
     output logic scale_beat,   // the cache's output holds scales
     output logic weight_beat,  // or weights
+    output logic first_beat,   // of a pass's weights
 
-    input  wire  swapped,
+    input  wire  shadow_free,  // in 4 cycles from now
     input  wire  band_loaded,
     input  wire  pixel_drained,
     input  wire  plane_drained,
@@ -50,8 +50,13 @@ module yolith_pass_gate #(
       .clk, .rst, .give(plane_drained), .take(start && pass.starts_plane), .available(has_slot)
   );
 
-  yolith_delay #(.WIDTH(2), .CYCLES(2)) kind_delay (
-      .clk, .rst, .in({cache_read && state_q == SCALES, cache_read && state_q == WEIGHTS}), .out({scale_beat, weight_beat})
+  logic weights_read, fresh_q;
+  assign weights_read = cache_read && state_q == WEIGHTS;
+  always_ff @(posedge clk) fresh_q <= state_q == IDLE || (fresh_q && !weights_read);
+
+  yolith_delay #(.WIDTH(3), .CYCLES(2)) kind_delay (
+      .clk, .rst, .in({cache_read && state_q == SCALES, weights_read, weights_read && fresh_q}),
+      .out({scale_beat, weight_beat, first_beat})
   );
 
   always_ff @(posedge clk) begin
@@ -60,11 +65,11 @@ module yolith_pass_gate #(
     claimed_q <= in_ready && pass.starts_plane ? ~(BITS'(pass.last_pixel)) : '0;  // minus the number of pixels
     room_q <= room_q + claimed_q + BITS'(pixel_drained);
     has_room_q <= room_q > BITS'(pass.last_pixel);
-    if (swapped) shadow_free_q <= 1'b1;
+    if (shadow_free) shadow_free_q <= 1'b1;
     if (cache_read) beats_left_q <= beats_left_q - 1'b1;
     case (state_q)
       IDLE: begin
-        beats_left_q <= pass.starts_plane ? 6'(SCALE_BEATS - 1) : 6'(WEIGHT_BEATS - 1);
+        beats_left_q <= pass.starts_plane ? 6'(SCALE_BEATS - 1) : pass.last_beat;
         if (start) begin
           shadow_free_q <= 1'b0;
           if (pass.starts_plane) state_q <= SCALES;
@@ -74,7 +79,7 @@ module yolith_pass_gate #(
       end
       SCALES:
       if (last_beat) begin
-        beats_left_q <= 6'(WEIGHT_BEATS - 1);
+        beats_left_q <= pass.last_beat;
         if (pass.tag.pool) state_q <= LOADED;
         else state_q <= WEIGHTS;
       end

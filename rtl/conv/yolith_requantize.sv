@@ -2,29 +2,32 @@
 
 // Scales a sum to the activation's 16-bit input. Latency: 9 cycles. One DSP.
 //   normal = saturate25(((sum + bias) << 16) >> shift)
-//   wide   = saturate16((normal * multiplier + 2^23) >> 24)
-module yolith_requantize (
+//   level  = saturate16((normal * multiplier + 2^23) >> 24)
+module yolith_requantize #(
+    parameter int SUM_BITS = 32  // or 40, with a sixth bit of shift
+) (
     input  wire                     clk,
-    input  wire  [31:0]             sum,
+    input  wire  [SUM_BITS-1:0]     sum,
     input  wire yolith_pkg::scale_t scale,
-    output logic [15:0]             wide
+    output logic [15:0]             level
 );
-  logic signed [47:0] coarse_q, fine_q;
+  localparam int TOP = SUM_BITS + 15;
+  logic signed [TOP:0] coarse_q, fine_q;
   logic [47:0] scaled;
-  logic [31:0] total_q;
+  logic [SUM_BITS-1:0] total_q;
   logic [24:0] normal_q;
   logic [16:0] multiplier;
-  logic [4:0] shift_q;
+  logic [5:0] shift_q;
   logic [2:0] fine_shift_q;
 
   always_ff @(posedge clk) begin
-    total_q <= sum + scale.bias;
-    shift_q <= scale.shift;
-    coarse_q <= $signed({total_q, 16'd0}) >>> {shift_q[4:3], 3'd0};
+    total_q <= sum + scale.bias[SUM_BITS-1:0];
+    shift_q <= {SUM_BITS > 32 && scale.shift[5], scale.shift[4:0]};
+    coarse_q <= $signed({total_q, 16'd0}) >>> {shift_q[5:3], 3'd0};
     fine_shift_q <= shift_q[2:0];
     fine_q <= coarse_q >>> fine_shift_q;
-    normal_q <= fine_q[47:24] == {24{fine_q[47]}} ? fine_q[24:0] : {fine_q[47], {24{!fine_q[47]}}};
-    wide <= scaled[42:39] == {4{scaled[42]}} ? scaled[39:24] : {scaled[42], {15{!scaled[42]}}};
+    normal_q <= fine_q[TOP:24] == {(TOP - 23){fine_q[TOP]}} ? fine_q[24:0] : {fine_q[TOP], {24{!fine_q[TOP]}}};
+    level <= scaled[42:39] == {4{scaled[42]}} ? scaled[39:24] : {scaled[42], {15{!scaled[42]}}};
   end
 
   yolith_delay #(.WIDTH(17), .CYCLES(4)) multiplier_delay (.clk, .rst(1'b0), .in(scale.multiplier), .out(multiplier));

@@ -3,13 +3,14 @@
 // The ring of input rows, in one bank for each tap, and the window that slides over it.
 // In window layout, pixel (y, x) is in bank 3 * (y % 3) + x % 3, so one read gives any 3x3 window at any stride:
 // `row_phase` and `column_phase` name the bank of its top left pixel, and the banks before those are read one line
-// or one word further on. With both phases zero, tap n is simply bank n. Taps that are not in use read as -128.
-// Latency: yolith_pkg::RING_LATENCY cycles.
+// or one word further on. With both phases zero, tap n is simply bank n. Taps that are not in use read as the lowest
+// value. Latency: yolith_pkg::RING_LATENCY cycles.
 module yolith_ring #(
     parameter int TAPS  = 9,
     parameter int DEPTH = 256
 ) (
     input  wire                      clk,
+    input  wire                      wide,
     input  wire  [TAPS-1:0]          write_banks,
     input  wire  [1:0]               write_halves,
     input  wire  [$clog2(DEPTH)-1:0] write_address,
@@ -58,7 +59,7 @@ module yolith_ring #(
     localparam int ROW = tap - tap % SIDE;
     logic [127:0] word_q;
     always_ff @(posedge clk) begin
-      if (!in_use[tap]) word_q <= {16{8'h80}};
+      if (!in_use[tap]) word_q <= {8{8'h80, !wide, 7'd0}};
       else if (column_turn[1]) word_q <= g_row_turn[ROW+(tap+2)%SIDE].word_q;
       else if (column_turn[0]) word_q <= g_row_turn[ROW+(tap+1)%SIDE].word_q;
       else word_q <= g_row_turn[tap].word_q;

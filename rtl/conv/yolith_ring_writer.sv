@@ -9,6 +9,7 @@ module yolith_ring_writer #(
 ) (
     input  wire                      clk,
     input  wire                      rst,
+    input  wire                      wide,
     input  wire                      instr_valid,
     output logic                     instr_done,
     input  wire yolith_isa::instr_t  instr,
@@ -23,6 +24,7 @@ module yolith_ring_writer #(
     output logic [127:0]             write_data
 );
   localparam int BITS = $clog2(DEPTH);
+  localparam int LAST_BANK = TAPS == 9 ? 7 : 0;  // of those that consecutive planes go to
   typedef enum logic [2:0] {IDLE, MEASURE, COMPARE, AWAIT_ROOM, WRITE, NEXT_ROW, FINISH} state_e;
   state_e state_q;
 
@@ -49,8 +51,8 @@ module yolith_ring_writer #(
   assign step = state_q == WRITE && (!real_q || word_valid);
   assign ends_word = instr.input_format == yolith_isa::FORMAT_PIXELS ? phase_q == 2'd3 : phase_q[0] || !(upsample_q || focus);
   assign word_ready = state_q == WRITE && real_q && (ends_word || last_real_q);
-  assign row_bank = TAPS'(9'd1 << 3 * bank_row_q);
-  assign ends_group = !focus && (window || bank_q[TAPS-1]);
+  assign row_bank = TAPS'({2'b00, bank_row_q[1], 2'b00, bank_row_q[0], 2'b00, bank_row_q == '0});
+  assign ends_group = !focus && (window || bank_q[LAST_BANK]);
 
   always_ff @(posedge clk) begin
     line_end_q <= line_q + (BITS + 2)'(instr.line_words);
@@ -129,7 +131,7 @@ module yolith_ring_writer #(
     end else if (step && last_column_q) begin
       plane_q <= plane_q + 1'b1;
       if (plane_q == instr.last_plane0) upsample_q <= instr.upsample1;
-      if (!window && !focus) bank_q <= TAPS'({bank_q, bank_q[TAPS-1]});
+      if (!window && !focus) bank_q <= bank_q[LAST_BANK] ? TAPS'(1) : bank_q << 1;
       if (ends_group) group_q <= next_group;
       address_q <= ends_group ? next_group : group_q;
     end else if (step && (!window || bank_column_q == 2'd2)) begin
@@ -144,7 +146,7 @@ module yolith_ring_writer #(
   always_ff @(posedge clk) {word_q, word_phase_q, pad_q} <= {word, phase_q, !real_q};
 
   yolith_focus format (
-      .clk, .input_format(instr.input_format), .phase(word_phase_q), .pad(pad_q), .pad_value(instr.pad_value),
+      .clk, .wide, .input_format(instr.input_format), .phase(word_phase_q), .pad(pad_q), .pad_value(instr.pad_value),
       .in(word_q), .out(write_data)
   );
 

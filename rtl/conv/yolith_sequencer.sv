@@ -3,10 +3,12 @@
 // Walks an instruction's loops, outermost first: band, output plane, part of the plane, input group, kernel row,
 // kernel column, slice of the word. Each turn is a pass. Throughput: a pass every 5 cycles.
 module yolith_sequencer #(
+    parameter int IN  = 4,
     parameter int OUT = 2
 ) (
     input  wire                     clk,
     input  wire                     rst,
+    input  wire                     wide,
     input  wire                     instr_valid,
     output logic                    instr_done,
     input  wire yolith_isa::instr_t instr,
@@ -21,10 +23,11 @@ module yolith_sequencer #(
   logic [7:0] ends_q;
   logic [6:0] last, step;
   logic [3:0] kernel_column;
-  logic [2:0] slice, part;
+  logic [2:0] slice, part, own_slice;
   logic pool;
 
   assign pool = instr.opcode == yolith_isa::OP_MAX_POOL;
+  assign own_slice = 3'((32'(part) << $clog2(OUT)) >> wide >> $clog2(IN));  // the one that holds this part's channels
   assign step = state_q == STEP ? ends_q[6:0] : '0;
 
   yolith_loop #(.WIDTH(3)) slices (.clk, .rst, .step(step[0]), .last_index(instr.last_slice), .index(slice), .last(last[0]));
@@ -85,9 +88,10 @@ module yolith_sequencer #(
         pass.last_pixel <= last_q[6] ? instr.last_tail_pixel : instr.last_band_pixel;
         pass.window <= instr.window;
         pass.stride2 <= instr.stride2;
-        pass.taps <= (last_q[1] ? {3{instr.edge_columns}} : 9'h1ff) & (last_q[3] ? instr.edge_taps : 9'h1ff)
+        pass.taps <= (last_q[1] ? {3{instr.edge_columns}} : 9'h1ff) & {instr.window, last_q[3] ? instr.edge_taps : 8'hff}
             & (last_q[2] ? {{3{instr.edge_rows[2]}}, {3{instr.edge_rows[1]}}, {3{instr.edge_rows[0]}}} : 9'h1ff);
-        pass.slice <= slice;
+        pass.slice <= instr.diagonal ? own_slice | slice : slice;
+        pass.last_beat <= instr.last_pass_beat;
         pass.starts_plane <= starts_plane_q;
         pass.starts_band <= starts_band_q;
         pass.starts_instr <= starts_instr_q;

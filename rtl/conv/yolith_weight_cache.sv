@@ -4,7 +4,8 @@
 // instructions. A beat that is read with `hold` stays, and `rewind` goes back to the oldest that stayed.
 // Latency from `read`: 2 cycles. Assumes `read` only while `available`, and never with `rewind`.
 module yolith_weight_cache #(
-    parameter int DEPTH = 256
+    parameter int DEPTH = 256,
+    parameter int BURST = 32
 ) (
     input  wire                     clk,
     input  wire                     rst,
@@ -47,7 +48,7 @@ module yolith_weight_cache #(
     end
   end
 
-  yolith_read_requester #(.DEPTH(DEPTH)) requester (
+  yolith_read_requester #(.DEPTH(DEPTH), .BURST(BURST)) requester (
       .clk, .rst, .segment_valid, .segment_ready, .segment({instr.weights, instr.last_weight_word, 1'b0}),
       .burst_valid, .burst_ready, .burst, .freed(read && !hold)
   );

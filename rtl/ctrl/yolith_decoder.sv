@@ -7,7 +7,9 @@ module yolith_decoder #(
     parameter int BAND         = 64,
     parameter int RING0        = 256,
     parameter int RING1        = 1024,
-    parameter int INSTRUCTIONS = 1024
+    parameter int INSTRUCTIONS = 1024,
+    parameter int ACT_BITS     = 8,
+    parameter bit HAS_LOCAL    = 1'b0
 ) (
     input  wire                             clk,
     input  wire                             write,
@@ -15,6 +17,7 @@ module yolith_decoder #(
     input  wire  [4:0]                      write_word,
     input  wire  [31:0]                     write_data,
     input  wire  [11:0]                     pc,
+    input  wire                             wide_frame,
     input  wire  [23:0]                     dispatched,  // each engine's count
     output yolith_isa::instr_t              instr,
     output logic                            legal
@@ -29,18 +32,21 @@ module yolith_decoder #(
     );
   end
 
-  logic [8:0] checks_q;
+  logic [11:0] checks_q;
   always_ff @(posedge clk) begin
     checks_q[0] <= pc < 12'(INSTRUCTIONS);
     checks_q[1] <= instr.opcode == yolith_isa::OP_CONV || instr.opcode == yolith_isa::OP_MAX_POOL || instr.opcode == yolith_isa::OP_END;
     checks_q[2] <= instr.reserved == '0;
     checks_q[3] <= instr.input_format != 2'd3 && instr.table_count != 2'd3 && instr.band_phase != 2'd3;
     checks_q[4] <= !instr.engine || (ENGINES == 2 && !instr.window);
+    checks_q[5] <= (ACT_BITS == 16 || !instr.wide) && (pc == '0 || instr.opcode == yolith_isa::OP_END || instr.wide == wide_frame);
+    checks_q[6] <= HAS_LOCAL || !(instr.source0[27] || instr.target0[27]);
     // Each of the rest would hang an engine.
-    checks_q[5] <= instr.wait0 <= dispatched[11:0];
-    checks_q[6] <= instr.wait1 <= dispatched[23:12];
-    checks_q[7] <= (instr.last_band_pixel | instr.last_tail_pixel) >> $clog2(BAND) == '0;
-    checks_q[8] <= instr.engine ? instr.line_words <= 16'(RING1) : instr.line_words <= 16'(RING0);
+    checks_q[7] <= !instr.fused_pool || (instr.last_column[0] && instr.last_band_row[0] && instr.last_tail_row[0] && !instr.add_residual);
+    checks_q[8] <= instr.wait0 <= dispatched[11:0];
+    checks_q[9] <= instr.wait1 <= dispatched[23:12];
+    checks_q[10] <= (instr.last_band_pixel | instr.last_tail_pixel) >> $clog2(BAND) == '0;
+    checks_q[11] <= instr.engine ? instr.line_words <= 16'(RING1) : instr.line_words <= 16'(RING0);
     legal <= checks_q == '1;
   end
 endmodule

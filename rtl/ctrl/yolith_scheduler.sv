@@ -20,6 +20,7 @@ module yolith_scheduler (
     input  wire yolith_isa::instr_t instr,
     input  wire                     legal,
     output logic [23:0]             dispatched,
+    output logic                    wide_frame,  // as the first instruction says
     output logic [1:0]              push,
     input  wire  [1:0]              has_room,
     input  wire  [1:0]              retire,
@@ -72,6 +73,7 @@ module yolith_scheduler (
         state_q <= FINISH;
       end else if (has_room[instr.engine]) begin
         push <= {instr.engine, !instr.engine};
+        wide_frame <= instr.wide;
         state_q <= DISPATCH;
       end
       DISPATCH: begin

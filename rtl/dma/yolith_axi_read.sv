@@ -3,7 +3,8 @@
 // The read master. Up to 17 bursts are in flight under one ID, and each beat goes to the client that asked for it.
 // Assumes that clients have room for what they ask. While `flush` is high it only finishes the bursts in flight.
 module yolith_axi_read #(
-    parameter int CLIENTS = 2
+    parameter int CLIENTS   = 2,
+    parameter bit HAS_LOCAL = 1'b0
 ) (
     input  wire                   clk,
     input  wire                   rst,
@@ -17,42 +18,45 @@ module yolith_axi_read #(
     output logic [1:0]            response,  // of the last cycle's beat; OKAY if there was none
     output logic                  idle,
 
-    output logic [31:0]  m_axi_araddr,
-    output logic [7:0]   m_axi_arlen,
-    output logic         m_axi_arvalid,
-    input  wire          m_axi_arready,
-    input  wire  [255:0] m_axi_rdata,
-    input  wire  [1:0]   m_axi_rresp,
-    input  wire          m_axi_rlast,
-    input  wire          m_axi_rvalid,
-    output logic         m_axi_rready
+    output logic         ar_valid,
+    input  wire          ar_ready,
+    output logic [31:0]  ar_address,
+    output logic [3:0]   ar_last_beat,
+    output logic         ar_local,
+    input  wire          r_valid,
+    output logic         r_ready,
+    input  wire  [255:0] r_data,
+    input  wire  [1:0]   r_response,
+    input  wire          r_last,
+    output logic         r_local  // the burst that is due was for the local RAM
 );
   yolith_pkg::burst_t issued_burst;
   logic [CLIENTS-1:0] issued_client, client;
-  logic issued, may_issue, address_idle, in_flight, starts_upper, ends_upper, first_q, take;
+  logic issued, issued_local, due_local, may_issue, address_idle, in_flight, starts_upper, ends_upper, first_q, take;
 
-  yolith_axi_address #(.CLIENTS(CLIENTS)) address (
+  yolith_axi_address #(.CLIENTS(CLIENTS), .HAS_LOCAL(HAS_LOCAL)) address (
       .clk, .rst, .flush, .bases, .burst_valid, .burst_ready, .bursts,
-      .may_issue, .issued, .issued_client, .issued_burst, .issued_last_beat(), .idle(address_idle),
-      .axi_valid(m_axi_arvalid), .axi_ready(m_axi_arready), .axi_address(m_axi_araddr), .axi_length(m_axi_arlen)
+      .may_issue, .issued, .issued_client, .issued_burst, .issued_last_beat(), .issued_local, .idle(address_idle),
+      .axi_valid(ar_valid), .axi_ready(ar_ready), .axi_address(ar_address), .axi_last_beat(ar_last_beat), .axi_local(ar_local)
   );
 
-  assign take = m_axi_rvalid && m_axi_rready;
+  assign r_local = HAS_LOCAL && r_ready && due_local;
+  assign take = r_valid && r_ready;
 
-  yolith_fifo #(.WIDTH(CLIENTS + 2), .DEPTH(16)) order (
+  yolith_fifo #(.WIDTH(CLIENTS + 3), .DEPTH(16)) order (
       .clk, .rst, .in_valid(issued), .in_ready(may_issue),
-      .in_data({issued_client, issued_burst.address[0], issued_burst.address[0] ^ issued_burst.last_word[0]}),
-      .out_valid(m_axi_rready), .out_ready(take && m_axi_rlast), .out_data({client, starts_upper, ends_upper})
+      .in_data({issued_local, issued_client, issued_burst.address[0], issued_burst.address[0] ^ issued_burst.last_word[0]}),
+      .out_valid(r_ready), .out_ready(take && r_last), .out_data({due_local, client, starts_upper, ends_upper})
   );
 
-  yolith_credits #(.WIDTH(5)) outstanding (.clk, .rst, .give(issued), .take(take && m_axi_rlast), .available(in_flight));
+  yolith_credits #(.WIDTH(5)) outstanding (.clk, .rst, .give(issued), .take(take && r_last), .available(in_flight));
   assign idle = address_idle && !in_flight;
 
   always_ff @(posedge clk) begin
-    beat <= {!m_axi_rlast || ends_upper, !first_q || !starts_upper, m_axi_rdata};
+    beat <= {!r_last || ends_upper, !first_q || !starts_upper, r_data};
     beat_valid <= take ? client : '0;
-    response <= take ? m_axi_rresp : 2'b00;
-    if (take) first_q <= m_axi_rlast;
+    response <= take ? r_response : 2'b00;
+    if (take) first_q <= r_last;
     if (rst) begin
       beat_valid <= '0;
       response <= 2'b00;

@@ -4,7 +4,8 @@
 // client's burst that is marked `retires`. While `flush` is high it finishes the bursts in flight with no byte
 // strobed, so that clients may be reset at any moment without breaking AXI's rules.
 module yolith_axi_write #(
-    parameter int CLIENTS = 2
+    parameter int CLIENTS   = 2,
+    parameter bit HAS_LOCAL = 1'b0
 ) (
     input  wire                    clk,
     input  wire                    rst,
@@ -20,36 +21,38 @@ module yolith_axi_write #(
     output logic [1:0]             response,  // of the last cycle; OKAY if there was none
     output logic                   idle,
 
-    output logic [31:0]  m_axi_awaddr,
-    output logic [7:0]   m_axi_awlen,
-    output logic         m_axi_awvalid,
-    input  wire          m_axi_awready,
-    output logic [255:0] m_axi_wdata,
-    output logic [31:0]  m_axi_wstrb,
-    output logic         m_axi_wlast,
-    output logic         m_axi_wvalid,
-    input  wire          m_axi_wready,
-    input  wire  [1:0]   m_axi_bresp,
-    input  wire          m_axi_bvalid,
-    output logic         m_axi_bready
+    output logic              aw_valid,
+    input  wire               aw_ready,
+    output logic [31:0]       aw_address,
+    output logic [3:0]        aw_last_beat,
+    output logic              aw_local,
+    output logic              w_valid,
+    input  wire               w_ready,
+    output yolith_pkg::beat_t w_beat,
+    output logic              w_last,
+    output logic              w_local,
+    input  wire               b_valid,
+    output logic              b_ready,
+    input  wire  [1:0]        b_response,
+    output logic              b_local  // the response that is due is the local RAM's
 );
   yolith_pkg::burst_t issued_burst;
   logic [CLIENTS-1:0] issued_client, client, retiring;
   logic [257:0] chosen;
   logic [3:0] issued_last_beat, last_beat;
-  logic [1:0] words;
+  logic issued_local, sending_local, sent_local, due_local;
   logic issued, data_room, response_room, address_idle, in_flight, sending, offer, out_ready, last, acknowledged;
 
-  yolith_axi_address #(.CLIENTS(CLIENTS)) address (
+  yolith_axi_address #(.CLIENTS(CLIENTS), .HAS_LOCAL(HAS_LOCAL)) address (
       .clk, .rst, .flush, .bases, .burst_valid, .burst_ready, .bursts,
       .may_issue(data_room && response_room), .issued, .issued_client, .issued_burst, .issued_last_beat,
-      .idle(address_idle),
-      .axi_valid(m_axi_awvalid), .axi_ready(m_axi_awready), .axi_address(m_axi_awaddr), .axi_length(m_axi_awlen)
+      .issued_local, .idle(address_idle),
+      .axi_valid(aw_valid), .axi_ready(aw_ready), .axi_address(aw_address), .axi_last_beat(aw_last_beat), .axi_local(aw_local)
   );
 
-  yolith_fifo #(.WIDTH(CLIENTS + 4), .DEPTH(2)) data_order (
-      .clk, .rst, .in_valid(issued), .in_ready(data_room), .in_data({issued_client, issued_last_beat}),
-      .out_valid(sending), .out_ready(offer && out_ready && last), .out_data({client, last_beat})
+  yolith_fifo #(.WIDTH(CLIENTS + 5), .DEPTH(2)) data_order (
+      .clk, .rst, .in_valid(issued), .in_ready(data_room), .in_data({issued_local, issued_client, issued_last_beat}),
+      .out_valid(sending), .out_ready(offer && out_ready && last), .out_data({sending_local, client, last_beat})
   );
 
   assign offer = sending && (flush || (beat_valid & client) != '0);
@@ -62,17 +65,19 @@ module yolith_axi_write #(
 
   yolith_loop #(.WIDTH(4)) beat_loop (.clk, .rst, .step(offer && out_ready), .last_index(last_beat), .index(), .last);
 
-  yolith_skid #(.WIDTH(259)) data (
-      .clk, .rst, .in_valid(offer), .in_ready(out_ready), .in_data({last, chosen}),
-      .out_valid(m_axi_wvalid), .out_ready(m_axi_wready), .out_data({m_axi_wlast, words, m_axi_wdata})
+  yolith_skid #(.WIDTH(260)) data (
+      .clk, .rst, .in_valid(offer), .in_ready(out_ready), .in_data({sending_local, last, chosen}),
+      .out_valid(w_valid), .out_ready(w_ready), .out_data({sent_local, w_last, w_beat})
   );
-  assign m_axi_wstrb = {{16{words[1]}}, {16{words[0]}}};
 
-  assign acknowledged = m_axi_bvalid && m_axi_bready;
+  assign w_local = HAS_LOCAL && sent_local;
+  assign b_local = HAS_LOCAL && b_ready && due_local;
+  assign acknowledged = b_valid && b_ready;
 
-  yolith_fifo #(.WIDTH(CLIENTS), .DEPTH(16)) response_order (
-      .clk, .rst, .in_valid(issued), .in_ready(response_room), .in_data(issued_burst.retires ? issued_client : '0),
-      .out_valid(m_axi_bready), .out_ready(m_axi_bvalid), .out_data(retiring)
+  yolith_fifo #(.WIDTH(CLIENTS + 1), .DEPTH(16)) response_order (
+      .clk, .rst, .in_valid(issued), .in_ready(response_room),
+      .in_data({issued_local, issued_client & {CLIENTS{issued_burst.retires}}}),
+      .out_valid(b_ready), .out_ready(b_valid), .out_data({due_local, retiring})
   );
 
   yolith_credits #(.WIDTH(5)) outstanding (.clk, .rst, .give(issued), .take(acknowledged), .available(in_flight));
@@ -80,7 +85,7 @@ module yolith_axi_write #(
 
   always_ff @(posedge clk) begin
     retired  <= !rst && acknowledged ? retiring : '0;
-    response <= !rst && acknowledged ? m_axi_bresp : 2'b00;
+    response <= !rst && acknowledged ? b_response : 2'b00;
   end
 endmodule
 

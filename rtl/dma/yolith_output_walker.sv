@@ -53,8 +53,8 @@ module yolith_output_walker #(
       end
       PLANE: begin
         address_q <= plane_address_q;
-        last_word_q <= instr.last_column;
-        rows_left_q <= tail_q ? instr.last_tail_row : instr.last_band_row;
+        last_word_q <= instr.last_column >> instr.fused_pool;
+        rows_left_q <= (tail_q ? instr.last_tail_row : instr.last_band_row) >> instr.fused_pool;
         ends_target0_q <= !SIDE && plane_q == instr.last_target0_plane;
         ends_band_q <= plane_q == instr.last_out_plane;
         state_q <= DECIDE;

@@ -3,7 +3,8 @@
 // Asks for segments in bursts, each only once a buffer of DEPTH beats has room for the longest burst.
 // Read data therefore never waits, and no client can block another on the shared port.
 module yolith_read_requester #(
-    parameter int DEPTH = 32
+    parameter int DEPTH = 32,
+    parameter int BURST = 32
 ) (
     input  wire                       clk,
     input  wire                       rst,
@@ -20,7 +21,7 @@ module yolith_read_requester #(
   logic [4:0] asked_q;
   logic split_valid, has_room, freed_q;
 
-  yolith_burst_splitter splitter (
+  yolith_burst_splitter #(.BURST(BURST)) splitter (
       .clk, .rst, .segment_valid, .segment_ready, .segment,
       .burst_valid(split_valid), .burst_ready(burst_ready && has_room), .burst
   );

@@ -3,7 +3,8 @@
 // Turns segments of memory into a stream of their words, fetching up to DEPTH beats ahead.
 // Throughput: 1 word a cycle.
 module yolith_word_reader #(
-    parameter int DEPTH = 32
+    parameter int DEPTH = 32,
+    parameter int BURST = 32
 ) (
     input  wire                       clk,
     input  wire                       rst,
@@ -22,7 +23,7 @@ module yolith_word_reader #(
   yolith_pkg::beat_t head;
   logic head_valid, head_ready, out_ready, lower_sent_q, upper;
 
-  yolith_read_requester #(.DEPTH(DEPTH)) requester (
+  yolith_read_requester #(.DEPTH(DEPTH), .BURST(BURST)) requester (
       .clk, .rst, .segment_valid, .segment_ready, .segment, .burst_valid, .burst_ready, .burst,
       .freed(head_valid && head_ready)
   );

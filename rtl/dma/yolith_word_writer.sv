@@ -3,7 +3,8 @@
 // Packs a stream of words into the beats of given segments. A burst is offered only when all its beats are
 // buffered, so that it never holds the shared port while waiting for data.
 module yolith_word_writer #(
-    parameter int DEPTH = 32
+    parameter int DEPTH = 32,
+    parameter int BURST = 32
 ) (
     input  wire                       clk,
     input  wire                       rst,
@@ -31,7 +32,7 @@ module yolith_word_writer #(
   assign upper = current.address[0] ^ index[0];
   assign packed_beat = {upper, has_lower_q || !upper, word, has_lower_q ? lower_q : word};
 
-  yolith_burst_splitter splitter (
+  yolith_burst_splitter #(.BURST(BURST)) splitter (
       .clk, .rst, .segment_valid, .segment_ready, .segment,
       .burst_valid(current_valid), .burst_ready(take && last), .burst(current)
   );

@@ -1,34 +1,36 @@
 `default_nettype none
 
 // Any activation, as 256 straight pieces, plus the scaled residual, rounded once. Latency: 8 cycles. Two DSPs.
-//   base, slope = table[(wide >> 8) + 128]
-//   out = saturate8(((base << 8) + slope * (wide & 255) + residual * residual_multiplier) >> 16)
+//   base, slope = table[(level >> 8) + 128]
+//   out = saturate8(((base << 8) + slope * (level & 255) + residual * residual_multiplier) >> 16)
+// or, when `wide`, saturate16(... >> 11).
 // It holds two tables. A word of one is two entries, each 32 bits of base (20 in use) and then 32 of slope (16).
 module yolith_activate (
     input  wire          clk,
+    input  wire          wide,
     input  wire          table_write,
     input  wire  [7:0]   table_address,
     input  wire  [127:0] table_word,
     input  wire          second_table,
-    input  wire  [15:0]  wide,
-    input  wire  [7:0]   residual,
+    input  wire  [15:0]  level,
+    input  wire  [15:0]  residual,
     input  wire  [23:0]  residual_multiplier,
-    output logic [7:0]   out
+    output logic [15:0]  out
 );
   logic [71:0] entries;
   logic [47:0] interpolated, total;
   logic [23:0] multiplier;
   logic [19:0] base, late_base;
-  logic [15:0] slope;
-  logic [7:0] fraction, addend;
+  logic [15:0] slope, addend;
+  logic [7:0] fraction;
   logic odd;
 
   yolith_ram #(.WIDTH(72), .DEPTH(256)) tables (
       .clk, .write(table_write), .write_address(table_address),
       .write_data({table_word[111:96], table_word[83:64], table_word[47:32], table_word[19:0]}),
-      .read_address({second_table, !wide[15], wide[14:9]}), .read_data(entries)
+      .read_address({second_table, !level[15], level[14:9]}), .read_data(entries)
   );
-  yolith_delay #(.WIDTH(9), .CYCLES(2)) fraction_delay (.clk, .rst(1'b0), .in(wide[8:0]), .out({odd, fraction}));
+  yolith_delay #(.WIDTH(9), .CYCLES(2)) fraction_delay (.clk, .rst(1'b0), .in(level[8:0]), .out({odd, fraction}));
   assign {slope, base} = odd ? entries[71:36] : entries[35:0];
 
   yolith_delay #(.WIDTH(20), .CYCLES(2)) base_delay (.clk, .rst(1'b0), .in(base), .out(late_base));
@@ -37,15 +39,18 @@ module yolith_activate (
       .c({{20{late_base[19]}}, late_base, 8'd0}), .cascade_in(48'd0), .p(), .cascade_out(interpolated)
   );
 
-  yolith_delay #(.WIDTH(32), .CYCLES(3)) residual_delay (
+  yolith_delay #(.WIDTH(40), .CYCLES(3)) residual_delay (
       .clk, .rst(1'b0), .in({residual, residual_multiplier}), .out({addend, multiplier})
   );
   yolith_dsp #(.CASCADE(1'b1)) add_residual (
-      .clk, .load(1'b1), .a({1'b0, multiplier}), .d(25'd0), .b({{10{addend[7]}}, addend}), .c(48'd0),
+      .clk, .load(1'b1), .a({1'b0, multiplier}), .d(25'd0), .b({{2{addend[15]}}, addend}), .c(48'd0),
       .cascade_in(interpolated), .p(total), .cascade_out()
   );
 
-  always_ff @(posedge clk) out <= total[32:23] == {10{total[32]}} ? total[23:16] : {total[32], {7{!total[32]}}};
+  always_ff @(posedge clk) begin
+    if (wide) out <= total[40:26] == {15{total[40]}} ? total[26:11] : {total[40], {15{!total[40]}}};
+    else out <= {8'd0, total[32:23] == {10{total[32]}} ? total[23:16] : {total[32], {7{!total[32]}}}};
+  end
 endmodule
 
 `default_nettype wire

@@ -1,6 +1,6 @@
 `default_nettype none
 
-// The maximum of 16 channels over a window's taps, and over the passes of a larger kernel.
+// The maximum of each channel over a window's taps, and over the passes of a larger kernel.
 // Assumes that a pixel comes round no sooner than every 4 cycles.
 // `valid`, `first` and `pixel` come LEAD cycles after their window, and 3 before their result.
 module yolith_max_pool #(
@@ -9,6 +9,7 @@ module yolith_max_pool #(
     parameter int LEAD = 2
 ) (
     input  wire                     clk,
+    input  wire                     wide,
     input  wire  [128*TAPS-1:0]     window,
     input  wire                     valid,
     input  wire                     first,
@@ -17,17 +18,15 @@ module yolith_max_pool #(
 );
   localparam int LEVELS = $clog2(TAPS);
 
-  function automatic logic [127:0] larger(input logic [127:0] a, input logic [127:0] b);
-    for (int c = 0; c < 16; c++) larger[8*c+:8] = $signed(a[8*c+:8]) > $signed(b[8*c+:8]) ? a[8*c+:8] : b[8*c+:8];
-  endfunction
-
   for (genvar level = 0; level <= LEVELS; level++) begin : g_level
     for (genvar i = 0; i << level < TAPS; i++) begin : g_node
       logic [127:0] value;
       if (level == 0) begin : g_leaf
         assign value = window[128*i+:128];
       end else if ((2 * i + 1) << (level - 1) < TAPS) begin : g_pair
-        always_ff @(posedge clk) value <= larger(g_level[level-1].g_node[2*i].value, g_level[level-1].g_node[2*i+1].value);
+        logic [127:0] larger;
+        yolith_larger compare (.wide, .a(g_level[level-1].g_node[2*i].value), .b(g_level[level-1].g_node[2*i+1].value), .larger);
+        always_ff @(posedge clk) value <= larger;
       end else begin : g_single
         always_ff @(posedge clk) value <= g_level[level-1].g_node[2*i].value;
       end
@@ -35,7 +34,7 @@ module yolith_max_pool #(
   end
 
   logic [$clog2(BAND)-1:0] write_address;
-  logic [127:0] so_far, latest;
+  logic [127:0] so_far, latest, running;
   logic write, starts;
 
   yolith_delay #(.WIDTH(128), .CYCLES(LEAD + 2 - LEVELS)) tree_delay (
@@ -48,8 +47,9 @@ module yolith_max_pool #(
   yolith_ram #(.WIDTH(128), .DEPTH(BAND)) partial (
       .clk, .write, .write_address, .write_data(maximum), .read_address(pixel), .read_data(so_far)
   );
+  yolith_larger compare (.wide, .a(so_far), .b(latest), .larger(running));
 
-  always_ff @(posedge clk) maximum <= starts ? latest : larger(so_far, latest);
+  always_ff @(posedge clk) maximum <= starts ? latest : running;
 endmodule
 
 `default_nettype wire

@@ -25,17 +25,28 @@ class Placement:
     channels: int
     height: int
     width: int
+    bits: int = 8
 
 
 @dataclass(frozen=True)
 class Step:
     """What one instruction computes."""
 
-    layers: tuple[str, ...]  # two where sibling layers share a pass over their input
+    layers: tuple[str, ...]  # two for siblings that share their input, or a convolution and its fused pool
     engine: int
     rows: tuple[int, int]  # of the output: first, and one past the last
     columns: tuple[int, int]
     macs: int  # the model's own products, without those spent on padded channels
+
+
+@dataclass(frozen=True)
+class HostStep:
+    """Darknet's reorg, which the driver does while the core is frozen."""
+
+    before: int  # the instruction
+    source: str
+    target: str
+    stride: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +56,10 @@ class Program:
     instructions: NDArray[np.uint32]  # [instruction, word]; one for each step, then the one that ends the frame
     constants: NDArray[np.uint8]
     region_bytes: tuple[int, ...]  # by Region
-    maps: dict[str, Placement]  # no two overlap, so every layer's output can be read after a frame
+    # Without those that are fused or chained away. Unless the target is `onchip`, no two overlap.
+    maps: dict[str, Placement]
     outputs: tuple[str, ...]
     steps: tuple[Step, ...]
     estimated_cycles: int
+    activation_bits: int = 8
+    host_steps: tuple[HostStep, ...] = ()

@@ -7,9 +7,9 @@ A convolution computes, for each output value, with `>>` rounding towards minus 
 
     total  = bias + sum(weight * input)                          fits int32; padding reads as `pad_value`
     normal = saturate25((total << 16) >> shift)
-    wide   = saturate16((normal * multiplier + 2**23) >> 24)     the activation's input
-    base, slope = table[(wide >> 8) + 128]
-    output = saturate8(((base << 8) + slope * (wide & 255) + residual * residual_multiplier) >> 16)
+    level  = saturate16((normal * multiplier + 2**23) >> 24)     the activation's input
+    base, slope = table[(level >> 8) + 128]
+    output = saturate8(((base << 8) + slope * (level & 255) + residual * residual_multiplier) >> 16)
 
 The table therefore holds the activation, the output's scale, every zero point and the half that rounds the result.
 

@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from yolith import qgraph
 from yolith.graph import IMAGE, Padding
-from yolith.qgraph import Layer, Map, QConv, QGraph, QMaxPool, Source
+from yolith.qgraph import Integers, Layer, Map, QConv, QGraph, QMaxPool, QReorg, Source
 from yolith.reference import integer
 
 AWKWARD_CHANNELS = (1, 3, 15, 16, 17, 18, 32, 40)
+KINDS = {"conv": 0.2, "concat": 0.2, "residual": 0.15, "siblings": 0.1, "depthwise": 0.1, "pool": 0.15, "pooled": 0.1}
 
 
 def to_image(pixels: NDArray[np.uint8]) -> NDArray[np.int8]:
@@ -16,7 +17,8 @@ def to_image(pixels: NDArray[np.uint8]) -> NDArray[np.int8]:
     return (pixels.transpose(2, 0, 1).astype(np.int16) - 128).astype(np.int8)
 
 
-def expected_maps(graph: QGraph, pixels: NDArray[np.uint8]) -> dict[str, NDArray[np.int8]]:
+def expected_maps(graph: QGraph, pixels: NDArray[np.uint8]) -> dict[str, Integers]:
+    """Of every layer, even those that a program fuses away."""
     maps = integer.run(graph, to_image(pixels))
     return {layer.name: maps[layer.name] for layer in graph.layers}
 
@@ -24,7 +26,10 @@ def expected_maps(graph: QGraph, pixels: NDArray[np.uint8]) -> dict[str, NDArray
 class GraphBuilder:
     """Each method adds a layer and returns its name."""
 
-    def __init__(self, seed: int, height: int, width: int, channels: int = 3) -> None:
+    def __init__(
+        self, seed: int, height: int, width: int, channels: int = 3, bits: int = 8, weight_bits: int = 8
+    ) -> None:
+        self.bits, self.weight_bits = bits, weight_bits
         self.random = np.random.default_rng(seed)
         self.maps: dict[str, Map] = {}
         self.layers: list[Layer] = []
@@ -35,7 +40,7 @@ class GraphBuilder:
         return self.random.integers(0, 256, (picture.height, picture.width, picture.channels), np.uint8)
 
     def graph(self) -> QGraph:
-        return QGraph(dict(self.maps), tuple(self.layers), (self.layers[-1].name,))
+        return QGraph(dict(self.maps), tuple(self.layers), (self.layers[-1].name,), self.bits)
 
     def size(self, source: Source) -> tuple[int, int]:
         each = self.maps[source.map]
@@ -52,47 +57,53 @@ class GraphBuilder:
         depthwise: bool = False,
         extreme: bool = False,
     ) -> str:
-        """Padding keeps the size unless given. `extreme` has weights of +-127, and any shift, bias and table."""
+        """Padding keeps the size unless given. `extreme` has the largest weights, and any shift, bias and table."""
         listed = sources if isinstance(sources, list) else [sources]
         parts = tuple(Source(each) if isinstance(each, str) else each for each in listed)
         rows, columns = (kernel, kernel) if isinstance(kernel, int) else kernel
         padding = padding or Padding((rows - 1) // 2, (columns - 1) // 2, rows // 2, columns // 2)
         inputs = 1 if depthwise else sum(self.maps[part.map].channels for part in parts)
         shape, random = (channels, inputs, rows, columns), self.random
-        spread = 73 * 60 * np.sqrt(inputs * rows * columns)  # of a sum, roughly
+        wide, terms = self.bits == 16, inputs * rows * columns
+        total_bits = qgraph.TOTAL_BITS[self.bits]
+        largest = min(2 ** (self.weight_bits - 1) - 1, 2 ** (total_bits - 1 - self.bits) // terms - 1)
+        spread = 0.57 * largest * 60 * np.sqrt(terms) * (256 if wide and parts[0].map != IMAGE else 1)  # of a sum
         if extreme:
-            weight = random.choice([-127, 127], shape)
-            weight[: channels // 4], weight[channels // 4 : channels // 2] = 127, -127
-            bias = random.integers(-(2**30), 2**30, channels) >> random.integers(0, 24, channels)
+            weight = random.choice([-largest, largest], shape)
+            weight[: channels // 4], weight[channels // 4 : channels // 2] = largest, -largest
+            bias = random.integers(-(2 ** (total_bits - 2)), 2 ** (total_bits - 2), channels)
+            bias >>= random.integers(0, 24, channels)
             multiplier = random.integers(0, 2**qgraph.MULTIPLIER_BITS, channels)
-            shift = random.integers(0, 2**qgraph.SHIFT_BITS, channels)
+            shift = random.integers(0, 2 ** (qgraph.WIDE_SHIFT_BITS if wide else qgraph.SHIFT_BITS), channels)
             limits = 2 ** np.array([qgraph.TABLE_BASE_BITS - 1, qgraph.TABLE_SLOPE_BITS - 1])
             table = random.integers(-limits, limits, (256, 2)) >> random.integers(0, 7, (256, 1))
         else:
-            weight = random.integers(-127, 128, shape)
+            weight = random.integers(-largest, largest + 1, shape)
             bias = random.integers(-spread, spread, channels)
             multiplier = random.integers(2**16, 2**17, channels)
             shift = max(0, round(np.log2(spread / 24))) + random.integers(0, 2, channels)
             # A rising line with a wobble, so that every entry matters and neighbouring values mostly differ.
             knots = (np.arange(257) - 128) * 256 + random.integers(-600, 600, 257)
+            knots = knots * 8 + random.integers(0, 8, 257) if wide else knots
             table = np.stack([knots[:-1], np.diff(knots)], 1)
+        unit = 2 ** qgraph.OUTPUT_SHIFT[self.bits]
         name = self._add_output("conv", channels, parts[0], (rows, columns), stride, padding)
         self.layers.append(
             QConv(
                 name=name,
                 sources=parts,
-                weight=weight.astype(np.int8),
+                weight=weight.astype(f"i{self.weight_bits // 8}"),
                 depthwise=depthwise,
                 stride=stride,
                 padding=padding,
-                pad_value=int(random.integers(-128, 128)),
-                bias=bias.astype(np.int32),
+                pad_value=int(random.integers(-(2 ** (self.bits - 1)), 2 ** (self.bits - 1))),
+                bias=bias.astype(np.int64 if wide else np.int32),
                 multiplier=multiplier.astype(np.int32),
                 shift=shift.astype(np.int32),
                 table=table.astype(np.int32),
                 float_node=name,
                 residual=residual,
-                residual_multiplier=int(random.integers(2**14, 2**24 if extreme else 2**16)) if residual else 0,
+                residual_multiplier=int(random.integers(unit // 4, 2**24 if extreme else unit)) if residual else 0,
             )
         )
         return name
@@ -102,6 +113,12 @@ class GraphBuilder:
         padding = padding or Padding((kernel - 1) // 2, (kernel - 1) // 2, kernel // 2, kernel // 2)
         name = self._add_output("pool", self.maps[part.map].channels, part, (kernel, kernel), stride, padding)
         self.layers.append(QMaxPool(name, (part,), kernel, stride, padding, name))
+        return name
+
+    def reorg(self, source: str, stride: int = 2) -> str:
+        each, name = self.maps[source], f"reorg{len(self.layers)}"
+        self._add_map(name, each.channels * stride**2, each.height // stride, each.width // stride)
+        self.layers.append(QReorg(name, (Source(source),), stride, name))
         return name
 
     def _add_output(
@@ -118,12 +135,17 @@ class GraphBuilder:
 
 
 def random_graph(
-    seed: int, layers: int = 6, side: int = 24, channels: tuple[int, ...] = AWKWARD_CHANNELS
+    seed: int,
+    layers: int = 6,
+    side: int = 24,
+    channels: tuple[int, ...] = AWKWARD_CHANNELS,
+    bits: int = 8,
+    weight_bits: int = 8,
 ) -> tuple[QGraph, NDArray[np.uint8]]:
     """A graph of every kind of layer, on a picture of at most `side` x `side`, and such a picture."""
     random = np.random.default_rng([seed, 1])
     height, width = (int(each) for each in random.integers(1, side + 1, 2))
-    builder = GraphBuilder(seed, height, width, int(random.choice([1, 3, 3])))
+    builder = GraphBuilder(seed, height, width, int(random.choice([1, 3, 3])), bits, weight_bits)
     while len(builder.layers) < layers:
         _add_random_layer(builder, random, side, channels)
     return builder.graph(), builder.pixels()
@@ -135,9 +157,7 @@ def _add_random_layer(builder: GraphBuilder, random: np.random.Generator, side: 
     usable = [source for source in usable if not source.upsample or max(builder.size(source)) <= side]
     source = usable[-1 - min(int(random.geometric(0.4)) - 1, len(usable) - 1)] if names else Source(IMAGE)
     height, width = builder.size(source)
-    kind = random.choice(
-        ["conv", "concat", "residual", "siblings", "depthwise", "pool"], p=[0.3, 0.2, 0.15, 0.1, 0.1, 0.15]
-    )
+    kind = random.choice(list(KINDS), p=list(KINDS.values()))
     rows = int(random.choice([1, 1, 1, 2, 3, 3, 3, 5, 6]))
     columns = rows if kind == "pool" or random.random() < 0.85 else int(random.integers(1, 6))
     stride = int(random.choice([1, 2], p=[0.7, 0.3] if names else [0.4, 0.6]))
@@ -161,6 +181,8 @@ def _add_random_layer(builder: GraphBuilder, random: np.random.Generator, side: 
     elif kind == "concat" and peers:
         others = [peers[i] for i in random.integers(len(peers), size=random.integers(1, 4))]
         builder.conv([source, *others], count, min(rows, 3), stride, extreme=extreme)
+    elif kind == "pooled" and min(height, width) >= 2:
+        builder.pool(builder.conv(source, count, (rows, columns), extreme=extreme), 2, 2, Padding())
     elif kind == "siblings":
         for each in random.choice(channels, 2):
             builder.conv(source, int(each), 1, stride)

@@ -3,14 +3,16 @@
 import numpy as np
 
 from yolith.compiler.allocate import allocate
+from yolith.compiler.chain import chain_layers
 from yolith.compiler.concat import limit_segments
 from yolith.compiler.constants import Constants
 from yolith.compiler.emit import emit
-from yolith.compiler.limits import check_graph
+from yolith.compiler.focus import apply_focus
+from yolith.compiler.fuse import fuse_pools, fuse_siblings
+from yolith.compiler.limits import check_graph, check_memory
 from yolith.compiler.operation import to_operations
+from yolith.compiler.plan import Tile
 from yolith.compiler.schedule import schedule
-from yolith.compiler.siblings import fuse_siblings
-from yolith.errors import UnsupportedModel
 from yolith.hardware import isa
 from yolith.hardware.targets import Target
 from yolith.program import Program, Region, Step
@@ -19,19 +21,21 @@ from yolith.qgraph import QGraph
 __all__ = ["lower"]
 
 
-def lower(graph: QGraph, target: Target, engines: tuple[int, ...] | None = None) -> Program:
-    """`engines` keeps the program to some of the target's engines, for benchmarks and tests."""
-    check_graph(graph)
-    graph, chains = limit_segments(graph)
-    maps, region_bytes = allocate(graph, chains)
-    operations = fuse_siblings(to_operations(graph, maps))
-    tiles, cycles = schedule(operations, target, engines or tuple(range(len(target.engines))))
+def lower(graph: QGraph, target: Target, engines: tuple[int, ...] | None = None, chain: bool = True) -> Program:
+    """For benchmarks and tests, `engines` keeps to some of the target's engines, and `chain` can be turned off."""
+    check_graph(graph, target)
+    graph, following = limit_segments(graph)
+    stages = to_operations(graph, following)
+    stages = fuse_pools(apply_focus(stages, target), graph, target)
+    stages = fuse_siblings(stages)
+    if chain:
+        stages = chain_layers(stages, graph, target)
+    plan = schedule(stages, target, engines or tuple(range(len(target.engines))))
+    maps, region_bytes = allocate(stages, graph, following, reuse=target.onchip)
     constants = Constants()
-    instructions = [emit(tile, maps, constants) for tile in tiles]
+    instructions = [emit(tile, maps, constants) for tile in plan.tiles]
     region_bytes[Region.CONSTANTS] = constants.size
-    for region, size in region_bytes.items():
-        if size > 16 << isa.OFFSET_BITS:
-            raise UnsupportedModel(f"its {region.name.lower()} region takes {size >> 20} MiB; the core reaches 1024")
+    check_memory(region_bytes, target)
     return Program(
         target=target.name,
         fingerprint=target.fingerprint,
@@ -40,15 +44,19 @@ def lower(graph: QGraph, target: Target, engines: tuple[int, ...] | None = None)
         region_bytes=tuple(region_bytes[region] for region in Region),
         maps=maps,
         outputs=graph.outputs,
-        steps=tuple(
-            Step(
-                layers=tile.plan.operation.names,
-                engine=tile.plan.index,
-                rows=(tile.rows.start, tile.rows.stop),
-                columns=(tile.columns.start, tile.columns.stop),
-                macs=tile.plan.operation.macs_per_pixel * len(tile.rows) * len(tile.columns),
-            )
-            for tile in tiles
-        ),
-        estimated_cycles=cycles,
+        steps=tuple(map(_step, plan.tiles)),
+        estimated_cycles=plan.cycles,
+        activation_bits=graph.activation_bits,
+        host_steps=plan.host_steps,
+    )
+
+
+def _step(tile: Tile) -> Step:
+    operation = tile.plan.operation
+    return Step(
+        layers=operation.fused + operation.names,
+        engine=tile.plan.index,
+        rows=(tile.rows.start, tile.rows.stop),
+        columns=(tile.columns.start, tile.columns.stop),
+        macs=operation.macs_per_pixel * len(tile.rows) * len(tile.columns) * operation.rows.pool**2,
     )

@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 
 from yolith.compiler.plan import Plan
 from yolith.hardware.layout import BEAT, WORD
-from yolith.qgraph import MULTIPLIER_BITS
+from yolith.qgraph import MULTIPLIER_BITS, Integers
 
 ALIGNMENT = 512  # a whole burst
+BIAS_BITS = 40
 
 
 class Constants:
@@ -44,23 +45,41 @@ class Constants:
 def weight_stream(plan: Plan) -> bytes:
     """For each output plane: its scales, then the weights of each of its passes, each padded to whole beats."""
     bias, multiplier, shift = plan.operation.scales.T
-    scales = ((bias & 0xFFFF_FFFF) | multiplier << 32 | shift << 32 + MULTIPLIER_BITS).astype("<i8")
-    blocks = [_pad_to_beats(scales.view(np.int8).reshape(plan.out_planes, plan.scale_beats, -1))]
+    scales = np.zeros((len(bias), WORD // plan.channels), "<i8")  # a 16-bit channel takes two lanes' places
+    scales[:, 0] = bias & (1 << BIAS_BITS) - 1 | (multiplier | shift << MULTIPLIER_BITS) << BIAS_BITS
+    blocks = [_beats(scales.view(np.int8).reshape(plan.out_planes, plan.scale_beats, -1), 1)]
     if plan.operation.weight is not None:
-        blocks.append(_pad_to_beats(_passes(plan, plan.operation.weight)))
+        blocks.append(_beats(_shadow_bytes(plan, _passes(plan, plan.operation.weight)), plan.pass_beats))
     return np.concatenate(blocks, axis=1).tobytes()
 
 
-def _pad_to_beats(blocks: NDArray[np.int8]) -> NDArray[np.int8]:
-    return np.pad(blocks, ((0, 0), (0, 0), (0, -blocks.shape[2] % BEAT))).reshape(len(blocks), -1)
+def _beats(blocks: NDArray[np.int8], count: int) -> NDArray[np.int8]:
+    """Each block as `count` beats, last first, since they are shifted in."""
+    padded = np.pad(blocks, ((0, 0), (0, 0), (0, -blocks.shape[2] % BEAT)))
+    return padded.reshape(*blocks.shape[:2], -1, BEAT)[:, :, count - 1 :: -1].reshape(len(blocks), -1)
 
 
-def _passes(plan: Plan, weight: NDArray[np.int8]) -> NDArray[np.int8]:
-    """[plane, pass, weight]: passes by part, group, kernel row, kernel column, slice; weights by output, tap, input."""
-    engine, side, (down, across) = plan.engine, plan.side, plan.kernel_steps
-    full = len(weight), plan.groups * plan.planes_per_group * WORD, down * side, across * side
+def _passes(plan: Plan, weight: Integers) -> Integers:
+    """[plane, pass, term, output]; passes go by part, group, kernel row, kernel column, slice."""
+    side, (down, across), run = plan.side, plan.kernel_steps, plan.planes_per_group * plan.engine.inputs
+    full = len(weight), plan.groups * plan.planes_per_group * plan.channels, down * side, across * side
     padded = np.pad(weight, [(0, size - have) for size, have in zip(full, weight.shape, strict=True)])
-    outputs = plan.out_planes, plan.parts, engine.outputs
-    inputs = plan.groups, plan.planes_per_group, WORD // engine.inputs, engine.inputs
-    axes = padded.reshape(*outputs, *inputs, down, side, across, side)[:, :, :, :, :, : plan.slices]
-    return axes.transpose(0, 1, 3, 7, 9, 5, 2, 4, 8, 10, 6).reshape(plan.out_planes, plan.passes, engine.multipliers)
+    axes = padded.reshape(plan.out_planes, plan.parts, plan.outputs, plan.groups, -1, run, down, side, across, side)
+    # A depthwise part visits only the slices that hold its own channels.
+    firsts = [part * plan.outputs // run if plan.operation.diagonal else 0 for part in range(plan.parts)]
+    axes = np.stack([axes[:, part, :, :, first : first + plan.slices] for part, first in enumerate(firsts)], axis=1)
+    return axes.transpose(0, 1, 3, 6, 8, 4, 7, 9, 5, 2).reshape(plan.out_planes, plan.passes, plan.terms, plan.outputs)
+
+
+def _shadow_bytes(plan: Plan, passes: Integers) -> NDArray[np.int8]:
+    """[plane, pass, byte], in the order of the array's shadow registers."""
+    engine = plan.engine
+    dsps = np.zeros((*passes.shape[:2], engine.taps * engine.inputs, engine.outputs // 2, 2), np.int8)
+    used = dsps[:, :, : plan.terms]
+    if plan.operation.bits == 8:
+        used[:] = passes.reshape(used.shape)
+    elif plan.target.weight_bits == 16:
+        used[:] = np.ascontiguousarray(passes, "<i2").view(np.int8).reshape(used.shape)
+    else:
+        used[..., 0] = passes
+    return (np.moveaxis(dsps, 4, 2) if plan.split_pairs else dsps).reshape(*passes.shape[:2], -1)

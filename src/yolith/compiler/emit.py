@@ -19,6 +19,8 @@ def emit(tile: Tile, maps: dict[str, Placement], constants: Constants) -> NDArra
         "engine": plan.index,
         "wait0": tile.waits[0],
         "wait1": tile.waits[1],
+        "wide": plan.operation.bits == 16,
+        "last_pass_beat": max(plan.pass_beats - 1, 0),
         "weights": _address(Region.CONSTANTS, constants.weights(plan)),
         "last_weight_word": plan.weight_beats * BEAT // WORD - 1,
         "weight_loads": tile.weight_loads,
@@ -33,7 +35,7 @@ def emit(tile: Tile, maps: dict[str, Placement], constants: Constants) -> NDArra
         raise UnsupportedModel(f"{plan.operation.names[0]} is too large: {error}") from None
 
 
-def _address(region: Region, offset: int) -> int:
+def _address(region: int, offset: int) -> int:
     return (region << isa.OFFSET_BITS) + offset // WORD
 
 
@@ -49,15 +51,20 @@ def _sources(tile: Tile, maps: dict[str, Placement]) -> dict[str, int]:
         "row_phase": rows.start % 2,
     }
     for i, segment in enumerate(operation.segments):
-        place = maps[segment.maps[0]]
-        if operation.input_format == InputFormat.MAP:
-            per_word, row_pitch, plane_pitch = 1 << segment.upsample, place.width, place.width * place.height
+        if operation.reads_local:
+            base, per_word = _address(isa.LOCAL, 0), 1
+            plane_pitch, row_pitch = operation.columns.inputs, operation.columns.inputs * segment.planes
         else:
-            plane_pitch = ceil_div(place.width, PIXELS_PER_WORD)
-            per_word, row_pitch = PIXELS_PER_WORD >> focus, plane_pitch << focus
+            place = maps[segment.maps[0]]
+            base = _address(place.region, place.offset)
+            if operation.input_format == InputFormat.MAP:
+                per_word, row_pitch, plane_pitch = 1 << segment.upsample, place.width, place.width * place.height
+            else:
+                plane_pitch = ceil_div(place.width, PIXELS_PER_WORD)
+                per_word, row_pitch = PIXELS_PER_WORD >> focus, plane_pitch << focus
         first, last = columns.start // per_word, columns[-1] // per_word
         fields |= {
-            f"source{i}": _address(place.region, place.offset) + (rows.start >> segment.upsample) * row_pitch + first,
+            f"source{i}": base + (rows.start >> segment.upsample) * row_pitch + first,
             f"plane_pitch{i}": plane_pitch,
             f"row_pitch{i}": row_pitch,
             f"last_word{i}": last - first,
@@ -71,9 +78,9 @@ def _ring(tile: Tile) -> dict[str, int]:
     rows, columns = operation.rows.real(tile.rows), operation.columns.real(tile.columns)
     top, left = operation.rows.span(tile.rows).start, operation.columns.span(tile.columns).start
     in_rows, line_words = plan.in_rows(len(tile.rows)), plan.line_words(len(tile.columns))
-    band_lines, band_phase = divmod(tile.cost.band_rows * operation.rows.stride, plan.side)
+    band_lines, band_phase = divmod(tile.cost.band_rows * operation.rows.pool * operation.rows.stride, plan.side)
     return {
-        "pad_value": operation.pad_value % 256,
+        "pad_value": operation.pad_value % 65536 if operation.bits == 16 else operation.pad_value % 256 * 0x101,
         "pad_left": columns.start - left,
         "pad_top": rows.start - top,
         "last_real_column": columns[-1] - left,
@@ -92,7 +99,8 @@ def _ring(tile: Tile) -> dict[str, int]:
 
 def _loops(tile: Tile) -> dict[str, int]:
     plan, operation, cost = tile.plan, tile.plan.operation, tile.cost
-    tail_rows = len(tile.rows) - (cost.bands - 1) * cost.band_rows
+    band_rows, columns = cost.band_rows * operation.rows.pool, len(tile.columns) * operation.columns.pool
+    tail_rows = len(tile.rows) * operation.rows.pool - (cost.bands - 1) * band_rows
 
     def edge(count: int, per_step: int) -> int:
         """A bit for each of the taps that the last step uses."""
@@ -105,31 +113,36 @@ def _loops(tile: Tile) -> dict[str, int]:
         "last_kernel_row": plan.kernel_steps[0] - 1,
         "last_kernel_column": plan.kernel_steps[1] - 1,
         "last_slice": plan.slices - 1,
-        "last_band_row": cost.band_rows - 1,
+        "last_band_row": band_rows - 1,
         "last_tail_row": tail_rows - 1,
-        "last_column": len(tile.columns) - 1,
-        "last_band_pixel": cost.band_rows * len(tile.columns) - 1,
-        "last_tail_pixel": tail_rows * len(tile.columns) - 1,
+        "last_column": columns - 1,
+        "last_band_pixel": band_rows * columns - 1,
+        "last_tail_pixel": tail_rows * columns - 1,
         "stride2": operation.rows.stride == 2,
         "diagonal": operation.diagonal,
         "edge_rows": edge(operation.rows.kernel, 3) if plan.window else 0b111,
         "edge_columns": edge(operation.columns.kernel, 3) if plan.window else 0b111,
-        "edge_taps": 0x1FF if plan.window else edge(operation.in_planes, plan.planes_per_group),
+        "edge_taps": 0xFF if plan.window else edge(operation.in_planes, plan.planes_per_group),
     }
 
 
 def _targets(tile: Tile, maps: dict[str, Placement]) -> dict[str, int]:
     operation = tile.plan.operation
     width = operation.columns.outputs
+    plane_pitch, row_pitch = operation.rows.outputs * width, width
+    if operation.writes_local:  # row by row, so that the RAM's wrapping makes a ring of rows
+        plane_pitch, row_pitch = width, width * operation.out_planes[0]
 
     def corner(name: str) -> int:
-        return _address(maps[name].region, maps[name].offset) + tile.rows.start * width + tile.columns.start
+        base = _address(isa.LOCAL, 0) if operation.writes_local else _address(maps[name].region, maps[name].offset)
+        return base + tile.rows.start * row_pitch + tile.columns.start
 
     fields = {f"target{i}": corner(name) for i, name in enumerate(operation.names)} | {
         "last_target0_plane": operation.out_planes[0] - 1,
-        "out_plane_pitch": operation.rows.outputs * width,
-        "out_row_pitch": width,
-        "out_band_pitch": tile.cost.band_rows * width,
+        "out_plane_pitch": plane_pitch,
+        "out_row_pitch": row_pitch,
+        "out_band_pitch": tile.cost.band_rows * row_pitch,
+        "fused_pool": operation.rows.pool == 2,
     }
     if operation.residual is None:
         return fields

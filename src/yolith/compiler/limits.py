@@ -4,8 +4,11 @@ import numpy as np
 
 from yolith.errors import UnsupportedModel
 from yolith.graph import IMAGE
-from yolith.hardware.layout import WORD, planes
-from yolith.qgraph import Layer, QConv, QGraph
+from yolith.hardware import isa
+from yolith.hardware.layout import PAGE, WORD, align, plane_channels, planes
+from yolith.hardware.targets import Target
+from yolith.program import Region
+from yolith.qgraph import QConv, QGraph, QMaxPool, QReorg
 
 MAX_KERNEL = 15
 MAX_PLANES = 256
@@ -13,7 +16,9 @@ MAX_SIDE = 2047
 MAX_PICTURE_CHANNELS = 4
 
 
-def check_graph(graph: QGraph) -> None:
+def check_graph(graph: QGraph, target: Target) -> None:
+    if graph.activation_bits > target.activation_bits:
+        raise UnsupportedModel(f"{target.name} has no {graph.activation_bits}-bit activations")
     picture = graph.maps[IMAGE]
     if picture.channels > MAX_PICTURE_CHANNELS:
         raise UnsupportedModel(f"the input has {picture.channels} channels; the core takes {MAX_PICTURE_CHANNELS}")
@@ -21,24 +26,27 @@ def check_graph(graph: QGraph) -> None:
         if not 0 < min(each.height, each.width) <= max(each.height, each.width) <= MAX_SIDE:
             raise UnsupportedModel(f"{name}: {each.height}x{each.width}; a side may be 1 to {MAX_SIDE} pixels")
     for layer in graph.layers:
+        if isinstance(layer, QReorg):
+            check_reorg(layer)
+            continue
         check_stride(layer)
         check_kernel(layer)
         check_channels(layer, graph)
         if isinstance(layer, QConv):
-            check_weights(layer)
+            check_weights(layer, target.weight_bits if graph.activation_bits == 16 else 8)
 
 
-def kernel_shape(layer: Layer) -> tuple[int, int]:
+def kernel_shape(layer: QConv | QMaxPool) -> tuple[int, int]:
     return (layer.weight.shape[2], layer.weight.shape[3]) if isinstance(layer, QConv) else (layer.kernel, layer.kernel)
 
 
-def check_stride(layer: Layer) -> None:
+def check_stride(layer: QConv | QMaxPool) -> None:
     """The window steps by one or two pixels."""
     if layer.stride not in (1, 2):
         raise UnsupportedModel(f"{layer.name}: stride {layer.stride}; the engines support 1 and 2")
 
 
-def check_kernel(layer: Layer) -> None:
+def check_kernel(layer: QConv | QMaxPool) -> None:
     """Every window must touch the map, since a tile with no real pixel cannot be described."""
     rows, columns = kernel_shape(layer)
     if max(rows, columns) > MAX_KERNEL:
@@ -50,14 +58,36 @@ def check_kernel(layer: Layer) -> None:
         )
 
 
-def check_channels(layer: Layer, graph: QGraph) -> None:
-    inputs = sum(planes(graph.maps[source.map].channels) for source in layer.sources)
-    most = max(inputs, planes(graph.maps[layer.name].channels))
+def check_channels(layer: QConv | QMaxPool, graph: QGraph) -> None:
+    bits = graph.activation_bits
+    inputs = sum(planes(graph.maps[source.map].channels, bits) for source in layer.sources)
+    most = max(inputs, planes(graph.maps[layer.name].channels, bits))
     if most > MAX_PLANES:
-        raise UnsupportedModel(f"{layer.name}: {most * WORD} channels; the engines support {MAX_PLANES * WORD}")
+        each = plane_channels(bits)
+        raise UnsupportedModel(f"{layer.name}: {most * each} channels; the engines support {MAX_PLANES * each}")
 
 
-def check_weights(layer: QConv) -> None:
-    """Two weights share a DSP's 25-bit port, which leaves no room for -128."""
-    if np.any(layer.weight == -128):
-        raise UnsupportedModel(f"{layer.name}: a weight of -128; the packed multipliers take -127 to 127")
+def check_weights(layer: QConv, bits: int) -> None:
+    """Two 8-bit weights share a DSP's 25-bit port, which leaves no room for -128."""
+    limit = (1 << bits - 1) - 1
+    for value in int(np.min(layer.weight)), int(np.max(layer.weight)):
+        if abs(value) > limit:
+            raise UnsupportedModel(f"{layer.name}: a weight of {value}; the multipliers take -{limit} to {limit}")
+
+
+def check_reorg(layer: QReorg) -> None:
+    if layer.sources[0].map == IMAGE:
+        raise UnsupportedModel(f"{layer.name}: a reorg of the picture itself; it must follow another layer")
+
+
+def check_memory(region_bytes: dict[Region, int], target: Target) -> None:
+    total = sum(align(size, PAGE) for size in region_bytes.values())
+    if total > target.memory.size:
+        raise UnsupportedModel(
+            f"it needs {total:,} bytes of memory ({region_bytes[Region.CONSTANTS]:,} for weights), "
+            f"and {target.name} has {target.memory.size:,}; try a smaller model or --imgsz"
+        )
+    reach = WORD << isa.OFFSET_BITS
+    for region, size in region_bytes.items():
+        if size > reach:
+            raise UnsupportedModel(f"its {region.name.lower()} take {size >> 20} MiB; the core reaches {reach >> 20}")

@@ -1,4 +1,4 @@
-"""A layer as an engine sees it: whole planes of 16 channels, with the picture already through Focus."""
+"""A layer as an engine sees it: whole planes of channels, read from at most two runs of memory."""
 
 from dataclasses import dataclass, replace
 
@@ -7,11 +7,9 @@ from numpy.typing import NDArray
 
 from yolith.compiler.limits import kernel_shape
 from yolith.graph import IMAGE
-from yolith.hardware import layout
 from yolith.hardware.isa import InputFormat
-from yolith.hardware.layout import WORD, ceil_div, planes
-from yolith.program import Placement
-from yolith.qgraph import TABLE_ENTRIES, Layer, QConv, QGraph
+from yolith.hardware.layout import plane_channels, planes
+from yolith.qgraph import OUTPUT_SHIFT, TABLE_ENTRIES, Integers, QConv, QGraph, QMaxPool, QReorg
 
 
 @dataclass(frozen=True)
@@ -28,14 +26,16 @@ class Axis:
     """The rows or the columns of a layer."""
 
     inputs: int  # after upsampling or Focus
-    outputs: int
+    outputs: int  # after the fused pool
     kernel: int
     stride: int
     before: int  # padding
+    pool: int = 1  # windows for each output: 2 with a fused pool
 
     def span(self, outputs: range) -> range:
         """The inputs under these outputs; those outside 0..inputs are padding."""
-        return range(outputs.start * self.stride - self.before, outputs[-1] * self.stride - self.before + self.kernel)
+        first, last = outputs.start * self.pool, outputs.stop * self.pool - 1
+        return range(first * self.stride - self.before, last * self.stride - self.before + self.kernel)
 
     def real(self, outputs: range) -> range:
         span = self.span(outputs)
@@ -44,63 +44,93 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Operation:
-    names: tuple[str, ...]  # of the layers, and so of the maps that it writes
+    names: tuple[str, ...]  # of the layers whose maps it writes
     out_planes: tuple[int, ...]  # of each
+    bits: int
     segments: tuple[Segment, ...]
     input_format: InputFormat
     rows: Axis
     columns: Axis
     pad_value: int
-    weight: NDArray[np.int8] | None  # [out, in (16 if diagonal), rows, columns], in whole planes; None to pool
+    weight: Integers | None  # [out, in (one plane if diagonal), rows, columns], in whole planes; None to pool
     diagonal: bool
     used_channels: int  # no input plane has a weight beyond this many of its channels
     scales: NDArray[np.int64]  # [out, 3]: bias, multiplier, shift
     tables: tuple[NDArray[np.int32], ...]
-    residual: str | None
-    residual_multiplier: int
-    macs_per_pixel: int
+    residual: str | None = None
+    residual_multiplier: int = 0
+    macs_per_pixel: int = 0
+    fused: tuple[str, ...] = ()  # layers that it computes and never writes
+    reads_local: bool = False
+    writes_local: bool = False
 
     @property
     def in_planes(self) -> int:
         return sum(segment.planes for segment in self.segments)
 
 
-def to_operations(graph: QGraph, places: dict[str, Placement]) -> list[Operation]:
-    return [_focus(_operation(layer, places)) for layer in graph.layers]
+@dataclass(frozen=True)
+class Chain:
+    """Two operations that take turns, a block of the second's rows at a time, with the local RAM between them."""
+
+    producer: Operation
+    consumer: Operation
+    block_rows: int
 
 
-def _operation(layer: Layer, places: dict[str, Placement]) -> Operation:
-    source, output = places[layer.sources[0].map], places[layer.name]
+type Stage = Operation | Chain | QReorg
+
+
+def reads(stage: Stage) -> list[str]:
+    """The maps that it takes from memory, once for each use."""
+    if isinstance(stage, QReorg):
+        return [stage.sources[0].map]
+    if isinstance(stage, Chain):
+        return reads(stage.producer) + reads(stage.consumer)
+    sources = [] if stage.reads_local else [name for segment in stage.segments for name in segment.maps]
+    return sources + ([stage.residual] if stage.residual else [])
+
+
+def writes(stage: Stage) -> tuple[str, ...]:
+    if isinstance(stage, QReorg):
+        return (stage.name,)
+    return stage.consumer.names if isinstance(stage, Chain) else stage.names
+
+
+def to_operations(graph: QGraph, following: dict[str, str]) -> list[Stage]:
+    """`following` names the map that will lie right after each map."""
+    return [layer if isinstance(layer, QReorg) else _operation(layer, graph, following) for layer in graph.layers]
+
+
+def _operation(layer: QConv | QMaxPool, graph: QGraph, following: dict[str, str]) -> Operation:
+    bits, source, output = graph.activation_bits, graph.maps[layer.sources[0].map], graph.maps[layer.name]
     factor = 2 if layer.sources[0].upsample else 1
     kernel_rows, kernel_columns = kernel_shape(layer)
-    channels = planes(output.channels) * WORD
-    # A pooled value reaches the drain plus 128; this scale and table pass it through unchanged.
-    identity = np.stack([(np.arange(TABLE_ENTRIES) - 128) << 8, np.zeros(TABLE_ENTRIES)], 1).astype(np.int32)
+    channels, lowest = planes(output.channels, bits) * plane_channels(bits), -(1 << bits - 1)
     pool = Operation(
         names=(layer.name,),
-        out_planes=(planes(output.channels),),
-        segments=_segments(layer, places),
+        out_planes=(planes(output.channels, bits),),
+        bits=bits,
+        segments=_segments(layer, graph, following),
         input_format=InputFormat.PIXELS if layer.sources[0].map == IMAGE else InputFormat.MAP,
         rows=Axis(source.height * factor, output.height, kernel_rows, layer.stride, layer.padding.top),
         columns=Axis(source.width * factor, output.width, kernel_columns, layer.stride, layer.padding.left),
-        pad_value=-128,
+        pad_value=lowest,
         weight=None,
         diagonal=True,
-        used_channels=min(WORD, max(places[each.map].channels for each in layer.sources)),
-        scales=np.tile([-128, 1 << 16, 0], (channels, 1)),
-        tables=(identity,),
-        residual=None,
-        residual_multiplier=0,
-        macs_per_pixel=0,
+        used_channels=min(plane_channels(bits), max(graph.maps[each.map].channels for each in layer.sources)),
+        # A pooled value reaches the drain counted up from the lowest; this scale and table restore it.
+        scales=np.tile([lowest, 1 << 16, bits - 8], (channels, 1)),
+        tables=(_identity_table(bits),),
     )
-    if not isinstance(layer, QConv):
+    if isinstance(layer, QMaxPool):
         return pool
     scales = np.zeros((channels, 3), np.int64)
     scales[: output.channels] = np.stack([layer.bias, layer.multiplier, layer.shift], 1)
     return replace(
         pool,
         pad_value=layer.pad_value,
-        weight=_plane_weights(layer, places),
+        weight=_plane_weights(layer, graph),
         diagonal=layer.depthwise,
         scales=scales,
         tables=(layer.table,),
@@ -110,55 +140,32 @@ def _operation(layer: Layer, places: dict[str, Placement]) -> Operation:
     )
 
 
-def _segments(layer: Layer, places: dict[str, Placement]) -> tuple[Segment, ...]:
+def _identity_table(bits: int) -> NDArray[np.int32]:
+    slope = 1 << OUTPUT_SHIFT[bits] - (16 - bits)
+    return np.stack([(np.arange(TABLE_ENTRIES) - 128) * slope, np.full(TABLE_ENTRIES, slope)], 1).astype(np.int32)
+
+
+def _segments(layer: QConv | QMaxPool, graph: QGraph, following: dict[str, str]) -> tuple[Segment, ...]:
     segments: list[Segment] = []
-    end = None
     for source in layer.sources:
-        place = places[source.map]
-        segment = Segment((source.map,), planes(place.channels), source.upsample)
-        if end == (place.region, place.offset, source.upsample):
+        segment = Segment(
+            (source.map,), planes(graph.maps[source.map].channels, graph.activation_bits), source.upsample
+        )
+        if segments and segments[-1].upsample == source.upsample and following.get(segments[-1].maps[-1]) == source.map:
             before = segments.pop()
             segment = Segment(before.maps + segment.maps, before.planes + segment.planes, source.upsample)
         segments.append(segment)
-        end = place.region, place.offset + layout.map_bytes(place.channels, place.height, place.width), source.upsample
     return tuple(segments)
 
 
-def _plane_weights(layer: QConv, places: dict[str, Placement]) -> NDArray[np.int8]:
+def _plane_weights(layer: QConv, graph: QGraph) -> Integers:
+    per_plane = plane_channels(graph.activation_bits)
     outputs, _, *kernel = layer.weight.shape
     if layer.depthwise:
-        weight = np.zeros((planes(outputs) * WORD, WORD, *kernel), np.int8)
-        weight[np.arange(outputs), np.arange(outputs) % WORD] = layer.weight[:, 0]
+        weight = np.zeros((outputs + -outputs % per_plane, per_plane, *kernel), layer.weight.dtype)
+        weight[np.arange(outputs), np.arange(outputs) % per_plane] = layer.weight[:, 0]
         return weight
-    counts = [places[source.map].channels for source in layer.sources]
+    counts = [graph.maps[source.map].channels for source in layer.sources]
     parts = np.split(layer.weight, np.cumsum(counts)[:-1], axis=1)
-    padding = [((0, -outputs % WORD), (0, -count % WORD), (0, 0), (0, 0)) for count in counts]
+    padding = [((0, -outputs % per_plane), (0, -count % per_plane), (0, 0), (0, 0)) for count in counts]
     return np.concatenate([np.pad(part, widths) for part, widths in zip(parts, padding, strict=True)], axis=1)
-
-
-def _focus(operation: Operation) -> Operation:
-    """A stride-2 convolution of the picture is a stride-1 convolution, half as wide, of its 2x2 blocks."""
-    axes = operation.rows, operation.columns
-    if (
-        operation.input_format != InputFormat.PIXELS
-        or operation.weight is None
-        or any(axis.stride != 2 or axis.inputs % 2 for axis in axes)
-    ):
-        return operation
-    # Odd padding starts the kernel in mid-block, so it gains a leading row or column of zeros.
-    growth = [(axis.before % 2, (axis.before + axis.kernel) % 2) for axis in axes]
-    weight = np.pad(operation.weight[:, :4], ((0, 0), (0, 0), *growth))
-    outputs, _, rows, columns = weight.shape
-    blocks = weight.reshape(outputs, 4, rows // 2, 2, columns // 2, 2).transpose(0, 3, 5, 1, 2, 4)
-    halved = [
-        Axis(axis.inputs // 2, axis.outputs, size // 2, 1, ceil_div(axis.before, 2))
-        for axis, size in zip(axes, (rows, columns), strict=True)
-    ]
-    return replace(
-        operation,
-        input_format=InputFormat.FOCUS,
-        rows=halved[0],
-        columns=halved[1],
-        weight=blocks.reshape(outputs, WORD, rows // 2, columns // 2),
-        used_channels=WORD,
-    )

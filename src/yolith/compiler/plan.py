@@ -6,12 +6,15 @@ from itertools import pairwise
 
 from yolith.compiler.operation import Operation
 from yolith.hardware.isa import InputFormat
-from yolith.hardware.layout import BEAT, WORD, ceil_div
+from yolith.hardware.layout import BEAT, WORD, ceil_div, plane_channels
 from yolith.hardware.targets import Engine, Target
 
 BURST_BEATS = 16  # the cache asks for nothing while it has less room than this
-PASS_OVERHEAD = 12  # cycles from one swap of weights to the next, beyond those that move them
+PASS_OVERHEAD = 8  # cycles from one swap of weights to the next, beyond those that move them
+TABLE_WORDS = 128
+FOLD = 8  # planes that a nine-tap engine takes at once, where its taps are not a window
 ROW_OVERHEAD = 4  # cycles that the ring's writer rests after a row
+CONTENTION = 0.2  # what a cycle of memory's time costs others, while this engine does not wait for it
 SHORT_BAND = 128  # pixels that hide the loading of weights with a margin; shorter bands start sooner
 
 
@@ -27,34 +30,62 @@ class Cost:
     first_load: int  # of the first band
     last_compute: int  # of the last band
     last_drain: int  # of its last plane
-    map_bytes: int  # that memory charges for, without weights and tables
+    read_bytes: int  # of maps, as memory charges for them
+    written_bytes: int
     overlapped: bool  # the ring holds the next band while this one computes
+
+    @property
+    def work(self) -> int:
+        return max(self.compute, self.load) if self.overlapped else self.compute + self.load
 
 
 class Plan:
     def __init__(self, operation: Operation, target: Target, index: int) -> None:
         self.operation, self.target, self.index = operation, target, index
         self.engine: Engine = target.engines[index]
-        rows, columns = operation.rows.kernel, operation.columns.kernel
-        planes = 1 if operation.diagonal else operation.in_planes
-        as_window = planes * ceil_div(rows, 3) * ceil_div(columns, 3)
-        as_planes = ceil_div(planes, self.engine.taps) * rows * columns
-        self.window = self.engine.taps == 9 and (operation.diagonal or as_window < as_planes)
-        self.side = 3 if self.window else 1  # of the square of pixels that the taps cover
-        self.planes_per_group = self.engine.taps // self.side**2
-        self.ring_groups = ceil_div(operation.in_planes, self.planes_per_group)
-        self.groups = 1 if operation.diagonal else self.ring_groups
-        self.kernel_steps = ceil_div(rows, self.side), ceil_div(columns, self.side)
-        pool = operation.weight is None
-        self.parts = 1 if pool else WORD // self.engine.outputs
-        self.slices = 1 if pool else ceil_div(operation.used_channels, self.engine.inputs)
-        self.passes = self.parts * self.groups * self.kernel_steps[0] * self.kernel_steps[1] * self.slices  # a plane
-        self.pass_beats = 0 if pool else ceil_div(self.engine.multipliers, BEAT)
+        self.channels = plane_channels(operation.bits)
+        self.outputs = self.engine.outputs * self.channels // WORD
+        self.parts = 1 if operation.weight is None else self.channels // self.outputs
+        if self.engine.taps == 1:
+            self._arrange(window=False)
+        else:
+            self._arrange(window=operation.diagonal or self._arrange(window=True) < self._arrange(window=False))
+        self.pass_beats = 0 if operation.weight is None else ceil_div(self._pass_bytes(), BEAT)
         self.scale_beats = WORD // min(target.lanes, 4)
         self.out_planes = sum(operation.out_planes)
         self.weight_beats = self.out_planes * (self.scale_beats + self.passes * self.pass_beats)
         self.resident = self.weight_beats <= self.engine.cache_beats - BURST_BEATS
         self._costs: dict[tuple[int, int], Cost] = {}
+
+    def _arrange(self, window: bool) -> int:
+        """Sets the loops for taps that are a 3x3 window or else planes, and returns the passes that a plane takes."""
+        operation, inputs = self.operation, self.engine.inputs
+        self.window = window
+        self.side = 3 if window else 1  # of the square of pixels that the taps cover
+        self.planes_per_group = 1 if window else min(FOLD, self.engine.taps)
+        self.terms = self.side**2 * self.planes_per_group * inputs
+        self.ring_groups = ceil_div(operation.in_planes, self.planes_per_group)
+        self.groups = 1 if operation.diagonal else self.ring_groups
+        self.kernel_steps = ceil_div(operation.rows.kernel, self.side), ceil_div(operation.columns.kernel, self.side)
+        if operation.diagonal:
+            self.slices = 1 if operation.weight is None else ceil_div(self.outputs, inputs)
+        else:
+            used = (min(operation.in_planes, self.planes_per_group) - 1) * self.channels + operation.used_channels
+            self.slices = ceil_div(used, self.planes_per_group * inputs)
+        self.passes = self.parts * self.groups * self.kernel_steps[0] * self.kernel_steps[1] * self.slices
+        return self.passes
+
+    @property
+    def split_pairs(self) -> bool:
+        """Whether the array has all low weights before all high ones; see yolith_array.sv."""
+        return self.target.activation_bits > self.target.weight_bits
+
+    def _pass_bytes(self) -> int:
+        """Up to the last weight that can be other than zero."""
+        lows = self.terms * self.engine.outputs // 2
+        if not self.split_pairs:
+            return 2 * lows
+        return lows if self.operation.bits == 16 else self.engine.multipliers // 2 + lows
 
     def in_columns(self, columns: int) -> int:
         return len(self.operation.columns.span(range(columns)))
@@ -62,7 +93,7 @@ class Plan:
     def in_rows(self, rows: int) -> int:
         """A row that the stride skips at the end is padded, so that the ring is never released beyond its contents."""
         axis = self.operation.rows
-        return (rows - 1) * axis.stride + max(axis.kernel, axis.stride)
+        return (rows * axis.pool - 1) * axis.stride + max(axis.kernel, axis.stride)
 
     def group_words(self, columns: int) -> int:
         return ceil_div(self.in_columns(columns), self.side)
@@ -70,10 +101,11 @@ class Plan:
     def line_words(self, columns: int) -> int:
         return self.ring_groups * self.group_words(columns)
 
-    def fits(self, rows: int, columns: int) -> bool:
-        """Whether the ring holds the input of so many output rows, wherever in a line they start."""
-        lines = ceil_div(self.in_rows(rows) + self.side - 1, self.side)
-        return lines * self.line_words(columns) <= self.engine.ring_words
+    def fits(self, rows: int, columns: int, band_rows: int = 1) -> bool:
+        """Whether the ring holds the input of so many output rows, wherever in a line bands of `band_rows` start."""
+        axis = self.operation.rows
+        skipped = self.side - 1 if band_rows * axis.pool * axis.stride % self.side else 0
+        return ceil_div(self.in_rows(rows) + skipped, self.side) * self.line_words(columns) <= self.engine.ring_words
 
     @cached_property
     def strips(self) -> list[range]:
@@ -81,18 +113,18 @@ class Plan:
         height, width = self.operation.rows.outputs, self.operation.columns.outputs
         if not self.fits(1, 1):
             return []
-        fewest = ceil_div(width, self.target.band_pixels)
+        fewest = ceil_div(width, self.target.band_pixels // self.operation.rows.pool**2)
         while not self.fits(1, ceil_div(width, fewest)):
             fewest += 1
 
         def cycles(count: int) -> float:
             cost = self.cost(height, ceil_div(width, count))
-            moved = cost.map_bytes + (0 if self.resident else cost.bands * self.weight_beats * BEAT)
-            work = max(cost.compute, cost.load) if cost.overlapped else cost.compute + cost.load
-            # Memory has another engine to serve, and each strip costs instructions.
-            return count * max(work, 1.5 * moved / self.target.memory.bytes_per_cycle) * (1 + 0.03 * count / fewest)
+            moved = cost.read_bytes + cost.written_bytes + (not self.resident) * cost.bands * self.weight_beats * BEAT
+            # Memory is shared, and each strip costs instructions.
+            busy = max(cost.work, 1.5 * moved / self.target.memory.bytes_per_cycle)
+            return count * busy * (1 + 0.01 * count / fewest)
 
-        return split(range(width), min(range(fewest, min(4 * fewest, width) + 1), key=cycles))
+        return split(range(width), min(range(fewest, min(4 * fewest + 2, width) + 1), key=cycles))
 
     def cost(self, rows: int, columns: int) -> Cost:
         if (rows, columns) not in self._costs:
@@ -102,49 +134,60 @@ class Plan:
     def _band_cycles(self, pixels: int) -> int:
         shortest = self.pass_beats + PASS_OVERHEAD
         passes = (self.passes - 1) * max(pixels, shortest) + max(pixels, shortest + self.scale_beats)
-        return self.out_planes * max(passes, self._plane_drain(pixels))
+        streaming = 0 if self.resident else self.weight_beats * BEAT // self.target.read_rate
+        return max(self.out_planes * max(passes, self._plane_drain(pixels)), streaming)
 
     def _plane_drain(self, pixels: int) -> int:
         return pixels * WORD // self.target.lanes + 1
 
     def _cost(self, rows: int, columns: int) -> Cost:
         operation = self.operation
-
-        def compute(band_rows: int) -> int:
-            whole, tail = divmod(rows, band_rows)
-            return whole * self._band_cycles(band_rows * columns) + (self._band_cycles(tail * columns) if tail else 0)
-
-        def preference(band_rows: int) -> tuple[float, ...]:
-            if self.resident:
-                return compute(band_rows) * (1 + 0.01 * abs(band_rows * columns / SHORT_BAND - 1)), band_rows
-            return ceil_div(rows, band_rows), compute(band_rows), band_rows
-
-        heights = range(1, min(rows, self.target.band_pixels // columns) + 1)
-        overlapping = [height for height in heights if self.fits(min(2 * height, rows), columns)]
-        band_rows = min(overlapping or [height for height in heights if self.fits(height, columns)], key=preference)
-        bands = ceil_div(rows, band_rows)
-        tail = (rows - (bands - 1) * band_rows) * columns
+        row_pixels = columns * operation.rows.pool**2
 
         halves = 2 if operation.input_format == InputFormat.FOCUS else 1
         row_load = halves * operation.in_planes * self.in_columns(columns) + ROW_OVERHEAD
+        load = self.in_rows(rows) * row_load
+
+        def compute(height: int) -> int:
+            whole, tail = divmod(rows, height)
+            return whole * self._band_cycles(height * row_pixels) + (
+                self._band_cycles(tail * row_pixels) if tail else 0
+            )
+
+        def holds(count: int, height: int) -> bool:
+            return self.fits(min(count * height, rows), columns, height if height < rows else self.side)
+
+        def time(height: int) -> float:
+            cycles = compute(height) + (0 if holds(2, height) else load)
+            if self.resident:
+                return cycles * (1 + 0.01 * abs(height * row_pixels / SHORT_BAND - 1))
+            return cycles + CONTENTION * ceil_div(rows, height) * self.weight_beats * BEAT / self.target.read_rate
+
+        heights = range(1, min(rows, self.target.band_pixels // row_pixels) + 1)
+        band_rows = min((height for height in heights if holds(1, height)), key=time)
+        bands = ceil_div(rows, band_rows)
+        tail = (rows - (bands - 1) * band_rows) * row_pixels
+
         per_word = {InputFormat.MAP: 1, InputFormat.FOCUS: 2, InputFormat.PIXELS: 4}[operation.input_format]
         real_columns = min(self.in_columns(columns), operation.columns.inputs)
         row_bytes = halves * sum(
             segment.planes * self._charge(ceil_div(real_columns, per_word << segment.upsample))
             for segment in operation.segments
         )
-        written = rows * self.out_planes * self._charge(columns) * (2 if operation.residual else 1)
+        read = 0 if operation.reads_local else min(self.in_rows(rows), operation.rows.inputs) * row_bytes
+        output = rows * self.out_planes * self._charge(columns)
         return Cost(
             band_rows=band_rows,
             bands=bands,
             compute=compute(band_rows),
-            load=self.in_rows(rows) * row_load,
-            drain=self.out_planes * (self._plane_drain(rows * columns) + bands),
+            load=load,
+            drain=self.out_planes * (self._plane_drain(rows * row_pixels) + bands),
             first_load=self.in_rows(band_rows) * row_load,
             last_compute=self._band_cycles(tail),
             last_drain=self._plane_drain(tail),
-            map_bytes=min(self.in_rows(rows), operation.rows.inputs) * row_bytes + written,
-            overlapped=bool(overlapping),
+            read_bytes=read + (output if operation.residual else 0),
+            written_bytes=0 if operation.writes_local else output,
+            overlapped=holds(2, band_rows),
         )
 
     def _charge(self, words: int) -> int:
@@ -166,7 +209,7 @@ class Tile:
     plan: Plan
     rows: range
     columns: range
-    first: bool  # of its operation on its engine
+    first: bool  # of a run of tiles that share their weights and tables
     last: bool
     waits: tuple[int, int] = (0, 0)
 
@@ -177,3 +220,16 @@ class Tile:
     @property
     def weight_loads(self) -> int:
         return int(self.first) if self.plan.resident else self.cost.bands
+
+    @property
+    def table_words(self) -> int:
+        return TABLE_WORDS * len(self.plan.operation.tables) if self.first else 0
+
+    @property
+    def read_bytes(self) -> int:
+        return self.cost.read_bytes + self.weight_loads * self.plan.weight_beats * BEAT + self.table_words * WORD
+
+    @property
+    def traffic(self) -> int:
+        """Bytes that memory charges for."""
+        return self.read_bytes + self.cost.written_bytes

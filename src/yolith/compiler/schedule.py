@@ -6,28 +6,38 @@ how many chunks, is chosen on the timeline, looking one operation ahead.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import product
 
-from yolith.compiler.operation import Operation
+from yolith.compiler.operation import Chain, Operation, Stage
 from yolith.compiler.plan import Plan, Tile, split
 from yolith.compiler.timeline import Timeline
 from yolith.errors import UnsupportedModel
 from yolith.hardware.targets import Target
+from yolith.program import HostStep
+from yolith.qgraph import QReorg
 
 MOST_CHUNKS = (4, 2, 1)  # fewer are tried if the instructions do not fit
 NEARBY_ROWS = (0, -1, 1, -2, 2)
 INSTRUCTION_CYCLES = 20  # what an instruction must save to be worth its place
 
 
-def schedule(operations: list[Operation], target: Target, engines: tuple[int, ...]) -> tuple[list[Tile], int]:
-    """Returns the tiles in program order, and the cycles that they should take."""
-    plans = [_plans(operation, target, engines) for operation in operations]
+@dataclass(frozen=True)
+class Schedule:
+    tiles: list[Tile]  # in program order
+    host_steps: tuple[HostStep, ...]
+    cycles: int  # that they should take
+
+
+def schedule(stages: list[Stage], target: Target, engines: tuple[int, ...]) -> Schedule:
+    plans = {stage: _plans(stage, target, engines) for stage in stages if isinstance(stage, Operation)}
     for most in MOST_CHUNKS:
-        tiles, cycles = _schedule(plans, target, most)
-        if len(tiles) < target.instructions:
-            return tiles, cycles
+        result = _schedule(stages, plans, target, most)
+        if len(result.tiles) < target.instructions:
+            return result
     raise UnsupportedModel(
-        f"it needs {len(tiles) + 1} instructions, and {target.name} holds {target.instructions}; try a smaller --imgsz"
+        f"it needs {len(result.tiles) + 1} instructions, and {target.name} holds {target.instructions}; "
+        "try a smaller --imgsz"
     )
 
 
@@ -36,21 +46,43 @@ def _plans(operation: Operation, target: Target, engines: tuple[int, ...]) -> li
     if not plans:
         raise UnsupportedModel(
             f"{operation.names[0]}: one {operation.rows.kernel}x{operation.columns.kernel} window of "
-            f"{16 * operation.in_planes} channels does not fit the input ring of {target.name}"
+            f"{128 // operation.bits * operation.in_planes} channels does not fit the input ring of {target.name}"
         )
     return plans
 
 
-def _schedule(plans: list[list[Plan]], target: Target, most: int) -> tuple[list[Tile], int]:
+def _schedule(stages: list[Stage], plans: dict[Operation, list[Plan]], target: Target, most: int) -> Schedule:
     timeline = Timeline(target)
     program: list[Tile] = []
-    for position, current in enumerate(plans):
-        upcoming = plans[position + 1] if position + 1 < len(plans) else None
-        outcomes = [timeline.run(tiles) for tiles in _choices(current, timeline, NEARBY_ROWS, range(1, most + 1))]
-        scores = [_score(after, upcoming, most) + INSTRUCTION_CYCLES * len(tiles) for after, tiles in outcomes]
-        timeline, tiles = outcomes[scores.index(min(scores))]
-        program += tiles
-    return program, round(timeline.end)
+    host_steps = []
+    for stage, following in zip(stages, [*stages[1:], None], strict=True):
+        if isinstance(stage, QReorg):
+            host_steps.append(HostStep(len(program), stage.sources[0].map, stage.name, stage.stride))
+            timeline = timeline.drained()
+        elif isinstance(stage, Chain):
+            for turn in _turns(stage, target):
+                timeline, tiles = timeline.run(turn)
+                program += tiles
+        else:
+            upcoming = plans[following] if isinstance(following, Operation) else None
+            outcomes = [
+                timeline.run(each) for each in _choices(plans[stage], timeline, NEARBY_ROWS, range(1, most + 1))
+            ]
+            scores = [_score(after, upcoming, most) + INSTRUCTION_CYCLES * len(tiles) for after, tiles in outcomes]
+            timeline, tiles = outcomes[scores.index(min(scores))]
+            program += tiles
+    return Schedule(program, tuple(host_steps), round(timeline.end))
+
+
+def _turns(chain: Chain, target: Target) -> Iterator[list[Tile]]:
+    (producer,), (consumer,) = _plans(chain.producer, target, (0,)), _plans(chain.consumer, target, (0,))
+    height, made = chain.consumer.rows.outputs, 0
+    for block in split(range(height), -(-height // chain.block_rows)):
+        needed = chain.consumer.rows.real(block)
+        if needed.stop > made:
+            yield _tiles(producer, [range(max(made, needed.start), needed.stop)])
+            made = needed.stop
+        yield _tiles(consumer, [block])
 
 
 def _score(timeline: Timeline, upcoming: list[Plan] | None, most: int) -> float:
@@ -88,8 +120,7 @@ def _balance(upper: Plan, lower: Plan, timeline: Timeline) -> int:
     height = upper.operation.rows.outputs
 
     def whole(plan: Plan) -> int:
-        costs = [plan.cost(height, len(columns)) for columns in plan.strips]
-        return sum(max(c.compute, c.load) if c.overlapped else c.compute + c.load for c in costs)
+        return sum(plan.cost(height, len(columns)).work for columns in plan.strips)
 
     lead = timeline.clocks[lower.index].compute - timeline.clocks[upper.index].compute
     return round(height * (whole(lower) + lead) / (whole(upper) + whole(lower)))

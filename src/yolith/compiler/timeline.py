@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 from yolith.compiler.plan import Tile
-from yolith.hardware.layout import BEAT
 from yolith.hardware.targets import Target
 
-TABLE_WORDS = 128
-READ_OVERHEAD = 60  # cycles from a dependency's retiring to the first word in the ring, beyond memory's latency
-WRITE_OVERHEAD = 90  # from a tile's last pixel to its retiring, beyond draining and memory's latency
-QUEUEING = 100  # that each of those spends behind other bursts
+READ_OVERHEAD = 30  # cycles from a dependency's retiring to the first word in the ring, beyond memory's latency
+WRITE_OVERHEAD = 70  # from a tile's last pixel to its retiring, beyond draining and memory's latency
+QUEUEING = 1.7  # the time that each of those spends behind other bursts, in memory latencies
 PREFETCH = 1500  # cycles by which the buffers let memory run ahead of the engines
 
 
@@ -47,7 +45,10 @@ class Timeline:
         """Adds the tiles of one operation, and returns them with the dependencies that they must wait for."""
         operation = tiles[0].plan.operation
         begin = min(self.clocks[tile.plan.index].compute for tile in tiles)
-        memory = max(self.memory, begin - PREFETCH) + sum(map(_bytes, tiles)) / self.target.memory.bytes_per_cycle
+        memory = max(self.memory, begin - PREFETCH) + max(
+            sum(tile.traffic for tile in tiles) / self.target.memory.bytes_per_cycle,
+            sum(tile.read_bytes for tile in tiles) / self.target.read_rate,
+        )
         work = [sum(_work(tile) for tile in tiles if tile.plan.index == index) for index in range(len(self.clocks))]
         # Where memory is the limit, both engines are slowed alike until it has caught up.
         ends = [(clock.compute, each) for clock, each in zip(self.clocks, work, strict=True) if each]
@@ -61,8 +62,13 @@ class Timeline:
             first, second = (max((n.count for n in needs if n.engine == engine), default=0) for engine in (0, 1))
             placed.append(replace(tile, waits=(first, second)))
             written.append(Written(tile.rows, index, clocks[index].instructions, clocks[index].retired))
-        maps = self.written | dict.fromkeys(operation.names, written)
+        maps = self.written | {name: self.written.get(name, []) + written for name in operation.names}
         return Timeline(self.target, tuple(clocks), memory, maps), placed
+
+    def drained(self) -> "Timeline":
+        """After a freeze, in which everything retires."""
+        clocks = (Clock(clock.instructions, self.end, self.end, self.end, self.end) for clock in self.clocks)
+        return replace(self, clocks=tuple(clocks))
 
     def _needs(self, tile: Tile) -> list[Written]:
         operation = tile.plan.operation
@@ -83,14 +89,12 @@ class Timeline:
 
     def _advance(self, clock: Clock, tile: Tile, ready: float, slowdown: float) -> Clock:
         cost, memory = tile.cost, self.target.memory
-        load_start = max(clock.load, ready + memory.latency + READ_OVERHEAD + QUEUEING)
-        start = max(clock.compute, load_start + cost.first_load)
-        load_end = load_start + cost.load
+        load_start = max(clock.load, ready + memory.latency * (1 + QUEUEING) + READ_OVERHEAD)
+        scarcity = max(1.0, cost.read_bytes / self.target.read_rate / cost.load)
+        start = max(clock.compute, load_start + cost.first_load * scarcity)
+        load_end = load_start + cost.load * scarcity
         end = max(start + slowdown * (cost.compute if cost.overlapped else _work(tile)), load_end + cost.last_compute)
-        if tile.weight_loads:
-            end = max(end, start + (tile.weight_loads - 1) * tile.plan.weight_beats * BEAT / memory.bytes_per_cycle)
-        tables = TABLE_WORDS * len(tile.plan.operation.tables) if tile.first else 0
-        drain = max(max(clock.drain, start) + tables + cost.drain, end + cost.last_drain / 2)
+        drain = max(max(clock.drain, start) + tile.table_words + cost.drain, end + cost.last_drain / 2)
         # The ring lets the loader lead by some bands, and the result buffer lets the drain lag by some pixels.
         lead = cost.compute * min(1.0, tile.plan.engine.ring_words / self._ring_words(tile))
         lag = 2 * self.target.band_pixels * 16 / self.target.lanes
@@ -99,7 +103,7 @@ class Timeline:
             load=max(load_end, end - lead),
             compute=max(end, drain - lag),
             drain=drain,
-            retired=drain + memory.latency + WRITE_OVERHEAD + QUEUEING,
+            retired=drain + memory.latency * (1 + QUEUEING) + WRITE_OVERHEAD,
         )
 
     @staticmethod
@@ -109,10 +113,4 @@ class Timeline:
 
 
 def _work(tile: Tile) -> int:
-    cost = tile.cost
-    return max(cost.compute, cost.load) if cost.overlapped else cost.compute + cost.load - cost.first_load
-
-
-def _bytes(tile: Tile) -> int:
-    tables = 16 * TABLE_WORDS * len(tile.plan.operation.tables) if tile.first else 0
-    return tile.cost.map_bytes + tile.weight_loads * tile.plan.weight_beats * BEAT + tables
+    return tile.cost.work - (0 if tile.cost.overlapped else tile.cost.first_load)

@@ -1,7 +1,7 @@
 """The instruction set. An instruction is one engine's share of one layer: a rectangle of its output, all channels.
 
-Addresses and pitches count 16-byte words; an address's top two bits are its `Region`. A `last_` field is a count
-minus one. No width depends on the target.
+Addresses and pitches count 16-byte words; an address's top three bits are its `Region`, or 4 for the local RAM, in
+which it wraps. A `last_` field is a count minus one. No width depends on the target.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 WORDS = 24  # of 32 bits, in an instruction
-OFFSET_BITS = 26
-ADDRESS_BITS = OFFSET_BITS + 2
+OFFSET_BITS = 25
+ADDRESS_BITS = OFFSET_BITS + 3
+LOCAL = 4
 RING_POINTER_BITS = 16
 
 
@@ -40,6 +41,7 @@ _USED = (
     Field("engine", 1, "the engine that runs it"),
     Field("wait0", 12, "instructions that engine 0 must have retired before this one reads a map"),
     Field("wait1", 12, "the same for engine 1"),
+    Field("wide", 1, "activations have 16 bits, 8 to a word; the same throughout a frame"),
     # What is read
     Field("input_format", 2, "0 map, 1 pixels, 2 pixels through Focus"),
     Field("source0", ADDRESS_BITS, "first word of the first source"),
@@ -57,14 +59,14 @@ _USED = (
     Field("column_phase", 2, "position of the first real column within its word"),
     Field("row_phase", 1, "the first real row is the second copy of an upsampled one"),
     # How it lies in the ring
-    Field("pad_value", 8, "the byte that padding holds"),
+    Field("pad_value", 16, "the two bytes that padding repeats"),
     Field("pad_left", 4, "columns of padding before the real ones"),
     Field("pad_top", 4, "rows of padding before the real ones"),
     Field("last_real_column", 12, "counted in the padded input"),
     Field("last_real_row", 12, "counted in the padded input"),
     Field("last_in_column", 12, "columns of the padded input"),
     Field("last_in_row", 12, "rows of the padded input"),
-    Field("window", 1, "the taps are a 3x3 window of one plane, not one pixel of consecutive planes"),
+    Field("window", 1, "the taps are a 3x3 window of one plane, not one pixel of eight planes"),
     Field("group_words", RING_POINTER_BITS, "ring words from one input group to the next"),
     Field("line_words", RING_POINTER_BITS, "ring words of a line: three rows if `window`, else one"),
     Field("ring_words", RING_POINTER_BITS, "ring words of all lines, modulo 2^16"),
@@ -77,6 +79,7 @@ _USED = (
     Field(
         "weight_loads", 12, "times the stream is fetched: once a band, once, or never if the last instruction kept it"
     ),
+    Field("last_pass_beat", 6, "beats of weights for each pass; the rest of the array's are zero"),
     Field("resident", 1, "the stream fits the cache, and each band reads it from there"),
     Field("keep", 1, "leave the stream in the cache for this engine's next instruction"),
     # Loops, outermost first
@@ -95,7 +98,7 @@ _USED = (
     Field("diagonal", 1, "output plane n reads input plane n alone: depthwise and pooling"),
     Field("edge_rows", 3, "window rows in use in the last step down"),
     Field("edge_columns", 3, "window columns in use in the last step across"),
-    Field("edge_taps", 9, "taps in use in the last input group"),
+    Field("edge_taps", 8, "taps in use in the last input group"),
     # What is written
     Field("tables", ADDRESS_BITS, "first word of the activation tables"),
     Field("table_count", 2, "tables to load: one for each target, or none to keep the last"),
@@ -105,6 +108,7 @@ _USED = (
     Field("out_plane_pitch", 22, "from a plane of the output to the next"),
     Field("out_row_pitch", 12, "from a row of the output to the next"),
     Field("out_band_pitch", 22, "from a band of the output to the next"),
+    Field("fused_pool", 1, "write the maximum of each 2x2 block; the rows and columns above count unpooled pixels"),
     Field("add_residual", 1, "add a map of the output's shape before rounding"),
     Field("residual", ADDRESS_BITS, "first word of that map"),
     Field("residual_multiplier", 24, "its scale in output steps, times 2^16"),

@@ -1,13 +1,15 @@
 """How pictures and maps lie in memory.
 
 A map is [planes][height][width][16]: planes of 16 channels, so that bursts are long and a concatenation is adjacent
-planes. The picture is [height][width][RGBX], each row padded to a whole word.
+planes. A plane of a 16-bit map has 8 channels. The picture is [height][width][RGBX], each row padded to a whole word.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-WORD = 16  # bytes, and channels in a plane
+from yolith.qgraph import Integers
+
+WORD = 16  # bytes
 BEAT = 32  # bytes
 PIXELS_PER_WORD = 4
 PAGE = 4096
@@ -21,12 +23,16 @@ def align(value: int, multiple: int) -> int:
     return ceil_div(value, multiple) * multiple
 
 
-def planes(channels: int) -> int:
-    return ceil_div(channels, WORD)
+def plane_channels(bits: int) -> int:
+    return 8 * WORD // bits
 
 
-def map_bytes(channels: int, height: int, width: int) -> int:
-    return planes(channels) * height * width * WORD
+def planes(channels: int, bits: int = 8) -> int:
+    return ceil_div(channels, plane_channels(bits))
+
+
+def map_bytes(channels: int, height: int, width: int, bits: int = 8) -> int:
+    return planes(channels, bits) * height * width * WORD
 
 
 def picture_bytes(height: int, width: int) -> int:
@@ -41,7 +47,15 @@ def pack_picture(pixels: NDArray[np.uint8]) -> bytes:
     return padded.tobytes()
 
 
-def unpack_map(data: bytes, channels: int, height: int, width: int) -> NDArray[np.int8]:
+def pack_map(values: Integers) -> bytes:
+    """From [channels, height, width], int8 or int16."""
+    channels, height, width = values.shape
+    per_plane = plane_channels(8 * values.itemsize)
+    padded = np.pad(values, ((0, -channels % per_plane), (0, 0), (0, 0)))
+    return padded.reshape(-1, per_plane, height, width).transpose(0, 2, 3, 1).tobytes()
+
+
+def unpack_map(data: bytes, channels: int, height: int, width: int, bits: int = 8) -> Integers:
     """To [channels, height, width], without the channels that pad the last plane."""
-    stored = np.frombuffer(data, np.int8).reshape(planes(channels), height, width, WORD)
+    stored = np.frombuffer(data, f"<i{bits // 8}").reshape(-1, height, width, plane_channels(bits))
     return stored.transpose(0, 3, 1, 2).reshape(-1, height, width)[:channels].copy()

@@ -17,7 +17,7 @@ ISA_HASH = zlib.crc32(
 class Engine:
     taps: int  # 9 in engine 0, 1 in engine 1
     inputs: int  # channels a tap
-    outputs: int
+    outputs: int  # with 8-bit activations; half as many with 16
     ring_words: int  # in each tap's bank
     cache_beats: int
 
@@ -31,6 +31,7 @@ class Memory:
     bytes_per_cycle: int  # reads and writes together
     charge_bytes: int  # a burst pays for every aligned unit of this size that it touches
     latency: int
+    size: int = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,20 @@ class Target:
     stream_beats: int  # depth of each DMA FIFO
     instructions: int
     memory: Memory
+    activation_bits: int = 8  # at most; a core that has 16 also runs 8
+    weight_bits: int = 8  # with 16-bit activations
+    axi_bits: int = 256
+    local_beats: int = 0  # of on-chip RAM, for the rows that pass between chained layers
+    onchip: bool = False  # memory is block RAM, and so small that maps take turns in it
 
     @property
     def multipliers(self) -> int:
         return sum(engine.multipliers for engine in self.engines)
+
+    @property
+    def read_rate(self) -> int:
+        """Bytes a cycle that reads alone can reach."""
+        return min(self.memory.bytes_per_cycle, self.axi_bits // 8)
 
     @property
     def parameters(self) -> dict[str, int]:
@@ -66,6 +77,10 @@ class Target:
             "BAND": self.band_pixels,
             "STREAM": self.stream_beats,
             "INSTRUCTIONS": self.instructions,
+            "ACT_BITS": self.activation_bits,
+            "WEIGHT_BITS": self.weight_bits,
+            "AXI_BITS": self.axi_bits,
+            "LOCAL": self.local_beats,
         }
 
     @property
@@ -91,6 +106,32 @@ TARGETS = {
             stream_beats=512,
             instructions=1024,
             memory=_DDR3,
+        ),
+        Target(
+            name="z7020",
+            clock_mhz=150,
+            engines=(Engine(9, 4, 8, 1024, 512),),
+            lanes=4,
+            band_pixels=256,
+            stream_beats=32,
+            instructions=512,
+            memory=Memory(bytes_per_cycle=12, charge_bytes=32, latency=40),
+            activation_bits=16,
+            axi_bits=64,
+            local_beats=4096,
+        ),
+        Target(
+            name="k325t",
+            clock_mhz=100,
+            engines=(Engine(9, 2, 4, 512, 512),),
+            lanes=4,
+            band_pixels=64,
+            stream_beats=32,
+            instructions=128,
+            memory=Memory(bytes_per_cycle=32, charge_bytes=32, latency=8, size=336 * 4096),
+            activation_bits=16,
+            weight_bits=16,
+            onchip=True,
         ),
         Target(
             name="tiny",

@@ -13,9 +13,11 @@ from yolith.hardware import layout, registers
 from yolith.hardware.registers import Command, Error, Interrupt, Register, Status, Trace
 from yolith.hardware.targets import TARGETS
 from yolith.program import Program, Region
+from yolith.qgraph import Integers
 from yolith.runtime.device import Device
+from yolith.runtime.reorg import reorg
 
-SLOTS = 2  # of input and of output, so that the host works on one while the core works on the other
+SLOTS = 2  # of input and of output, if memory allows: the host works on one while the core works on the other
 RESET_POLLS = 1000
 STALE_INTERRUPTS = 16
 EVERY_INTERRUPT = Interrupt.DONE | Interrupt.FROZEN | Interrupt.FAILED
@@ -23,17 +25,17 @@ EVERY_INTERRUPT = Interrupt.DONE | Interrupt.FROZEN | Interrupt.FAILED
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    outputs: dict[str, NDArray[np.int8]]  # [channels, height, width]
+    outputs: dict[str, Integers]  # [channels, height, width]
     cycles: int
 
 
-def footprint(program: Program) -> int:
-    """Bytes of device memory that the driver takes for a program."""
-    return sum(size for _, size in _blocks(program))
+def footprint(program: Program, slots: int = 1) -> int:
+    """Bytes of device memory that a program needs."""
+    return sum(size for _, size in _blocks(program, slots))
 
 
-def _blocks(program: Program) -> list[tuple[Region, int]]:
-    regions = [Region.CONSTANTS, Region.SCRATCH, *[Region.INPUT, Region.OUTPUT] * SLOTS]
+def _blocks(program: Program, slots: int) -> list[tuple[Region, int]]:
+    regions = [Region.CONSTANTS, Region.SCRATCH, *[Region.INPUT, Region.OUTPUT] * slots]
     return [(region, layout.align(program.region_bytes[region], layout.PAGE)) for region in regions]
 
 
@@ -44,7 +46,8 @@ class Driver:
         self.device = device
         self._program: Program | None = None
         self._bases: dict[Region, list[int]] = {}
-        self._slot = 0
+        self._slots, self._slot = 1, 0
+        self._stop_before = registers.NO_BREAKPOINT
         self._running = False
 
     @property
@@ -62,7 +65,8 @@ class Driver:
             )
         self._program = None
         self.reset()
-        blocks = _blocks(program)
+        self._slots = SLOTS if footprint(program, SLOTS) <= len(self.device.memory) else 1
+        blocks = _blocks(program, self._slots)
         starts = accumulate((size for _, size in blocks), initial=self.device.memory.start)
         self._bases = {region: [] for region in Region}
         for (region, _), start in zip(blocks, starts, strict=False):
@@ -82,7 +86,10 @@ class Driver:
         """While a frame runs, the last one is handed to the caller and the next one is uploaded."""
         running = False
         for pixels in pictures:
-            slot = (self._slot + 1) % SLOTS
+            if running and self._slots == 1:
+                yield self._collect(self._slot, self._finish())
+                running = False
+            slot = (self._slot + 1) % self._slots
             self._upload(pixels, slot)
             finished = (self._slot, self._finish()) if running else None
             self._start(slot, registers.NO_BREAKPOINT)
@@ -94,33 +101,27 @@ class Driver:
 
     def start(self, pixels: NDArray[np.uint8], stop_before: int | None = None) -> None:
         """Starts a frame that freezes before the instruction `stop_before`. Follow it with `wait`."""
-        slot = (self._slot + 1) % SLOTS
+        slot = (self._slot + 1) % self._slots
         self._upload(pixels, slot)
         self._start(slot, registers.NO_BREAKPOINT if stop_before is None else stop_before)
 
     def resume(self, stop_before: int | None = None) -> None:
-        self.device.write_register(Register.BREAKPOINT, registers.NO_BREAKPOINT if stop_before is None else stop_before)
-        self.device.write_register(Register.COMMAND, Command.RESUME)
+        self._stop_before = registers.NO_BREAKPOINT if stop_before is None else stop_before
+        self._go(Command.RESUME, self.device.read_register(Register.PC) + 1)
 
     def wait(self) -> Status:
-        """Until the frame is done or frozen."""
-        patience = 20 * self.program.estimated_cycles + 100_000
-        for _ in range(STALE_INTERRUPTS):
-            raised = self.device.wait_interrupt(patience)
-            pending = self.device.read_register(Register.INTERRUPT)
-            if pending or not raised:
+        """Until the frame is done, or frozen where the caller asked. The host's steps are done on the way."""
+        while Status.FROZEN in (status := self._wait_for_core()):
+            pc = self.device.read_register(Register.PC)
+            for step in self.program.host_steps:
+                if step.before == pc:
+                    place = self.program.maps[step.target]
+                    values = reorg(self.read_map(step.source), step.stride)
+                    self.device.write_memory(self.base(place.region) + place.offset, layout.pack_map(values))
+            if pc == self._stop_before:
                 break
-        status = Status(self.device.read_register(Register.STATUS) & sum(Status))
-        self.device.write_register(Register.INTERRUPT, pending)
-        if pending and not status & Status.FAILED:
-            self._running = Status.FROZEN in status
-            return status
-        error, pc = self.device.read_register(Register.ERROR), self.device.read_register(Register.PC)
-        self.reset()
-        if status & Status.FAILED:
-            cause = Error(error).name if error in Error else f"error {error}"
-            raise HardwareFault(f"the core stopped with {cause} while at instruction {pc}, and was reset")
-        raise HardwareFault(f"the core did not finish within {patience:,} cycles, at instruction {pc}, and was reset")
+            self._go(Command.RESUME, pc + 1)
+        return status
 
     def frame(self) -> Frame:
         """The result of the frame that `wait` has seen finish."""
@@ -138,10 +139,10 @@ class Driver:
         slots = self._bases[region]
         return slots[(self._slot if slot is None else slot) % len(slots)]
 
-    def read_map(self, name: str, slot: int | None = None) -> NDArray[np.int8]:
+    def read_map(self, name: str, slot: int | None = None) -> Integers:
         """Any layer's output, after a frame or once it has frozen past that layer."""
         place = self.program.maps[name]
-        shape = place.channels, place.height, place.width
+        shape = place.channels, place.height, place.width, place.bits
         data = self.device.read_memory(self.base(place.region, slot) + place.offset, layout.map_bytes(*shape))
         return layout.unpack_map(data, *shape)
 
@@ -161,6 +162,31 @@ class Driver:
                 self.reset()
         finally:
             self.device.close()
+
+    def _go(self, command: Command, first_stop: int) -> None:
+        stops = [self._stop_before, *(step.before for step in self.program.host_steps)]
+        nearest = min((stop for stop in stops if stop >= first_stop), default=registers.NO_BREAKPOINT)
+        self.device.write_register(Register.BREAKPOINT, nearest)
+        self.device.write_register(Register.COMMAND, command)
+
+    def _wait_for_core(self) -> Status:
+        patience = 20 * self.program.estimated_cycles + 100_000
+        for _ in range(STALE_INTERRUPTS):
+            raised = self.device.wait_interrupt(patience)
+            pending = self.device.read_register(Register.INTERRUPT)
+            if pending or not raised:
+                break
+        status = Status(self.device.read_register(Register.STATUS) & sum(Status))
+        self.device.write_register(Register.INTERRUPT, pending)
+        if pending and not status & Status.FAILED:
+            self._running = Status.FROZEN in status
+            return status
+        error, pc = self.device.read_register(Register.ERROR), self.device.read_register(Register.PC)
+        self.reset()
+        if status & Status.FAILED:
+            cause = Error(error).name if error in Error else f"error {error}"
+            raise HardwareFault(f"the core stopped with {cause} while at instruction {pc}, and was reset")
+        raise HardwareFault(f"the core did not finish within {patience:,} cycles, at instruction {pc}, and was reset")
 
     def _check_core(self, program: Program) -> None:
         identity = self.device.read_register(Register.IDENTITY)
@@ -193,8 +219,8 @@ class Driver:
         self._slot = slot
         for region in Region:
             self.device.write_register(Register.BASE0 + 4 * region, self.base(region))
-        self.device.write_register(Register.BREAKPOINT, stop_before)
-        self.device.write_register(Register.COMMAND, Command.START)
+        self._stop_before = stop_before
+        self._go(Command.START, 0)
         self._running = True
 
     def _finish(self) -> int:

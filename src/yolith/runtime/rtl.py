@@ -10,15 +10,15 @@ from yolith.hardware.sources import RTL
 from yolith.hardware.targets import Target
 from yolith.runtime.verilate import build
 
-MEMORY = range(0x4000_0000, 0x8000_0000)
+BASE = 0x4000_0000
 SLICE = 20_000  # cycles in one call, so that Ctrl-C is heard
 
 
 class RtlDevice:
     """The clock runs only within a register access or `wait_interrupt`. `seed` picks the power-up contents."""
 
-    def __init__(self, target: Target, rtl: Path = RTL, seed: int = 1, memory: range = MEMORY) -> None:
-        self.memory = memory
+    def __init__(self, target: Target, rtl: Path = RTL, seed: int = 1, memory: range | None = None) -> None:
+        self.memory = memory = memory or range(BASE, BASE + target.memory.size)
         self._bytes = np.zeros(len(memory), np.uint8)  # takes up only the pages that are touched
         self._library = _load(build(target, rtl))
         timing = target.memory

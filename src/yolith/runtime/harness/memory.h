@@ -52,7 +52,7 @@ class Memory {
     core.m_axi_rvalid = !reads_.empty() && due(reads_.front(), reads_.front().sent);
     if (core.m_axi_rvalid) {
       const Burst& burst = reads_.front();
-      std::memcpy(core.m_axi_rdata.data(), &burst.data[kBeat * burst.sent], kBeat);
+      std::memcpy(static_cast<void*>(&core.m_axi_rdata), &burst.data[kBeat * burst.sent], kBeat);
       core.m_axi_rlast = burst.sent + 1 == burst.beats;
       core.m_axi_rresp = burst.inside ? kOkay : kDecodeError;
     }
@@ -61,7 +61,7 @@ class Memory {
   }
 
  private:
-  static constexpr uint64_t kBeat = 32, kPage = 4096, kQueue = 32;
+  static constexpr uint64_t kBeat = sizeof(Vyolith_core::m_axi_rdata), kLongest = 16, kPage = 4096, kQueue = 32;
   static constexpr uint8_t kOkay = 0, kDecodeError = 3;
 
   struct Burst {
@@ -77,6 +77,7 @@ class Memory {
   Burst open(uint64_t address, uint64_t length) {
     const uint64_t size = kBeat * (length + 1);
     if (address % kBeat) violation = "a burst is not aligned to the bus";
+    if (length >= kLongest) violation = "a burst is longer than 16 beats";
     if (address % kPage + size > kPage) violation = "a burst crosses 4 KB";
     const bool inside = address >= settings_.base && address + size <= settings_.base + settings_.size;
     return {address, length + 1, 0, 0, inside, std::vector<uint8_t>(size), {}};
@@ -96,7 +97,7 @@ class Memory {
 
   void take_beat(const Vyolith_core& core) {
     Burst& burst = open_writes_.front();
-    std::memcpy(&burst.data[kBeat * burst.strobes.size()], core.m_axi_wdata.data(), kBeat);
+    std::memcpy(&burst.data[kBeat * burst.strobes.size()], &core.m_axi_wdata, kBeat);
     burst.strobes.push_back(core.m_axi_wstrb);
     const bool last = burst.strobes.size() == burst.beats;
     if (last != core.m_axi_wlast) violation = "WLAST does not match the burst's length";

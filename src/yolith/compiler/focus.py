@@ -1,0 +1,45 @@
+"""A stride-2 convolution of the picture is a stride-1 convolution, half as wide, of its 2x2 blocks: Focus."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from yolith.compiler.operation import Axis, Operation, Stage
+from yolith.compiler.plan import Plan
+from yolith.hardware.isa import InputFormat
+from yolith.hardware.layout import WORD, ceil_div
+from yolith.hardware.targets import Target
+
+
+def apply_focus(stages: list[Stage], target: Target) -> list[Stage]:
+    return [_focus(stage, target) if isinstance(stage, Operation) else stage for stage in stages]
+
+
+def _focus(operation: Operation, target: Target) -> Operation:
+    axes = operation.rows, operation.columns
+    if (
+        operation.input_format != InputFormat.PIXELS
+        or operation.bits != 8
+        or operation.weight is None
+        or any(axis.stride != 2 or axis.inputs % 2 for axis in axes)
+    ):
+        return operation
+    # Odd padding starts the kernel in mid-block, so it gains a leading row or column of zeros.
+    growth = [(axis.before % 2, (axis.before + axis.kernel) % 2) for axis in axes]
+    weight = np.pad(operation.weight[:, :4], ((0, 0), (0, 0), *growth))
+    outputs, _, rows, columns = weight.shape
+    blocks = weight.reshape(outputs, 4, rows // 2, 2, columns // 2, 2).transpose(0, 3, 5, 1, 2, 4)
+    halved = [
+        Axis(axis.inputs // 2, axis.outputs, size // 2, 1, ceil_div(axis.before, 2))
+        for axis, size in zip(axes, (rows, columns), strict=True)
+    ]
+    focused = replace(
+        operation,
+        input_format=InputFormat.FOCUS,
+        rows=halved[0],
+        columns=halved[1],
+        weight=blocks.reshape(outputs, WORD, rows // 2, columns // 2),
+        diagonal=False,
+        used_channels=WORD,
+    )
+    return min(focused, operation, key=lambda each: Plan(each, target, 0).passes)
