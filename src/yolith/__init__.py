@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from yolith.errors import HardwareFault, UnsupportedModel, YolithError
 
 if TYPE_CHECKING:
-    from yolith.detector import Detection, Detector, Result
+    from yolith.detector import Detection, Detector, Prediction, Result
     from yolith.network import Network, load
     from yolith.pipeline import compile
     from yolith.vision.video import Video
@@ -16,6 +16,7 @@ __all__ = [
     "Detector",
     "HardwareFault",
     "Network",
+    "Prediction",
     "Result",
     "UnsupportedModel",
     "Video",
@@ -28,6 +29,7 @@ __all__ = [
 _MODULES = {
     "Detection": "detector",
     "Detector": "detector",
+    "Prediction": "detector",
     "Result": "detector",
     "Network": "network",
     "load": "network",

@@ -6,10 +6,14 @@ from pathlib import Path
 from typing import Self
 
 from yolith.errors import YolithError
+from yolith.graph import ClassifierHead
 from yolith.network import Network
-from yolith.runner import Runner
+from yolith.runner import Output, Runner
+from yolith.vision.boxes import class_scores
 from yolith.vision.images import read_image
 from yolith.vision.letterbox import Pixels
+
+TOP_CLASSES = 5
 
 
 @dataclass(frozen=True)
@@ -21,10 +25,20 @@ class Detection:
 
 
 @dataclass(frozen=True)
+class Prediction:
+    """What a classifier takes the whole picture for."""
+
+    label: str
+    class_id: int
+    score: float
+
+
+@dataclass(frozen=True)
 class Result:
     detections: tuple[Detection, ...]  # best first
     cycles: int | None  # the hardware's own count; None where there is no hardware
     output_sha256: str | None  # of the network's integer outputs; None on the float back end
+    top: tuple[Prediction, ...] = ()  # a classifier's five best classes, whatever their scores; it has no detections
 
 
 class Detector:
@@ -62,7 +76,15 @@ class Detector:
                 Detection(names[class_id], class_id, score, tuple(corners))
                 for corners, score, class_id in zip(*(part.tolist() for part in boxes), strict=True)
             )
-            yield Result(detections, output.cycles, output.sha256)
+            yield Result(detections, output.cycles, output.sha256, self._top(output))
+
+    def _top(self, output: Output) -> tuple[Prediction, ...]:
+        graph = self._runner.network.graph
+        if not isinstance(graph.head, ClassifierHead):
+            return ()
+        scores = class_scores(graph.head, output.logits)
+        best = (-scores).argsort(kind="stable")[:TOP_CLASSES].tolist()
+        return tuple(Prediction(graph.class_names[index], index, float(scores[index])) for index in best)
 
     def close(self) -> None:
         self._runner.close()

@@ -1,5 +1,9 @@
 """The errors that a user can meet. Each carries one message that names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class YolithError(Exception):
     """A user's mistake, such as a missing or foreign file. The command exits with 2."""
@@ -11,3 +15,16 @@ class UnsupportedModel(YolithError):
 
 class HardwareFault(Exception):
     """The core reported an error, hung or gave a wrong result. The command exits with 1."""
+
+
+@contextmanager
+def blaming(path: Path, otherwise: str) -> Iterator[None]:
+    """Any failure within the block becomes one message about a user's file."""
+    try:
+        yield
+    except YolithError as error:
+        raise type(error)(f"{path}: {error}") from error
+    except OSError as error:
+        raise YolithError(f"{path}: {error.strerror}") from error
+    except Exception as error:  # The file decides every type and shape that its reader meets.
+        raise YolithError(f"{path}: {otherwise} ({error!r})") from error

@@ -11,10 +11,12 @@ from yolith import frontend, quant
 from yolith.compiler import lower
 from yolith.compiler.limits import MAX_SIDE
 from yolith.errors import YolithError
+from yolith.frontend.normalisation import from_statistics
 from yolith.graph import Graph
 from yolith.hardware import targets
 from yolith.network import Calibration, Network
 from yolith.quant import report
+from yolith.quant.plan import multiplications
 from yolith.vision.images import find_images, read_image
 from yolith.vision.letterbox import Pixels, letterbox
 
@@ -22,6 +24,7 @@ DEFAULT_SIZE = (640, 640)
 MIN_IMAGES = 16
 MAX_IMAGES = 128
 MAX_PIXELS = MAX_IMAGES * 640 * 640  # a larger input is calibrated on fewer images, in the same time and memory
+MAX_MULTIPLICATIONS = 500e9  # and so is a heavier model
 REPORT_IMAGES = 4
 
 _log = logging.getLogger(__name__)
@@ -34,15 +37,27 @@ def compile(
     target: str = "z7100",
     imgsz: int | tuple[int, int] | None = None,
     weight_scales: Literal["channel", "layer"] = "channel",
+    act_bits: Literal[8, 16] | None = None,
+    cfg: str | Path | None = None,
+    names: str | Path | None = None,
+    mean: float | Sequence[float] | None = None,
+    std: float | Sequence[float] | None = None,
 ) -> Network:
-    """Quantises a trained model on the images in the folder `calib`. `imgsz` is a side, or (height, width)."""
+    """Quantises a trained model on the images in the folder `calib`.
+
+    `imgsz` is a side, or (height, width). `act_bits` defaults to the target's widest. `cfg` describes Darknet weights,
+    and `names` is a file of class names. `mean` and `std` are for a model that takes (pixel - mean) / std of 0..255.
+    """
     if weight_scales not in ("channel", "layer"):
         raise YolithError(f"weight scales are by 'channel' or by 'layer', not {weight_scales!r}")
     hardware = targets.target(target)
-    graph = frontend.load(model)
-    size = _input_size(graph, imgsz)
-    inputs, warnings = _calibration_inputs(Path(calib), size, graph.channels)
-    qgraph = quant.quantize(graph, inputs, size, weight_scales)
+    bits = _bits(hardware, act_bits)
+    asked = (imgsz, imgsz) if isinstance(imgsz, int) else imgsz
+    possible = asked if asked and 0 < min(asked) <= max(asked) <= MAX_SIDE else None  # others are refused below
+    graph = frontend.load(model, cfg=cfg, names=names, size=possible, fed=from_statistics(mean, std))
+    size = _input_size(graph, asked)
+    inputs, warnings = _calibration_inputs(Path(calib), size, graph)
+    qgraph = quant.quantize(graph, inputs, size, weight_scales, *bits)
     program = lower(qgraph, hardware)
     sqnr = report.layer_sqnr(graph, qgraph, _spread(inputs, REPORT_IMAGES))
     warnings += report.collapse_warnings(sqnr)
@@ -51,11 +66,20 @@ def compile(
     return Network(graph, qgraph, program, Calibration(len(inputs), weight_scales, sqnr, tuple(warnings)))
 
 
-def _input_size(graph: Graph, imgsz: int | tuple[int, int] | None) -> tuple[int, int]:
+def _bits(hardware: targets.Target, act_bits: int | None) -> tuple[int, int]:
+    """Of the activations and of the weights."""
+    widest = getattr(hardware, "activation_bits", 8)
+    if act_bits not in (None, 8, 16):
+        raise YolithError(f"activations have 8 or 16 bits, not {act_bits!r}")
+    if act_bits == 16 and widest < 16:
+        wide = [each.name for each in targets.TARGETS.values() if getattr(each, "activation_bits", 8) == 16]
+        raise YolithError(f"{hardware.name} has only 8-bit activations; these targets have 16: {', '.join(wide)}")
+    return (8, 8) if (act_bits or widest) == 8 else (16, getattr(hardware, "weight_bits", 8))
+
+
+def _input_size(graph: Graph, imgsz: tuple[int, int] | None) -> tuple[int, int]:
     stride = max(graph.head.strides)
-    height, width = (
-        (imgsz, imgsz) if isinstance(imgsz, int) else (graph.size or DEFAULT_SIZE) if imgsz is None else imgsz
-    )
+    height, width = imgsz or graph.size or DEFAULT_SIZE
     longest = MAX_SIDE - MAX_SIDE % stride
     if not (0 < height <= longest and 0 < width <= longest):
         raise YolithError(f"an input of {height}x{width}; each side must be from {stride} to {longest}")
@@ -67,15 +91,16 @@ def _input_size(graph: Graph, imgsz: int | tuple[int, int] | None) -> tuple[int,
     return fitted
 
 
-def _calibration_inputs(folder: Path, size: tuple[int, int], channels: int) -> tuple[list[Pixels], list[str]]:
+def _calibration_inputs(folder: Path, size: tuple[int, int], graph: Graph) -> tuple[list[Pixels], list[str]]:
     """The letterboxed pictures, and what is wrong with them."""
     inputs: list[Pixels] = []
     unreadable: list[str] = []
     blank: list[str] = []
-    count = min(MAX_IMAGES, max(MIN_IMAGES, MAX_PIXELS // (size[0] * size[1])))
+    affordable = min(MAX_PIXELS / (size[0] * size[1]), MAX_MULTIPLICATIONS / max(multiplications(graph, size), 1))
+    count = min(MAX_IMAGES, max(MIN_IMAGES, int(affordable)))
     for path in _spread(find_images(folder), count):
         try:
-            pixels, place = letterbox(read_image(path), size, channels)
+            pixels, place = letterbox(read_image(path), size, graph.channels, graph.framing)
         except YolithError as error:
             unreadable.append(str(error))
             continue

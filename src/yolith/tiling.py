@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from yolith.detector import Detection, Detector, Result
+from yolith.errors import YolithError
 from yolith.vision.letterbox import Pixels
 from yolith.vision.windows import windows
 
@@ -23,6 +24,8 @@ def detect_tiled(detector: Detector, picture: Pixels, size: tuple[int, int]) -> 
     for result, window in zip(detector.detect_all(crops), windows(picture.shape, size), strict=True):
         if window == (0, 0, picture.shape[1], picture.shape[0]):
             return result
+        if result.top:
+            raise YolithError("a classifier takes a picture whole, so it cannot be run in tiles")
         sightings += (_sighting(detection, window, picture.shape) for detection in result.detections)
         cycles += result.cycles or 0
         digest.update((result.output_sha256 or "").encode())

@@ -3,7 +3,7 @@ import pytest
 import torch
 from torchvision.ops import batched_nms
 
-from yolith.graph import AnchorHead, DflHead
+from yolith.graph import AnchorHead, BoxHead, DflHead
 from yolith.vision.boxes import Boxes, decode, suppress
 
 ANCHOR_HEAD = AnchorHead(("out",), (8,), (((10, 20), (30, 40)),))
@@ -46,3 +46,10 @@ def test_suppression_equals_torchvision(iou):
     )
     expected = batched_nms(*map(torch.tensor, boxes), iou).numpy()[:300]
     np.testing.assert_array_equal(suppress(boxes, iou).corners, boxes.corners[expected])
+
+
+def test_box_head_gives_one_box_with_its_corners_in_order():
+    outputs = {"box": np.float32([0, 0.75, 0.25, 0.5, 1]).reshape(5, 1, 1)}
+    found = decode(BoxHead("box"), outputs, 0.4, size=(40, 80))
+    assert (found.corners.tolist(), found.scores.tolist(), found.class_ids.tolist()) == ([[40, 10, 60, 40]], [0.5], [0])
+    assert not len(decode(BoxHead("box"), outputs, 0.6, size=(40, 80)).scores)

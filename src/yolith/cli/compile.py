@@ -9,7 +9,7 @@ from yolith.files import check_destinations
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a trained model's file")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a .pt, .onnx, .tflite or Darknet .weights file")
     parser.add_argument(
         "--calib", type=Path, required=True, metavar="DIR", help="a folder of images like those that it will see"
     )
@@ -24,23 +24,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="channel",
         help="one scale for each output channel, or for each layer (default: %(default)s)",
     )
+    parser.add_argument(
+        "--act-bits", type=int, choices=(8, 16), help="the activations' bits (default: the target's widest)"
+    )
+    parser.add_argument(
+        "--cfg", type=Path, metavar="FILE", help="the .cfg of Darknet weights (default: the one beside them)"
+    )
+    parser.add_argument("--names", type=Path, metavar="FILE", help="the classes' names, one a line")
+    parser.add_argument(
+        "--mean", type=_numbers, metavar="N|R,G,B", help="for a model that takes (pixel - mean) / std of 0..255"
+    )
+    parser.add_argument("--std", type=_numbers, metavar="N|R,G,B", help="see --mean")
 
 
 def run(arguments: argparse.Namespace) -> int:
     from yolith.pipeline import compile
 
-    check_destinations([arguments.output], [arguments.model])
+    check_destinations([arguments.output], filter(None, [arguments.model, arguments.cfg, arguments.names]))
     network = compile(
         arguments.model,
         arguments.calib,
         target=arguments.target,
         imgsz=arguments.imgsz,
         weight_scales=arguments.weight_scales,
+        act_bits=arguments.act_bits,
+        cfg=arguments.cfg,
+        names=arguments.names,
+        mean=arguments.mean,
+        std=arguments.std,
     )
     network.save(arguments.output)
     print_network(network)
     print(f"\nwrote {arguments.output}")
     return 0
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number, or three with commas between") from None
 
 
 def _size(text: str) -> tuple[int, int]:

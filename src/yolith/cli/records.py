@@ -31,18 +31,20 @@ def record(path: Path, result: "Result", scan: "BScan | None") -> Record:
                 **{name: value and round(value, 3) for name, value in position.items()},
             }
         )
-    return {"path": str(path), "cycles": result.cycles, "output_sha256": result.output_sha256, "detections": detections}
+    top = [asdict(prediction) | {"score": round(prediction.score, 4)} for prediction in result.top]
+    found = {"top": top} if top else {"detections": detections}
+    return {"path": str(path), "cycles": result.cycles, "output_sha256": result.output_sha256, **found}
 
 
 def as_csv(records: Iterable[Record]) -> bytes:
-    """One row for each detection."""
+    """One row for each detection, or for each of a classifier's top classes."""
     text = io.StringIO()
     writer = csv.DictWriter(text, _COLUMNS, extrasaction="ignore")
     writer.writeheader()
     for each in records:
-        for detection in each["detections"]:
+        for detection in each.get("top") or each["detections"]:
             names = {"path": _as_text(each["path"]), "label": _as_text(detection["label"]), "frame": each.get("frame")}
-            writer.writerow(detection | dict(zip(_CORNERS, detection["box"], strict=True)) | names)
+            writer.writerow(detection | dict(zip(_CORNERS, detection.get("box", ()), strict=False)) | names)
     return text.getvalue().encode(errors="surrogateescape")
 
 

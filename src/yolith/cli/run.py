@@ -101,7 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
             if arguments.json or arguments.csv:  # a camera may run for days
                 records.append(record(path, result, scan) | ({"frame": moment.frame} if moment else {}))
             if screen.wanted:
-                screen.show(path, moment, draw(picture, result.detections))
+                screen.show(path, moment, draw(picture, result.detections, result.top))
     if arguments.json:
         document = {"backend": arguments.backend, "images": records, "errors": failures}
         write_file(arguments.json, (json.dumps(document, indent=1) + "\n").encode())
@@ -143,6 +143,8 @@ def _detect(detector: "Detector", sources: Iterable[_Source]) -> Iterator[tuple[
 def _describe(name: str, result: "Result", clock_mhz: float) -> str:
     counts = Counter(detection.label for detection in result.detections)
     line = f"{name}: {', '.join(f'{number} {label}' for label, number in counts.items()) or 'nothing found'}"
+    if result.top:
+        line = f"{name}: {'; '.join(f'{each.label} ({each.score:.1%})' for each in result.top)}"
     if result.cycles is None:
         return line
     return (

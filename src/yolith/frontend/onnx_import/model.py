@@ -66,6 +66,9 @@ class Model:
         self.input = inputs[0].name
         tensor = inputs[0].type.tensor_type
         shape = [dimension.dim_value for dimension in tensor.shape.dim]  # 0 where dynamic
+        self.channels_last = len(shape) == 4 and shape[1] not in (1, 3) and shape[3] in (1, 3)
+        if self.channels_last:
+            shape.insert(1, shape.pop())
         floating = tensor.elem_type in (TensorProto.FLOAT, TensorProto.FLOAT16)
         if len(shape) != 4 or shape[1] not in (1, 3) or not floating:
             found = onnx.helper.printable_type(inputs[0].type) + f" {shape}"

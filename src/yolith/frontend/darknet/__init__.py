@@ -1,0 +1,21 @@
+"""Imports a Darknet detector from its .cfg and .weights files."""
+
+from pathlib import Path
+
+from yolith.errors import YolithError, blaming
+from yolith.frontend.darknet import weights
+from yolith.frontend.darknet.cfg import read_cfg
+from yolith.frontend.darknet.layers import Layers
+from yolith.graph import Graph
+
+
+def to_graph(path: Path, cfg: Path | None) -> Graph:
+    """Without `cfg`, the .cfg file beside the weights is taken."""
+    if cfg is None:
+        cfg = path.with_suffix(".cfg")
+        if not cfg.is_file():
+            raise YolithError(f"{path}: Darknet weights do not describe their network; give its .cfg file with --cfg")
+    with blaming(cfg, "a damaged Darknet cfg"):
+        layers = Layers(read_cfg(cfg))
+    with blaming(path, "damaged Darknet weights"):
+        return layers.graph(weights.read(path, layers.filters))

@@ -1,0 +1,229 @@
+"""Translates the sections of a cfg into float-graph nodes. A node's name ends in Darknet's number for its layer."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yolith.errors import UnsupportedModel, YolithError
+from yolith.frontend.darknet.cfg import Section
+from yolith.frontend.darknet.weights import Filters, Folded
+from yolith.graph import (
+    IMAGE,
+    Activation,
+    Add,
+    Concat,
+    Conv,
+    DarknetHead,
+    Framing,
+    Graph,
+    MaxPool,
+    Node,
+    Padding,
+    Reorg,
+    Upsample,
+)
+
+_BORDER = 128  # Darknet letterboxes with a grey of one half
+_BOX_FIELDS = 5  # x, y, w, h and objectness
+_UNREAD = np.empty(0, np.float32)
+_ACTIVATIONS = {
+    "linear": Activation(),
+    "leaky": Activation("leaky", 0.1),
+    "relu": Activation("relu"),
+    "relu6": Activation("relu6"),
+    "logistic": Activation("sigmoid"),
+    "swish": Activation("silu"),
+}
+
+
+class _Map(NamedTuple):
+    name: str
+    channels: int
+    stride: float  # input pixels to one of its own
+
+
+class _Level(NamedTuple):
+    output: str
+    stride: int
+    anchors: tuple[tuple[float, float], ...]
+    centre_span: float
+    classes: int
+    softmax: bool
+
+
+class Layers:
+    def __init__(self, sections: list[Section]) -> None:
+        net, *layers = sections
+        self.size = net.integer("height"), net.integer("width")
+        self.channels = net.integer("channels")
+        if self.channels not in (1, 3):
+            raise UnsupportedModel(f"{net}: channels={self.channels}; a picture has 1 or 3")
+        self.filters: dict[str, Filters] = {}  # in the order of the weights file
+        self._nodes: list[Node] = []
+        self._maps: list[_Map | None] = []  # by layer; a head has none
+        self._levels: list[_Level] = []
+        for section in layers:
+            if section.kind not in _TRANSLATORS:
+                raise UnsupportedModel(f"{section}: not supported; these are: {', '.join(_TRANSLATORS)}")
+            self._maps.append(_TRANSLATORS[section.kind](self, section))
+        if not self._levels:
+            raise UnsupportedModel("has no [region] or [yolo] section, so it is not a detector, or it is truncated")
+
+    def graph(self, weights: Mapping[str, Folded]) -> Graph:
+        nodes = tuple(
+            replace(node, weight=weights[node.name][0], bias=weights[node.name][1])
+            if isinstance(node, Conv) and node.name in self.filters
+            else node
+            for node in self._nodes
+        )
+        outputs, strides, anchors, spans, classes, softmax = zip(*self._levels, strict=True)
+        head = DarknetHead(outputs, strides, anchors, spans, softmax[0])
+        return Graph(self.channels, nodes, head, tuple(map(str, range(classes[0]))), self.size, Framing(border=_BORDER))
+
+    def _name(self, kind: str) -> str:
+        return f"{kind}{len(self._maps)}"
+
+    def _source(self, section: Section, index: int = -1) -> _Map:
+        """A negative index counts back from this layer."""
+        if index == -1 and not self._maps:
+            return _Map(IMAGE, self.channels, 1)
+        if not -len(self._maps) <= index < len(self._maps):
+            raise YolithError(f"{section}: reads layer {index}, and only {len(self._maps)} come before it")
+        if (source := self._maps[index]) is None:
+            raise UnsupportedModel(f"{section}: reads a head's output, which only the host has")
+        return source
+
+    def _emit(self, node: Node, channels: int, stride: float) -> _Map:
+        self._nodes.append(node)
+        return _Map(node.name, channels, stride)
+
+    def _convolutional(self, section: Section) -> _Map:
+        source = self._source(section)
+        filters, size, stride, groups = (section.integer(key, 1) for key in ("filters", "size", "stride", "groups"))
+        section.require(stride_x=stride, stride_y=stride, dilation=1, antialiasing=0, binary=0, xnor=0, flipped=0)
+        section.require(dontload=0, dontloadscales=0, coordconv=0)
+        if "share_index" in section.options:
+            raise UnsupportedModel(f"{section}: share_index is not supported")
+        if source.channels % groups or filters % groups:
+            raise YolithError(f"{section}: groups={groups} must divide {source.channels} inputs and {filters} filters")
+        padding = Padding(*[size // 2 if section.flag("pad") else section.integer("padding", 0, least=0)] * 4)
+        name, activation = self._name("conv"), _activation(section, "logistic")
+        self.filters[name] = Filters((filters, source.channels // groups, size, size), section.flag("batch_normalize"))
+        conv = Conv(name, (source.name,), _UNREAD, _UNREAD, stride, padding, groups, activation)
+        return self._emit(conv, filters, source.stride * stride)
+
+    def _maxpool(self, section: Section) -> _Map:
+        """`padding` counts both sides, and the far side takes the odd pixel."""
+        source, stride = self._source(section), section.integer("stride", 1)
+        section.require(stride_x=stride, stride_y=stride, maxpool_depth=0, antialiasing=0)
+        size = section.integer("size", stride)
+        total = section.integer("padding", size - 1, least=0)
+        before, after = total // 2, total - total // 2
+        pool = MaxPool(self._name("pool"), (source.name,), size, stride, Padding(before, before, after, after))
+        return self._emit(pool, source.channels, source.stride * stride)
+
+    def _route(self, section: Section) -> _Map:
+        sources = [self._source(section, index) for index in section.numbers("layers", int)]
+        if len({source.stride for source in sources}) > 1:
+            raise YolithError(f"{section}: joins maps of different sizes")
+        joined = sources[0]
+        if len(sources) > 1:
+            concat = Concat(self._name("route"), tuple(source.name for source in sources))
+            joined = self._emit(concat, sum(source.channels for source in sources), joined.stride)
+        groups, group = section.integer("groups", 1), section.integer("group_id", 0, least=0)
+        if groups == 1:
+            return joined
+        if group >= groups or any(source.channels % groups for source in sources):
+            raise YolithError(f"{section}: its layers have no group {group} of {groups} equal ones")
+        kept = np.concatenate([np.arange(source.channels) * groups // source.channels == group for source in sources])
+        return self._mix(joined, np.eye(joined.channels, dtype=np.float32)[kept], Activation())
+
+    def _shortcut(self, section: Section) -> _Map:
+        first, (second, *more) = self._source(section), [self._source(section, i) for i in section.numbers("from", int)]
+        section.require(alpha=1, beta=1)
+        if more or section.options.get("weights_type", "none") != "none" or first[1:] != second[1:]:
+            raise UnsupportedModel(f"{section}: only the plain sum of two maps of one shape is supported")
+        total = self._emit(Add(self._name("shortcut"), (first.name, second.name)), first.channels, first.stride)
+        activation = _activation(section, "linear")
+        if activation == Activation():
+            return total
+        return self._mix(total, np.ones((total.channels, 1), np.float32), activation)
+
+    def _mix(self, source: _Map, weight: NDArray[np.float32], activation: Activation) -> _Map:
+        """A 1x1 convolution that the weights file does not hold."""
+        bias, groups = np.zeros(len(weight), np.float32), source.channels // weight.shape[1]
+        conv = Conv(self._name("copy"), (source.name,), weight[..., None, None], bias, 1, Padding(), groups, activation)
+        return self._emit(conv, len(weight), source.stride)
+
+    def _reorg(self, section: Section) -> _Map:
+        source, stride = self._source(section), section.integer("stride", 1)
+        section.require(reverse=0, flatten=0, extra=0)
+        reorg = Reorg(self._name("reorg"), (source.name,), stride)
+        return self._emit(reorg, source.channels * stride**2, source.stride * stride)
+
+    def _upsample(self, section: Section) -> _Map:
+        source, factor = self._source(section), section.integer("stride", 2)
+        section.require(scale=1)
+        if factor not in (2, 4, 8):
+            raise UnsupportedModel(f"{section}: stride={factor}; 2, 4 and 8 are supported")
+        for left in reversed(range(factor.bit_length() - 1)):
+            name = self._name("upsample") + (f".{left}" if left else "")
+            source = self._emit(Upsample(name, (source.name,)), source.channels, source.stride / 2)
+        return source
+
+    def _region(self, section: Section) -> None:
+        """Its anchors are in cells."""
+        section.require(coords=4, background=0)
+        if "tree" in section.options:
+            raise UnsupportedModel(f"{section}: a tree of classes is not supported")
+        self._add_level(section, _anchors(section) * self._source(section).stride, 1.0, section.flag("softmax"))
+
+    def _yolo(self, section: Section) -> None:
+        section.require(new_coords=0)
+        anchors = _anchors(section)
+        mask = section.numbers("mask", int, list(range(len(anchors))))
+        if not 0 <= min(mask) <= max(mask) < len(anchors):
+            raise YolithError(f"{section}: mask={section.options['mask']}, and there are {len(anchors)} anchors")
+        self._add_level(section, anchors[mask], section.numbers("scale_x_y", float, [1.0])[0], softmax=False)
+
+    def _add_level(self, section: Section, anchors: NDArray[np.float64], centre_span: float, softmax: bool) -> None:
+        source, classes = self._source(section), section.integer("classes", 20)
+        if source.channels != (needed := len(anchors) * (_BOX_FIELDS + classes)):
+            raise YolithError(
+                f"{section}: {len(anchors)} anchors and classes={classes} need filters={needed} in the layer before, "
+                f"which has {source.channels}"
+            )
+        if source.stride < 1 or any((level.classes, level.softmax) != (classes, softmax) for level in self._levels):
+            raise UnsupportedModel(f"{section}: all heads must have the same classes, and cells of a pixel or more")
+        sizes = tuple((width, height) for width, height in anchors.tolist())
+        self._levels.append(_Level(source.name, int(source.stride), sizes, centre_span, classes, softmax))
+
+
+_TRANSLATORS: dict[str, Callable[[Layers, Section], _Map | None]] = {
+    "convolutional": Layers._convolutional,
+    "maxpool": Layers._maxpool,
+    "route": Layers._route,
+    "reorg": Layers._reorg,
+    "shortcut": Layers._shortcut,
+    "upsample": Layers._upsample,
+    "dropout": Layers._source,
+    "region": Layers._region,
+    "yolo": Layers._yolo,
+}
+
+
+def _activation(section: Section, default: str) -> Activation:
+    name = section.options.get("activation", default)
+    if name not in _ACTIVATIONS:
+        raise UnsupportedModel(f"{section}: activation={name}; these are supported: {', '.join(_ACTIVATIONS)}")
+    return _ACTIVATIONS[name]
+
+
+def _anchors(section: Section) -> NDArray[np.float64]:
+    count, sizes = section.integer("num", 1), section.numbers("anchors", float)
+    if len(sizes) < 2 * count:
+        raise YolithError(f"{section}: num={count} needs {2 * count} numbers in anchors, which has {len(sizes)}")
+    return np.reshape(sizes[: 2 * count], (count, 2))
