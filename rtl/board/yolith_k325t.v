@@ -10,18 +10,22 @@ module yolith_k325t #(
     parameter integer MEMORY_BYTES = 1376256,
 
     parameter integer ENGINES      = 1,
-    parameter integer IN0          = 4,
-    parameter integer OUT0         = 2,
-    parameter integer RING0        = 256,
-    parameter integer CACHE0       = 256,
-    parameter integer IN1          = 4,
-    parameter integer OUT1         = 2,
-    parameter integer RING1        = 256,
-    parameter integer CACHE1       = 256,
-    parameter integer LANES        = 2,
+    parameter integer IN0          = 2,
+    parameter integer OUT0         = 4,
+    parameter integer RING0        = 512,
+    parameter integer CACHE0       = 512,
+    parameter integer IN1          = 2,
+    parameter integer OUT1         = 4,
+    parameter integer RING1        = 512,
+    parameter integer CACHE1       = 512,
+    parameter integer LANES        = 4,
     parameter integer BAND         = 64,
     parameter integer STREAM       = 32,
-    parameter integer INSTRUCTIONS = 1024
+    parameter integer INSTRUCTIONS = 128,
+    parameter integer ACT_BITS     = 16,
+    parameter integer WEIGHT_BITS  = 16,
+    parameter integer AXI_BITS     = 256,
+    parameter integer LOCAL        = 0
 ) (
     input wire clk,
     input wire rst,  // active high; may be asynchronous; raise it once after configuration
@@ -58,7 +62,8 @@ module yolith_k325t #(
   yolith_core #(
       .ENGINES(ENGINES), .IN0(IN0), .OUT0(OUT0), .RING0(RING0), .CACHE0(CACHE0),
       .IN1(IN1), .OUT1(OUT1), .RING1(RING1), .CACHE1(CACHE1),
-      .LANES(LANES), .BAND(BAND), .STREAM(STREAM), .INSTRUCTIONS(INSTRUCTIONS)
+      .LANES(LANES), .BAND(BAND), .STREAM(STREAM), .INSTRUCTIONS(INSTRUCTIONS),
+      .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .AXI_BITS(AXI_BITS), .LOCAL(LOCAL)
   ) core (
       .clk(clk), .rst(core_rst), .irq(irq),
       .s_axil_awaddr(axil_address), .s_axil_awvalid(axil_awvalid), .s_axil_awready(axil_awready),

@@ -2,8 +2,8 @@
 
 // Does a host's work for each whole camera frame: starts the core on it, waits, and reads the head's five values.
 // The camera fills one of two pictures while the core reads the other. A whole frame waits for a busy core until the
-// next frame begins, and is then `skipped`. Assumes that the host has loaded a program, set the other bases, and
-// enabled the core's interrupts.
+// next frame begins, and is then `skipped`. Where the two pictures are one, so is a frame that begins on a busy core.
+// Assumes that the host has loaded a program, set the other bases, and enabled the core's interrupts.
 module yolith_frame_loop (
     input wire                         clk,
     input wire                         rst,
@@ -12,6 +12,7 @@ module yolith_frame_loop (
     input wire                         irq,
 
     output logic [23:0] picture,  // where the next camera frame goes
+    output logic        ignoring,  // from a cycle after a frame's first pixel: it must not be written
     output logic        skipped,
     output logic        failed,
 
@@ -54,8 +55,9 @@ module yolith_frame_loop (
   end
 
   always_ff @(posedge clk) begin
-    waiting_q <= settings.run && !failed && (video.whole || (waiting_q && !opening && !take));
-    skipped <= waiting_q && opening;
+    waiting_q <= settings.run && !failed && ((video.whole && !ignoring) || (waiting_q && !opening && !take));
+    if (opening) ignoring <= state_q != IDLE && settings.picture0 == settings.picture1;
+    skipped <= (waiting_q && opening) || (video.whole && ignoring);
     failed <= wrong;
     result_valid <= done && !wrong && state_q == COUNT;
     if (take) slot_q <= !slot_q;

@@ -78,7 +78,7 @@ module yolith_standalone #(
   logic [15:0] score, shown_rgb;
   logic host_valid, host_done, loop_valid, loop_done;
   logic board_start, board_done, camera_start, camera_done, memory_start, memory_done;
-  logic early_rst, token_valid, pixel_valid, result_valid, failed, finished, torn, skipped, unshown;
+  logic early_rst, token_valid, pixel_valid, ignoring, result_valid, failed, finished, torn, skipped, unshown;
   logic scan_read, scan_rewind, scanning;
 
   // `rst` rises on a clock edge too, so that no block RAM's address changes between edges.

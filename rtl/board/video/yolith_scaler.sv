@@ -7,6 +7,7 @@ module yolith_scaler (
     input  yolith_board_pkg::settings_t settings,
     input  yolith_board_pkg::video_t    video,
     input  wire  [23:0]                 picture,
+    input  wire                         ignoring,
     output logic                        pixel_valid,
     output logic [21:0]                 pixel_address,  // in 32-bit words
     output logic [31:0]                 pixel_data
@@ -34,7 +35,7 @@ module yolith_scaler (
     {kept_q, line_end_q, boundary_q, rgb_q} <= {video.valid && keep_column && keep_row, line_end, video.boundary, video.rgb};
 
     offset_q <= boundary_q ? '0 : line_end_q ? (next + 17'd3) & ~17'd3 : next;
-    pixel_valid <= kept_q;
+    pixel_valid <= kept_q && !ignoring;
     pixel_address <= base_q + 22'(offset_q);
     // A channel's top bits fill its low ones, so that white stays 255.
     pixel_data <= {8'd0, rgb_q[4:0], rgb_q[4:2], rgb_q[10:5], rgb_q[10:9], rgb_q[15:11], rgb_q[15:13]};
