@@ -56,3 +56,11 @@ sim: $(STAMP) ## [SIM=icarus|verilator] [TEST=] [SEED=] [WAVES=1] [TARGET=] the 
 		$(if $(SIM),--sim $(SIM)) --target $(or $(TARGET),tiny) $(if $(TEST),-k "$$TEST") $(if $(filter-out 0,$(WAVES)),--waves)
 
 BENCH_OPTIONS = $(if $(SEED),--seed $(SEED))
+
+.PHONY: vivado gates
+vivado: $(STAMP) ## [TARGET=] [CLOCK_MHZ=] [BOARD=] [MIG_PRJ=] [STEP=] the vendor flow, in build/vivado/
+	$(PYTHON) -m scripts.vivado --target $(or $(TARGET),z7100) $(if $(CLOCK_MHZ),--clock-mhz "$$CLOCK_MHZ") \
+		$(if $(BOARD),--board "$$BOARD") $(if $(MIG_PRJ),--mig-prj "$$MIG_PRJ") $(if $(STEP),--step "$$STEP")
+
+gates: $(STAMP) ## run layers on the Yosys netlist of tiny
+	OMP_NUM_THREADS=1 $(PYTHON) -m pytest tb/board/test_gates.py --gates -ra

@@ -1,0 +1,1 @@
+board/yolith_z7020.v

@@ -1,0 +1,124 @@
+`default_nettype none
+
+// The core for a Zynq's HP port, in the plain Verilog that Vivado packages as IP. The defaults are the target `z7020`.
+// The core's bursts already suit AXI3, so this only changes the pins. It uses one ID, since the port may interleave
+// reads that have different ones. One clock; `resetn` is synchronous, and `irq` is a level.
+module yolith_z7020 #(
+    parameter integer ENGINES      = 1,
+    parameter integer IN0          = 4,
+    parameter integer OUT0         = 8,
+    parameter integer RING0        = 1024,
+    parameter integer CACHE0       = 512,
+    parameter integer IN1          = 4,
+    parameter integer OUT1         = 8,
+    parameter integer RING1        = 1024,
+    parameter integer CACHE1       = 512,
+    parameter integer LANES        = 4,
+    parameter integer BAND         = 256,
+    parameter integer STREAM       = 32,
+    parameter integer INSTRUCTIONS = 512,
+    parameter integer ACT_BITS     = 16,
+    parameter integer WEIGHT_BITS  = 8,
+    parameter integer AXI_BITS     = 64,
+    parameter integer LOCAL        = 4096
+) (
+    input  wire clk,
+    input  wire resetn,
+    output wire irq,
+
+    input  wire [19:0] s_axil_awaddr,
+    input  wire        s_axil_awvalid,
+    output wire        s_axil_awready,
+    input  wire [31:0] s_axil_wdata,
+    input  wire [3:0]  s_axil_wstrb,
+    input  wire        s_axil_wvalid,
+    output wire        s_axil_wready,
+    output wire [1:0]  s_axil_bresp,
+    output wire        s_axil_bvalid,
+    input  wire        s_axil_bready,
+    input  wire [19:0] s_axil_araddr,
+    input  wire        s_axil_arvalid,
+    output wire        s_axil_arready,
+    output wire [31:0] s_axil_rdata,
+    output wire [1:0]  s_axil_rresp,
+    output wire        s_axil_rvalid,
+    input  wire        s_axil_rready,
+
+    output wire [5:0]  m_axi_awid,
+    output wire [31:0] m_axi_awaddr,
+    output wire [3:0]  m_axi_awlen,
+    output wire [2:0]  m_axi_awsize,
+    output wire [1:0]  m_axi_awburst,
+    output wire [1:0]  m_axi_awlock,
+    output wire [3:0]  m_axi_awcache,
+    output wire [2:0]  m_axi_awprot,
+    output wire [3:0]  m_axi_awqos,
+    output wire        m_axi_awvalid,
+    input  wire        m_axi_awready,
+    output wire [5:0]  m_axi_wid,
+    output wire [63:0] m_axi_wdata,
+    output wire [7:0]  m_axi_wstrb,
+    output wire        m_axi_wlast,
+    output wire        m_axi_wvalid,
+    input  wire        m_axi_wready,
+    input  wire [5:0]  m_axi_bid,
+    input  wire [1:0]  m_axi_bresp,
+    input  wire        m_axi_bvalid,
+    output wire        m_axi_bready,
+    output wire [5:0]  m_axi_arid,
+    output wire [31:0] m_axi_araddr,
+    output wire [3:0]  m_axi_arlen,
+    output wire [2:0]  m_axi_arsize,
+    output wire [1:0]  m_axi_arburst,
+    output wire [1:0]  m_axi_arlock,
+    output wire [3:0]  m_axi_arcache,
+    output wire [2:0]  m_axi_arprot,
+    output wire [3:0]  m_axi_arqos,
+    output wire        m_axi_arvalid,
+    input  wire        m_axi_arready,
+    input  wire [5:0]  m_axi_rid,
+    input  wire [63:0] m_axi_rdata,
+    input  wire [1:0]  m_axi_rresp,
+    input  wire        m_axi_rlast,
+    input  wire        m_axi_rvalid,
+    output wire        m_axi_rready
+);
+  reg rst_q;
+  wire [3:0] unused_awlen, unused_arlen;
+
+  always @(posedge clk) rst_q <= !resetn;
+
+  assign {m_axi_awid, m_axi_wid, m_axi_arid} = 18'd0;
+
+  // Not bufferable, so that a write's response, and so the interrupt, means that the DRAM's controller has the data.
+  assign {m_axi_awlock, m_axi_awcache, m_axi_awprot, m_axi_awqos} = {2'b00, 4'b0010, 3'b000, 4'd0};
+  assign {m_axi_arlock, m_axi_arcache, m_axi_arprot, m_axi_arqos} = {2'b00, 4'b0010, 3'b000, 4'd0};
+
+  yolith_core #(
+      .ENGINES(ENGINES), .IN0(IN0), .OUT0(OUT0), .RING0(RING0), .CACHE0(CACHE0), .IN1(IN1), .OUT1(OUT1), .RING1(RING1),
+      .CACHE1(CACHE1), .LANES(LANES), .BAND(BAND), .STREAM(STREAM), .INSTRUCTIONS(INSTRUCTIONS), .ACT_BITS(ACT_BITS),
+      .WEIGHT_BITS(WEIGHT_BITS), .AXI_BITS(AXI_BITS), .LOCAL(LOCAL)
+  ) core (
+      .clk(clk), .rst(rst_q), .irq(irq),
+      .s_axil_awaddr(s_axil_awaddr), .s_axil_awvalid(s_axil_awvalid), .s_axil_awready(s_axil_awready),
+      .s_axil_wdata(s_axil_wdata), .s_axil_wstrb(s_axil_wstrb), .s_axil_wvalid(s_axil_wvalid),
+      .s_axil_wready(s_axil_wready),
+      .s_axil_bresp(s_axil_bresp), .s_axil_bvalid(s_axil_bvalid), .s_axil_bready(s_axil_bready),
+      .s_axil_araddr(s_axil_araddr), .s_axil_arvalid(s_axil_arvalid), .s_axil_arready(s_axil_arready),
+      .s_axil_rdata(s_axil_rdata), .s_axil_rresp(s_axil_rresp), .s_axil_rvalid(s_axil_rvalid),
+      .s_axil_rready(s_axil_rready),
+      .m_axi_awid(), .m_axi_awaddr(m_axi_awaddr), .m_axi_awlen({unused_awlen, m_axi_awlen}),
+      .m_axi_awsize(m_axi_awsize), .m_axi_awburst(m_axi_awburst), .m_axi_awvalid(m_axi_awvalid),
+      .m_axi_awready(m_axi_awready),
+      .m_axi_wdata(m_axi_wdata), .m_axi_wstrb(m_axi_wstrb), .m_axi_wlast(m_axi_wlast), .m_axi_wvalid(m_axi_wvalid),
+      .m_axi_wready(m_axi_wready),
+      .m_axi_bid(m_axi_bid[0]), .m_axi_bresp(m_axi_bresp), .m_axi_bvalid(m_axi_bvalid), .m_axi_bready(m_axi_bready),
+      .m_axi_arid(), .m_axi_araddr(m_axi_araddr), .m_axi_arlen({unused_arlen, m_axi_arlen}),
+      .m_axi_arsize(m_axi_arsize), .m_axi_arburst(m_axi_arburst), .m_axi_arvalid(m_axi_arvalid),
+      .m_axi_arready(m_axi_arready),
+      .m_axi_rid(m_axi_rid[0]), .m_axi_rdata(m_axi_rdata), .m_axi_rresp(m_axi_rresp), .m_axi_rlast(m_axi_rlast),
+      .m_axi_rvalid(m_axi_rvalid), .m_axi_rready(m_axi_rready)
+  );
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,187 @@
+"""`make vivado`: gathers a target's sources and constraints in one folder, and runs the scripts of vivado/ there."""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+from yolith.errors import YolithError
+from yolith.hardware import registers
+from yolith.hardware.sources import RTL, core_sources
+from yolith.hardware.targets import Target, target
+from yolith.runtime import xdma, zynq
+from yolith.runtime.nodes import SLOWEST_CLOCK_MHZ
+
+ROOT = Path(__file__).parents[1]
+BOARDS = ROOT / "constraints/boards"
+STEPS = ("core", "ip", "bitstream")
+FASTEST_CLOCK_MHZ = 400
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str  # of its script in vivado/designs
+    top: str
+    board: str
+    protocol: str | None = None  # of its memory port, if it is packaged as IP
+    outstanding: int = 0  # bursts that the memory takes at once
+
+
+_PCIE = Design("pcie", "yolith_z7100", "ax7450b", "AXI4", 32)
+DESIGNS = {
+    "z7100": _PCIE,
+    "tiny": _PCIE,
+    "z7020": Design("zynq", "yolith_z7020", "pynq_z2", "AXI3", 8),
+    "k325t": Design("standalone", "yolith_k325t", "genesys2"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="make vivado", description=__doc__)
+    parser.add_argument("--target", default="z7100")
+    parser.add_argument("--board", help="a name in constraints/boards, or the path of such a file")
+    parser.add_argument("--clock-mhz", type=int)
+    parser.add_argument("--mig-prj", type=Path, help="a PCIe card's MIG project")
+    parser.add_argument("--step", choices=STEPS, help="run only this step, and those that it needs")
+    parser.add_argument("--output", type=Path, default=ROOT / "build/vivado")
+    try:
+        return _run(parser.parse_args(argv))
+    except (YolithError, OSError) as error:
+        print(f"yolith: error: {error}", file=sys.stderr)
+        return 2
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    hardware = target(arguments.target)
+    design = DESIGNS[hardware.name]
+    clock_mhz = hardware.clock_mhz if arguments.clock_mhz is None else arguments.clock_mhz
+    if not SLOWEST_CLOCK_MHZ <= clock_mhz <= FASTEST_CLOCK_MHZ:
+        raise YolithError(f"CLOCK_MHZ is {clock_mhz}; it must be from {SLOWEST_CLOCK_MHZ} to {FASTEST_CLOCK_MHZ}")
+    board = _find_board(arguments.board or design.board)
+    settings = _board_settings(board, design)
+    mig = _mig_project(arguments.mig_prj, design, settings["part"]) if arguments.mig_prj else None
+    steps = [step for step in STEPS if step != "ip" or design.protocol]
+    if arguments.step:
+        steps = [step for step in steps if step == arguments.step or (step, arguments.step) == ("ip", "bitstream")]
+    if not steps:
+        raise YolithError(f"{hardware.name} is a whole system, and is not packaged as IP")
+    lacks_mig = design is _PCIE and mig is None and "bitstream" in steps
+    no_mig = "the bitstream needs the card's DRAM pins: give MIG_PRJ=FILE, as docs/boards.md shows"
+    if lacks_mig and arguments.step:
+        raise YolithError(no_mig)
+    vivado = shutil.which("vivado")
+    if vivado is None:
+        raise YolithError("vivado is not on PATH; install 2023.1 or later, and source its settings64.sh")
+
+    folder = arguments.output / hardware.name
+    _gather(folder / "inputs", design, board, clock_mhz, mig)
+    (folder / "settings.tcl").write_text(_settings(hardware, design, clock_mhz, settings), encoding="utf-8")
+    for step in steps[:-1] if lacks_mig else steps:
+        if step == "bitstream":
+            for stale in folder.glob("yolith.*"):
+                stale.unlink()
+        script = ROOT / f"vivado/{step}.tcl"
+        command = [vivado, "-mode", "batch", "-nojournal", "-log", f"{step}.log", "-source", str(script)]
+        if subprocess.run(command, cwd=folder, check=False).returncode:
+            print(f"yolith: error: the step {step} failed; see {folder / step}.log", file=sys.stderr)
+            return 1
+    print(f"yolith: the results are in {folder}" + (f"; {no_mig}" if lacks_mig else ""))
+    return 0
+
+
+def _find_board(name: str) -> Path:
+    for path in (BOARDS / f"{name}.xdc", Path(name)):
+        if path.is_file():
+            return path
+    known = ", ".join(sorted(path.stem for path in BOARDS.glob("*.xdc")))
+    raise YolithError(f"no board is called {name!r}; give one of {known}, or the path of a file like theirs")
+
+
+def _board_settings(board: Path, design: Design) -> dict[str, str]:
+    """A board's constraints begin with `set` lines, which say what pins cannot."""
+    found = dict(re.findall(r"^set (part|pcie_lanes) +([\w-]+)", board.read_text("utf-8-sig", "replace"), re.MULTILINE))
+    if "part" not in found:
+        raise YolithError(f"{board}: needs a line such as `set part xc7z100ffg900-2`")
+    if design is _PCIE and found.get("pcie_lanes") not in ("4", "8"):
+        raise YolithError(f"{board}: a PCIe card needs the line `set pcie_lanes 8`, or 4")
+    return found
+
+
+def _mig_project(path: Path, design: Design, part: str) -> bytes:
+    """The user's project, with the port as wide as the DRAM is fast, and the reset as the design drives it."""
+    if design is not _PCIE:
+        raise YolithError("this target has no DRAM controller in the fabric, so it takes no MIG_PRJ")
+    try:
+        project = ElementTree.parse(path).getroot()
+    except ElementTree.ParseError as error:
+        raise YolithError(f"{path}: not a MIG project ({error})") from error
+
+    def element(name: str) -> ElementTree.Element:
+        found = project.find(f".//{name}")
+        if found is None or not found.text:
+            raise YolithError(f"{path}: not a MIG project for DDR3 with an AXI port, since it has no {name}")
+        return found
+
+    def text(name: str) -> str:
+        return str(element(name).text)
+
+    if re.sub(r"\W", "", text("TargetFPGA")) != re.sub(r"\W", "", part):
+        raise YolithError(f"{path}: made for {text('TargetFPGA')}, but the board has {part}")
+    for name, needed in (
+        ("PortInterface", "AXI"),
+        ("SystemClock", "Differential"),
+        ("ReferenceClock", "Use System Clock"),
+    ):
+        if text(name) != needed:
+            raise YolithError(f"{path}: its {name} is {text(name)}, and the design needs {needed}")
+    if int(text("C0_MEM_SIZE")) < xdma.MEMORY.stop:
+        raise YolithError(
+            f"{path}: {int(text('C0_MEM_SIZE')) >> 20} MiB of DRAM, and the driver uses {xdma.MEMORY.stop >> 20}"
+        )
+    beats = 8 if text("PHYRatio") == "4:1" else 4
+    element("C0_S_AXI_DATA_WIDTH").text = str(beats * int(text("DataWidth")))
+    element("SysResetPolarity").text = "ACTIVE LOW"
+    return bytes(ElementTree.tostring(project, "UTF-8", xml_declaration=True))
+
+
+def _gather(inputs: Path, design: Design, board: Path, clock_mhz: int, mig: bytes | None) -> None:
+    """The SystemVerilog becomes one file, since packaged IP keeps neither a macro nor the order of packages."""
+    inputs.mkdir(parents=True, exist_ok=True)
+    *modules, top = (RTL / name for name in (RTL / f"board/{design.top}.f").read_text(encoding="utf-8").split())
+    texts = [f"// {path.relative_to(RTL)}\n{path.read_text(encoding='utf-8')}" for path in [*core_sources(), *modules]]
+    (inputs / "yolith.sv").write_text("\n".join(["`define YOLITH_DSP48E1\n", *texts]), encoding="utf-8")
+    shutil.copy(top, inputs)
+    (inputs / "board.xdc").write_text(board.read_text("utf-8-sig", "replace"), encoding="utf-8")
+    for path in BOARDS.parent.glob("*.xdc"):
+        text = re.sub(r"(?m)^set clock_mhz \d+$", f"set clock_mhz {clock_mhz}", path.read_text(encoding="utf-8"))
+        (inputs / path.name).write_text(text, encoding="utf-8")
+    if mig:
+        (inputs / "mig.prj").write_bytes(mig)
+
+
+def _settings(hardware: Target, design: Design, clock_mhz: int, board: dict[str, str]) -> str:
+    """The addresses come from the back ends that will use them."""
+    values = board | {
+        "design": design.name,
+        "top": design.top,
+        "protocol": design.protocol or "",
+        "outstanding": design.outstanding,
+        "clock_mhz": clock_mhz,
+        "parameters": " ".join(f"{name} {value}" for name, value in hardware.parameters.items()),
+        "register_start": f"0x{zynq.REGISTERS:08x}",
+        "register_bytes": f"0x{1 << registers.ADDRESS_BITS:08x}",
+        "memory_start": f"0x{xdma.MEMORY.start:08x}",
+        "memory_bytes": f"0x{len(xdma.MEMORY):08x}",
+        "jobs": os.cpu_count() or 1,
+    }
+    return "".join(f"set {name} {{{value}}}\n" for name, value in values.items())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

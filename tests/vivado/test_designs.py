@@ -1,0 +1,235 @@
+"""Whatever the scripts and constraints name must be in the Verilog, and must agree with the back ends."""
+
+import re
+import shutil
+import subprocess
+from collections import Counter
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+
+from scripts import vivado
+from yolith.hardware.registers import ADDRESS_BITS
+from yolith.hardware.sources import RTL
+from yolith.hardware.targets import TARGETS
+from yolith.runtime import xdma, zynq
+
+WITH_BLOCKS = ["z7100", "tiny", "z7020"]
+# What an interface port becomes at the top level, apart from the pins that its IP places.
+INTERFACE_PINS = {"pcie_ref": ["pcie_ref_clk_p[0]", "pcie_ref_clk_n[0]"]}
+FIRST_FABRIC_INTERRUPT = 29  # of the Zynq's shared interrupts, as a device tree counts them
+
+
+def build(flow, target):
+    assert flow.run(target, *(["--mig-prj", flow.mig] if vivado.DESIGNS[target].name == "pcie" else [])) == 0
+    return flow.recordings()
+
+
+def sources(flow, step):
+    return [flow.folder / path for (path,) in step.notes("file") if not path.endswith(".xdc")]
+
+
+def module(flow, step, name):
+    """Its text, from among the files that this step was given."""
+    (text,) = re.findall(rf"(?ms)^module {name}\b.*?^endmodule", "".join(map(Path.read_text, sources(flow, step))))
+    return re.sub(r"//.*", "", text)
+
+
+def ports(text):
+    """Each one's direction, and its top bit if it is a vector."""
+    found = re.findall(r"\b(input|output|inout) +(?:wire|logic|reg) +(?:\[(.+?):0\] *)?(\w+)", text)
+    return {name: (direction, top) for direction, top, name in found}
+
+
+def parameters(text):
+    return dict(re.findall(r"parameter +\w+ +(\w+) *= *(\d+)", text))
+
+
+def name_of(item):
+    return item.partition(":")[2]
+
+
+def nets(design):
+    return [[name_of(end) for end in call[""]] for call in design.calls("connect_bd_net")]
+
+
+def test_every_target_has_a_design():
+    assert vivado.DESIGNS.keys() == TARGETS.keys()
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_core_is_built_with_the_target_s_parameters_and_clock(flow, target):
+    assert flow.run(target, "--step", "core") == 0
+    step, expected = flow.recordings()["core"], TARGETS[target]
+    (synthesis,), (clock,) = step.calls("synth_design"), step.calls("create_clock")
+    core = module(flow, step, *synthesis["-top"])
+    assert synthesis["-generic"] == [f"{name}={value}" for name, value in expected.parameters.items()]
+    assert parameters(core).keys() == expected.parameters.keys()
+    assert name_of(*clock[""]) in ports(core)
+    assert float(*clock["-period"]) == pytest.approx(1000 / expected.clock_mhz)
+
+
+@pytest.mark.parametrize("target", ["z7100", "z7020", "k325t"])
+def test_a_top_s_defaults_are_its_target_s_and_all_reach_the_core(target):
+    text = (RTL / f"board/{vivado.DESIGNS[target].top}.v").read_text()
+    expected = TARGETS[target].parameters
+    assert {name: int(parameters(text).get(name, -1)) for name in expected} == expected
+    assert [name for name in expected if f".{name}({name})" not in text] == []
+
+
+@pytest.mark.parametrize("target", ["z7100", "z7020", "k325t"])
+def test_the_gathered_verilog_elaborates_on_xilinx_s_primitives(flow, target):
+    steps = build(flow, target)
+    step = steps.get("ip", steps["bitstream"])
+    library = Path(shutil.which("yosys")).parents[1] / "share/yosys/xilinx"
+    command = ["verilator", "--lint-only", "-Wno-lint", "-Wno-style", "-Wno-fatal", "--bbox-unsup", "--no-timing"]
+    command += ["--top-module", step.properties["fileset:"]["top"], *sources(flow, step)]
+    missing = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "Cannot find file containing module: 'DSP48E1'" in missing
+    command += ["-v", library / "cells_sim.v", "-v", library / "cells_xtra.v"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+@pytest.mark.parametrize("target", WITH_BLOCKS)
+def test_the_packaged_core_is_the_one_that_the_design_uses(flow, target):
+    steps = build(flow, target)
+    package, design = steps["ip"], steps["bitstream"]
+    (library,), core = package.calls("ipx::package_project"), package.properties["core:"]
+    (cell,) = (call for call in design.calls("create_bd_cell") if call[""] == ["core"])
+    assert cell["-vlnv"] == [":".join([*library["-vendor"], *library["-library"], core["name"], core["version"]])]
+    assert design.properties["project:"]["ip_repo_paths"].strip("{}") == library["-root_dir"][0]
+    assert design.properties["bd_cells:core"] == {f"CONFIG.{k}": str(v) for k, v in TARGETS[target].parameters.items()}
+    assert design.properties["bd_cells:clocks"]["CONFIG.CLKOUT1_REQUESTED_OUT_FREQ"] == str(TARGETS[target].clock_mhz)
+
+    pins = ports(module(flow, package, package.properties["fileset:"]["top"]))
+    for call in package.calls("ipx::associate_bus_interfaces"):
+        assert {*call["-clock"], *call["-reset"], *(f"{bus}_awvalid" for bus in call["-busif"])} <= pins.keys()
+    protocol = package.properties["bus_parameter:PROTOCOL"]["value"]
+    assert (pins["m_axi_awlen"][1], "m_axi_wid" in pins) == {"AXI3": ("3", True), "AXI4": ("7", False)}[protocol]
+    assert int(pins["s_axil_awaddr"][1]) + 1 == ADDRESS_BITS
+
+
+@pytest.mark.parametrize("target", WITH_BLOCKS)
+def test_every_input_has_one_driver_and_every_bus_two_ends(flow, target):
+    steps = build(flow, target)
+    design = steps["bitstream"]
+    pins = ports(module(flow, steps["ip"], vivado.DESIGNS[target].top))
+    core = {f"core/{name}": direction for name, (direction, _) in pins.items() if "_axi" not in name}
+    outer = {call[""][0]: {"I": "output", "O": "input"}[call["-dir"][0]] for call in design.calls("create_bd_port")}
+    direction = dict(design.notes("direction")) | core | outer
+    for driver, *loads in nets(design):
+        assert direction[driver] == "output" and {direction[load] for load in loads} == {"input"}, driver
+
+    needed = {
+        *core,
+        *outer,
+        "core/s_axil",
+        "core/m_axi",
+        *(call[""][0] for call in design.calls("create_bd_intf_port")),
+    }
+    for cell, *members in design.notes("needs"):
+        config = design.properties[f"bd_cells:{cell}"]
+        absent = {f"aclk{n}" for n in range(int(config.get("CONFIG.NUM_CLKS", 9)), 9)}
+        absent |= {f"S0{n}_AXI" for n in range(int(config.get("CONFIG.NUM_SI", 9)), 9)}
+        needed |= {f"{cell}/{member}" for member in members if member not in absent}
+    ends = [end for net in nets(design) for end in net if direction[end] == "input"]
+    ends += {net[0] for net in nets(design)} & needed
+    ends += [name_of(end) for call in design.calls("connect_bd_intf_net") for end in call[""]]
+    assert Counter(ends) == Counter(needed)
+
+
+@pytest.mark.parametrize("target", WITH_BLOCKS)
+def test_a_bus_changes_clock_only_inside_an_interconnect(flow, target):
+    design = build(flow, target)["bitstream"]
+    driver = {end: net[0] for net in nets(design) for end in net}
+
+    def clocks(interface):
+        cell = interface.partition("/")[0]
+        names = {"core": "core/clk", "xdma": "xdma/axi_aclk", "dram": "dram/ui_clk", "arm": f"{interface}_ACLK"}
+        return {driver[pin] for pin in driver if fnmatchcase(pin, names.get(cell, f"{cell}/aclk*"))}
+
+    buses = [call[""] for call in design.calls("connect_bd_intf_net") if call[""][0].startswith("bd_intf_pins")]
+    assert len(buses) >= 3 and all(clocks(name_of(master)) & clocks(name_of(slave)) for master, slave in buses)
+    assert driver[driver["core/resetn"].replace("peripheral_aresetn", "slowest_sync_clk")] == driver["core/clk"]
+    assert driver.get("core/host_clk", "xdma/axi_aclk") == "xdma/axi_aclk"
+
+
+@pytest.mark.parametrize("target", ["z7100", "z7020", "k325t"])
+def test_constraints_name_what_exists_and_place_every_port(flow, target):
+    steps = build(flow, target)
+    design = steps["bitstream"]
+    if "ip" in steps:
+        verilog = module(flow, steps["ip"], r"yolith_synchronizer") if target == "z7100" else ""
+        bits = [call[""][0] for call in design.calls("create_bd_port")]
+        bits += [pin for call in design.calls("create_bd_intf_port") for pin in INTERFACE_PINS.get(call[""][0], [])]
+        clocks = {design.properties["bd_cells:clocks"]["CONFIG.CLK_OUT1_PORT"]}
+    else:
+        top = module(flow, design, design.properties["fileset:"]["top"])
+        verilog, clocks = top + module(flow, design, "yolith_synchronizer"), set()
+        bits = [
+            f"{name}[{i}]" if high else name
+            for name, (_, high) in ports(top).items()
+            for i in range(int(high or 0) + 1)
+        ]
+        assert design.properties["fileset:"]["generic"] == f"CLOCK_MHZ={TARGETS[target].clock_mhz}"
+        assert "CLOCK_MHZ" in parameters(top)
+
+    for pattern in (name for call in design.calls("get_ports") for name in call[""][0].split()):
+        assert any(fnmatchcase(bit, pattern.replace("[", "[[]")) for bit in bits), pattern
+    placed = {bit: design.properties[f"ports:{bit}"] for bit in bits}
+    assert len({each["PACKAGE_PIN"] for each in placed.values()}) == len(bits)
+    assert all("IOSTANDARD" in each for bit, each in placed.items() if not bit.startswith("pcie_ref"))
+
+    clocks |= {call["-name"][0] for kind in ("create_clock", "create_generated_clock") for call in design.calls(kind)}
+    used = [call[""][0] for call in design.calls("get_clocks")] + [
+        c["-clock"][0] for c in design.calls("set_input_delay")
+    ]
+    assert [name for name in used if sum(fnmatchcase(clock, name) for clock in clocks) != 1] == []
+
+    for call in design.calls("get_pins"):
+        if call["-filter"]:
+            register = re.fullmatch(r"NAME =~ \*/(\w+)_reg/D", call["-filter"][0])[1]
+            assert re.search(rf'ASYNC_REG = "TRUE" \*\) logic {register}\b', verilog)
+        else:
+            instance, pin = call[""][0].split("/")
+            assert re.search(rf"\b{instance} \([^;]*\.{pin}\(", verilog)
+
+
+def windows(design):
+    calls = design.calls("assign_bd_address")
+    return {name_of(*c["-target_address_space"]): (name_of(*c[""]), *c["-offset"], *c["-range"]) for c in calls}
+
+
+def span(start, size):
+    return range(int(start, 0), int(start, 0) + int(size, 0))
+
+
+def test_the_card_s_addresses_are_the_xdma_back_end_s(flow):
+    design = build(flow, "z7100")["bitstream"]
+    assert {space: (segment, span(*rest)) for space, (segment, *rest) in windows(design).items()} == {
+        "xdma/M_AXI_LITE": ("core/s_axil", range(1 << ADDRESS_BITS)),
+        "xdma/M_AXI": ("dram/memmap/memaddr", xdma.MEMORY),
+        "core/m_axi": ("dram/memmap/memaddr", xdma.MEMORY),
+    }
+    config = {name.removeprefix("CONFIG."): value for name, value in design.properties["bd_cells:xdma"].items()}
+    assert (config["axilite_master_scale"], int(config["axilite_master_size"]) << 20) == (
+        "Megabytes",
+        1 << ADDRESS_BITS,
+    )
+    assert int(config["pciebar2axibar_axil_master"], 0) == 0
+
+
+def test_the_zynq_s_design_device_tree_and_back_end_agree(flow):
+    design = build(flow, "z7020")["bitstream"]
+    tree = (vivado.ROOT / "vivado/pynq_z2.dtso").read_text()
+    segment, *window = windows(design)["arm/Data"]
+    node = re.search(rf"\t{zynq.UIO_NAME}@(\w+) {{[^}}]*reg = <(\w+) (\w+)>[^}}]*interrupts = <0 (\d+) 4>", tree)
+    assert segment == "core/s_axil" and int(node[1], 16) == zynq.REGISTERS
+    assert span(*window) == span(node[2], node[3]) == range(zynq.REGISTERS, zynq.REGISTERS + (1 << ADDRESS_BITS))
+    assert ["core/irq", f"interrupts/In{int(node[4]) - FIRST_FABRIC_INTERRUPT}"] in nets(design)
+    reference_mhz = design.properties["bd_cells:arm"]["CONFIG.PCW_FPGA0_PERIPHERAL_FREQMHZ"]
+    assert f"assigned-clock-rates = <{reference_mhz}000000>" in tree
+    assert f'device-name = "{zynq.BUFFER_NAME}"' in tree
+    assert f'KERNEL=="{zynq.BUFFER_NAME}"' in (vivado.ROOT / "vivado/60-yolith.rules").read_text()

@@ -1,0 +1,131 @@
+"""What `make vivado` does and says. The recorder stands in for Vivado."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from scripts import vivado
+
+ROOT = vivado.ROOT
+
+
+def test_every_step_runs_and_writes_its_reports(flow, capfd):
+    assert flow.run("z7100", "--mig-prj", flow.mig) == 0
+    steps = flow.recordings()
+    assert list(steps) == ["core", "ip", "bitstream"] and (flow.folder / "yolith.bit").exists()
+    for step in ("core", "bitstream"):
+        for report in ("report_utilization", "report_timing_summary", "report_power"):
+            assert steps[step].calls(report)[0]["-file"][0].startswith(f"reports/{step}/")
+    assert capfd.readouterr().out.count("timing is met at 300.0 MHz") == 2
+    project = (flow.folder / "ip_dir/mig.prj").read_text()
+    assert "<C0_S_AXI_DATA_WIDTH>512<" in project and "ACTIVE LOW" in project
+
+
+def test_without_a_mig_project_it_does_what_needs_no_board(flow, capfd):
+    assert flow.run("z7100") == 0
+    assert list(flow.recordings()) == ["core", "ip"] and "MIG_PRJ" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize(("target", "step"), [("z7100", "core"), ("z7020", "bitstream"), ("k325t", "bitstream")])
+def test_negative_slack_fails_and_names_a_clock_that_would_pass(flow, monkeypatch, capfd, target, step):
+    assert flow.run(target, "--step", step) == 0
+    monkeypatch.setenv("SLACKS", "-0.45 -0.45 0.02")
+    assert flow.run(target, "--step", step, "--clock-mhz", 200) == 1
+    assert re.search(r"misses 200 MHz by 0\.450 ns.*CLOCK_MHZ=183\n", capfd.readouterr().err)
+    assert not (flow.folder / "yolith.bit").exists()
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("SLACKS", "0.1 -0.2 0.1", "a setup check"),
+        ("SLACKS", "0.1 0.1 -0.01", "a hold check"),
+        ("PROGRESS", "40%", "synth_1"),
+    ],
+)
+def test_other_failures_give_no_bitstream_and_no_clock(flow, monkeypatch, capfd, variable, value, message):
+    monkeypatch.setenv(variable, value)
+    assert flow.run("z7100", "--step", "bitstream", "--mig-prj", flow.mig) == 1
+    error = capfd.readouterr().err
+    assert message in error and "CLOCK_MHZ=" not in error and not (flow.folder / "yolith.bit").exists()
+
+
+def test_another_board_is_one_file(flow, tmp_path):
+    text = (vivado.BOARDS / "ax7450b.xdc").read_text().replace("xc7z100", "xc7z045").replace("lanes 8", "lanes 4")
+    (tmp_path / "mine.xdc").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    flow.mig.write_text(flow.mig.read_text().replace("xc7z100", "xc7z045").replace(">64<", ">32<"))
+    assert flow.run("tiny", "--board", tmp_path / "mine.xdc", "--mig-prj", flow.mig) == 0
+    design = flow.recordings()["bitstream"]
+    assert design.calls("create_project")[0]["-part"] == ["xc7z045ffg900-2"]
+    assert design.properties["bd_cells:xdma"]["CONFIG.axisten_freq"] == "125"
+    assert "<C0_S_AXI_DATA_WIDTH>256<" in (flow.folder / "ip_dir/mig.prj").read_text()
+
+
+@pytest.mark.parametrize(
+    ("target", "arguments", "message"),
+    [
+        ("z9", [], "unknown target"),
+        ("z7100", ["--clock-mhz", 3000], "from 50 to 400"),
+        ("z7100", ["--board", "zcu102"], "ax7450b, genesys2, pynq_z2"),
+        ("z7100", ["--board", "pynq_z2"], "pcie_lanes"),
+        ("z7100", ["--board", ROOT / "constraints/core.xdc"], "set part"),
+        ("z7100", ["--step", "bitstream"], "MIG_PRJ"),
+        ("z7100", ["--mig-prj", "absent.prj"], "absent.prj"),
+        ("z7100", ["--mig-prj", ROOT / "Makefile"], "not a MIG project"),
+        ("z7020", ["--mig-prj", "board.prj"], "takes no MIG_PRJ"),
+        ("k325t", ["--step", "ip"], "not packaged"),
+    ],
+)
+def test_a_mistake_is_refused_before_vivado_starts(flow, capfd, target, arguments, message):
+    assert flow.run(target, *arguments) == 2
+    assert message in capfd.readouterr().err and not flow.output.exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (">AXI<", ">NATIVE<", "needs AXI"),
+        ("xc7z100", "xc7z045", "made for xc7z045"),
+        ("2147483648", "536870912", "512 MiB"),
+    ],
+)
+def test_a_mig_project_that_cannot_work_is_refused(flow, capfd, old, new, message):
+    flow.mig.write_text(flow.mig.read_text().replace(old, new))
+    assert flow.run("z7100", "--mig-prj", flow.mig) == 2 and message in capfd.readouterr().err
+
+
+def test_without_vivado_it_says_so(flow, monkeypatch, capfd, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert flow.run("z7100") == 2 and "vivado is not on PATH" in capfd.readouterr().err
+
+
+def test_the_jtag_script_programs_the_file_that_it_is_given(flow, tmp_path):
+    command = [flow.program, "-mode", "batch", "-source", ROOT / "vivado/program.tcl", "-tclargs", "a b.bit"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 2
+    (tmp_path / "a b.bit").touch()
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert re.search(r"PROGRAM.FILE\ta b.bit\nprogram_hw_devices", (tmp_path / "calls.tsv").read_text())
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("vivado/core.tcl", "phys_opt_design", "physopt_design", "invalid command"),
+        ("vivado/core.tcl", "read_verilog -sv", "read_verilog -systemverilog", "unknown option"),
+        ("vivado/core.tcl", "inputs/yolith.sv", "inputs/core.sv", "no such file"),
+        ("vivado/designs/pcie.tcl", "axilite_master_en", "axi_lite_master_en", "unknown member of xdma"),
+        ("vivado/designs/pcie.tcl", "dram/ui_clk ", "dram/user_clk ", "unknown member of dram"),
+        ("vivado/designs/pcie.tcl", "mig_7series", "ddr4", "unknown IP"),
+        ("constraints/pcie.xdc", "set_false_path -from", "if 1 {}; set_false_path -from", "invalid command"),
+        ("constraints/core.xdc", "HD.CLK_SRC", "HD.CLOCK", "unknown property of ports"),
+    ],
+)
+def test_the_recorder_refuses_what_it_does_not_know(flow, monkeypatch, tmp_path, capfd, file, old, new, message):
+    for name in ("vivado", "constraints"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    (tmp_path / file).write_text((ROOT / file).read_text().replace(old, new))
+    monkeypatch.setattr(vivado, "ROOT", tmp_path)
+    monkeypatch.setattr(vivado, "BOARDS", tmp_path / "constraints/boards")
+    assert flow.run("z7100", "--mig-prj", flow.mig) == 1 and message in capfd.readouterr().err

@@ -1,0 +1,27 @@
+# Packages the target's wrapper as IP, in the folder ip/.
+source [file join [file dirname [info script]] common.tcl]
+
+file delete -force ip
+create_project -force packager packager -part $part
+add_files -norecurse [list inputs/yolith.sv inputs/$top.v]
+set_property top $top [current_fileset]
+update_compile_order -fileset sources_1
+ipx::package_project -root_dir [file normalize ip] -vendor yolith -library ip -taxonomy /UserIP -import_files
+
+set ip [ipx::current_core]
+set_property name $top $ip
+set_property version 1.0 $ip
+ipx::associate_bus_interfaces -busif s_axil -clock clk $ip
+ipx::associate_bus_interfaces -busif m_axi -clock clk $ip
+ipx::associate_bus_interfaces -clock clk -reset resetn $ip
+
+# The interconnect sizes its queues by these, and the core needs many bursts in flight to hide the memory's latency.
+set port [ipx::get_bus_interfaces m_axi -of_objects $ip]
+foreach {name value} [list PROTOCOL $protocol MAX_BURST_LENGTH 16 SUPPORTS_NARROW_BURST 0 \
+    NUM_READ_OUTSTANDING $outstanding NUM_WRITE_OUTSTANDING $outstanding] {
+  set_property value $value [ipx::add_bus_parameter $name $port]
+}
+
+ipx::create_xgui_files $ip
+ipx::update_checksums $ip
+ipx::save_core $ip
