@@ -19,7 +19,8 @@ module yolith_adder_tree #(
       end else if ((2 * i + 1) << (level - 1) < TERMS) begin : g_pair
         always_ff @(posedge clk) value <= g_level[level-1].g_node[2*i].value + g_level[level-1].g_node[2*i+1].value;
       end else begin : g_single
-        always_ff @(posedge clk) value <= (WIDTH + level)'(g_level[level-1].g_node[2*i].value);
+        // Kept, or a run of these would become a shift register, whose slow output would feed the next level.
+        (* keep *) always_ff @(posedge clk) value <= (WIDTH + level)'(g_level[level-1].g_node[2*i].value);
       end
     end
   end

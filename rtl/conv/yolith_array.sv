@@ -44,7 +44,7 @@ module yolith_array #(
     end
   end
 
-  logic [CHAIN-2:0] swap_q;
+  (* max_fanout = 32 *) logic [CHAIN-2:0] swap_q;
   logic [CHAIN-1:0] load;
   assign load = {swap_q, swap};
   always_ff @(posedge clk) swap_q <= load[CHAIN-2:0];

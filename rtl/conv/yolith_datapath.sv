@@ -47,7 +47,8 @@ module yolith_datapath #(
 
   logic [255:0] weight_beat_q;
   logic [32*OUT-1:0] sums;
-  logic shift_q, clear_q, swap;
+  (* max_fanout = 64 *) logic shift_q, clear_q;
+  logic swap;
 
   // The shadow's last reader is 3 cycles behind `swap`, and a shift is 1 behind `weight_valid`.
   always_ff @(posedge clk) {shift_q, clear_q, weight_beat_q} <= {weight_valid, first_beat, weight_beat};

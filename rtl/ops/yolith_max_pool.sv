@@ -28,7 +28,8 @@ module yolith_max_pool #(
         yolith_larger compare (.wide, .a(g_level[level-1].g_node[2*i].value), .b(g_level[level-1].g_node[2*i+1].value), .larger);
         always_ff @(posedge clk) value <= larger;
       end else begin : g_single
-        always_ff @(posedge clk) value <= g_level[level-1].g_node[2*i].value;
+        // Kept, or a run of these would become a shift register, whose slow output would feed the next level.
+        (* keep *) always_ff @(posedge clk) value <= g_level[level-1].g_node[2*i].value;
       end
     end
   end
