@@ -19,7 +19,11 @@ COMMANDS = (
     "compile",
     "run",
     "eval",
+    "freeze",
+    "profile",
     "info",
+    "selftest",
+    "standalone",
     "train",
     "bscan",
 )
@@ -28,6 +32,8 @@ COMMANDS = (
 _EXTRAS = {
     "torch": "compile",
     "onnx": "compile",
+    "jinja2": "debug",
+    "matplotlib": "debug",
     "readgssi": "radar",
     "ultralytics": "eval",
     "yaml": "eval",
@@ -37,6 +43,7 @@ _EXTRAS = {
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged image gets our message, not OpenCV's too
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("yolith: warning: %(message)s"))
     logging.getLogger("yolith").addHandler(warnings)

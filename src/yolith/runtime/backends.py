@@ -6,6 +6,7 @@ from yolith.errors import YolithError
 from yolith.hardware.targets import Target
 from yolith.runtime.device import Device
 from yolith.runtime.rtl import RtlDevice
+from yolith.runtime.uart import UartDevice, open_link
 from yolith.runtime.xdma import XdmaDevice
 from yolith.runtime.zynq import ZynqDevice
 
@@ -20,6 +21,7 @@ _OPENERS: dict[str, Callable[[Target, str | None], Device]] = {
     "rtl": _simulator,
     "xdma": lambda _, path: XdmaDevice(path),
     "zynq": lambda _, path: ZynqDevice(path),
+    "uart": lambda _, path: UartDevice(open_link(path)),
 }
 HARDWARE_BACKENDS = tuple(_OPENERS)
 

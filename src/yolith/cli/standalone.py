@@ -1,0 +1,84 @@
+"""Set the k325t board running by itself, from its camera to its display; or simulate that on a photograph."""
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from yolith.cli.options import add_network
+from yolith.errors import YolithError
+from yolith.files import check_destinations, write_file
+
+if TYPE_CHECKING:
+    from yolith.network import Network
+    from yolith.standalone.loop import Crop, Report
+
+PATIENCE = 200_000_000  # cycles for the first frame: two seconds on the board
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_network(parser)
+    board = parser.add_mutually_exclusive_group(required=True)
+    board.add_argument("--device", metavar="PATH", help="the board's serial port; PATH@BAUD if not at 921600 baud")
+    board.add_argument("--simulate", type=Path, metavar="IMAGE", help="show this picture to a simulated board's camera")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE.png", help="save what the simulated display shows")
+    parser.add_argument("--conf", type=float, default=0.5, help="the score to exceed (default: %(default)s)")
+    parser.add_argument(
+        "--crop", type=int, nargs=4, metavar=("X", "Y", "W", "H"), help="the part of the 320x240 picture to look at"
+    )
+    parser.add_argument("--status", action="store_true", help="only report on a board that is running this network")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from yolith.network import load
+    from yolith.standalone import loop
+
+    if arguments.simulate and arguments.status:
+        raise YolithError("--status asks a running board, so it needs --device")
+    if arguments.output and (arguments.device or arguments.output.suffix.lower() != ".png"):
+        raise YolithError("-o takes the name of a .png file, and goes with --simulate")
+    network = load(arguments.network)
+    if network.program.target != "k325t":
+        raise YolithError(f"{arguments.network} is for {network.program.target}; compile it with --target k325t")
+    crop = loop.plan(network, arguments.conf, arguments.crop and loop.Crop(*arguments.crop))
+    report = (_simulate if arguments.simulate else _on_board)(network, crop, arguments)
+    print(f"{report.frames} frames run; {report.torn} torn, {report.skipped} skipped, {report.unshown} not shown")
+    if report.frames:
+        box = "box from ({}, {}) to ({}, {})".format(*report.box) if report.box else "no box"
+        print(f"latest: {network.class_names[0]} {report.score:.2f}, {box}; {report.cycles:,} cycles")
+    return 0
+
+
+def _on_board(network: "Network", crop: "Crop", arguments: argparse.Namespace) -> "Report":
+    from yolith.runtime.uart import UartDevice, check_board, open_link
+    from yolith.standalone import loop
+
+    with closing(open_link(arguments.device)) as link:
+        if arguments.status:
+            check_board(link)
+            return loop.report(link, network)
+        loop.arm(UartDevice(link), network, arguments.conf, crop)
+        return loop.wait_for_frame(link, network, PATIENCE)
+
+
+def _simulate(network: "Network", crop: "Crop", arguments: argparse.Namespace) -> "Report":
+    from yolith.graph import Framing
+    from yolith.hardware.targets import target
+    from yolith.runtime.uart import UartDevice
+    from yolith.runtime.uart_link import Link
+    from yolith.standalone import loop, pins
+    from yolith.standalone.registers import HEIGHT, WIDTH
+    from yolith.standalone.simulator import SimulatedBoard
+    from yolith.vision.images import encode_image, read_image
+    from yolith.vision.letterbox import letterbox
+
+    check_destinations([arguments.output], [arguments.network, arguments.simulate])
+    picture, _ = letterbox(read_image(arguments.simulate), (HEIGHT, WIDTH), 3, Framing(border=0))
+    with closing(SimulatedBoard(target(network.program.target))) as board:
+        link = Link(board, "the simulated board")
+        loop.arm(UartDevice(link), network, arguments.conf, crop)
+        board.film(pins.camera_frame(picture))
+        report = loop.wait_for_frame(link, network, PATIENCE)
+        if arguments.output:
+            write_file(arguments.output, encode_image(board.screen(), ".png"))
+        return report

@@ -1,0 +1,116 @@
+"""The `uart` back end: the `k325t` stand-alone system, through its serial port."""
+
+import errno
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+
+import serial
+
+from yolith.errors import HardwareFault, YolithError
+from yolith.hardware.registers import INSTRUCTION_WINDOW, TRACE_WINDOW
+from yolith.runtime.uart_link import LONGEST_FRAME, Link
+from yolith.standalone import registers
+from yolith.standalone.registers import Board, BoardStatus
+
+BAUD = 921_600
+PATIENCE = 0.2  # seconds for a reply to begin, beyond the time that the request takes on the line
+
+
+def open_link(path: str | None) -> Link:
+    """`path` is a serial port, followed by @BAUD if the board was built for another rate."""
+    if not path:
+        raise YolithError("give the board's serial port, such as --device /dev/ttyUSB0")
+    rate = re.fullmatch(r"(.+)@([1-9]\d{0,7})", path)
+    name, baud = (rate[1], int(rate[2])) if rate else (path, BAUD)
+    try:
+        port = serial.Serial(name, baud, timeout=PATIENCE + 10 * LONGEST_FRAME / baud, write_timeout=5, exclusive=True)
+    except serial.SerialException as error:
+        if error.errno == errno.EWOULDBLOCK:
+            raise YolithError(f"{name}: another program is using this serial port") from error
+        hint = "; join the group that owns it, usually dialout" if error.errno == errno.EACCES else ""
+        raise YolithError(
+            f"{name}: {os.strerror(error.errno) if error.errno else 'not a serial port'}{hint}"
+        ) from error
+    except ValueError as error:
+        raise YolithError(f"{name}: cannot run at {baud} baud") from error
+    # A USB adapter otherwise holds each short reply for up to 16 ms. Not every port or system has the setting.
+    with suppress(ValueError, NotImplementedError, AttributeError):
+        port.set_low_latency_mode(True)
+    return Link(port, name)
+
+
+def check_board(link: Link) -> None:
+    identity = link.read_word(Board.IDENTITY)
+    if identity != registers.IDENTITY:
+        raise HardwareFault(
+            f"{link.name}: the board reads 0x{identity:08x}; rebuild it with `make vivado TARGET=k325t`"
+        )
+
+
+def within(link: Link, cycles: int) -> Iterator[None]:
+    """Paces a poll by the board's clock, however slow the line or a simulator is. The last turn is past `cycles`."""
+    yield
+    then = link.read_word(Board.TICKS)
+    while cycles > 0:
+        now = link.read_word(Board.TICKS)
+        cycles, then = cycles - (now - then) % 2**32, now
+        yield
+
+
+class UartDevice:
+    """Opening it stops the frame loop and the camera, which would use the core. It closes the link with itself."""
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        with ExitStack() as on_failure:
+            on_failure.callback(link.close)
+            check_board(link)
+            link.write_words(Board.CONTROL, 0)
+            self.memory = range(link.read_word(Board.MEMORY))
+            on_failure.pop_all()
+        self._held_offset = 0
+        self._held: list[int] = []
+
+    def read_register(self, offset: int) -> int:
+        self._flush()
+        return self.link.read_word(registers.CORE_WINDOW + offset)
+
+    def write_register(self, offset: int, value: int) -> None:
+        """An instruction's words wait for the next access, and go in one frame: a round trip costs a millisecond."""
+        if offset != self._held_offset + 4 * len(self._held):
+            self._flush()
+            self._held_offset = offset
+        self._held.append(value)
+        if not INSTRUCTION_WINDOW <= offset < TRACE_WINDOW:
+            self._flush()
+
+    def read_memory(self, address: int, size: int) -> bytes:
+        start, stop = self._words(address, size)
+        return self.link.read(registers.MEMORY_WINDOW + start, stop - start)[address - start :][:size]
+
+    def write_memory(self, address: int, data: bytes) -> None:
+        start, stop = self._words(address, len(data))
+        end = address + len(data)
+        before = self.read_memory(start, address - start)
+        after = self.read_memory(end, stop - end)
+        self.link.write(registers.MEMORY_WINDOW + start, before + data + after)
+
+    def wait_interrupt(self, cycles: int) -> bool:
+        self._flush()
+        return any(self.link.read_word(Board.STATUS) & BoardStatus.IRQ for _ in within(self.link, cycles))
+
+    def close(self) -> None:
+        self.link.close()
+
+    def _flush(self) -> None:
+        offset, held = self._held_offset, self._held
+        self._held_offset, self._held = 0, []
+        self.link.write_words(registers.CORE_WINDOW + offset, *held)
+
+    def _words(self, address: int, size: int) -> tuple[int, int]:
+        """The span of whole words that holds these bytes."""
+        if address < 0 or address + size > len(self.memory):
+            raise HardwareFault(f"{size} bytes at 0x{address:x} lie outside the board's memory")
+        return address - address % 4, address + size + -(address + size) % 4

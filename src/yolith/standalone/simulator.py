@@ -1,0 +1,141 @@
+"""The whole stand-alone system under Verilator, reached only through its pins."""
+
+import ctypes
+import hashlib
+import logging
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from yolith.errors import HardwareFault
+from yolith.hardware.sources import RTL, core_sources
+from yolith.hardware.targets import Target
+from yolith.runtime import verilate
+from yolith.standalone import pins
+from yolith.standalone.registers import HEIGHT, WIDTH
+from yolith.vision.letterbox import Pixels
+
+TOP = "yolith_k325t"
+# The serial line and SCCB run as fast as the Verilog allows, since loading would otherwise take an hour to simulate.
+UART_DIVISOR = 2
+RATES = {"CLOCK_HZ": 100_000_000, "BAUD": 100_000_000 // UART_DIVISOR, "SCCB_HZ": 12_500_000}
+PATIENCE = 30_000  # cycles for a reply to begin; the slowest request, a run of the camera's registers, takes 20,000
+SLICE = 20_000  # cycles or samples in one call, so that Ctrl-C is heard
+
+# What the sensor must have been told before it sends what `pins.camera_frame` makes.
+_STREAMING = {
+    0x3008: b"\x02",
+    0x3017: b"\x7f\xfc",
+    0x3808: WIDTH.to_bytes(2) + HEIGHT.to_bytes(2),
+    0x4300: b"\x61",
+    0x4740: b"\x22",
+    0x501F: b"\x01",
+}
+
+log = logging.getLogger(__name__)
+
+
+def board_sources(rtl: Path = RTL) -> list[Path]:
+    """The files of `yolith_k325t` beyond the core's."""
+    return [rtl / line for line in (rtl / "board" / f"{TOP}.f").read_text(encoding="utf-8").split()]
+
+
+def build(target: Target, rtl: Path = RTL) -> Path:
+    """The system round this target's core, as a shared library. Processes that ask at once wait for one build."""
+    sources = [*core_sources(rtl), *board_sources(rtl), verilate.HARNESS / "standalone.cpp"]
+    parameters = (f"-G{name}={value}" for name, value in (target.parameters | RATES).items())
+    options = [*(TOP if each == "yolith_core" else each for each in verilate.OPTIONS), *parameters]
+    digest = hashlib.sha256(repr(options).encode() + b"".join(path.read_bytes() for path in sources))
+    library = verilate.cache_folder() / f"standalone-{target.name}-{digest.hexdigest()[:16]}.so"
+    library.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(library.with_suffix(".lock")):
+        if not library.exists():
+            log.info("building the stand-alone system's simulator; later runs reuse it")
+            verilate._verilate(sources, options, library)
+    return library
+
+
+class SimulatedBoard:
+    """A serial port for a `Link`, with a camera and a display beside it. The clocks run only within its methods."""
+
+    in_waiting = 4096  # `read` gives what there is, up to this
+
+    def __init__(self, target: Target, rtl: Path = RTL, seed: int = 1) -> None:
+        self.sensor = np.zeros(2**16, np.uint8)  # the camera's registers
+        self.sensor[0x300A:0x300C] = 0x56, 0x40
+        self._library = _load(build(target, rtl))
+        self._system = self._library.system_open(seed, UART_DIVISOR, self.sensor.ctypes.data)
+        self.set_clocks()
+
+    def set_clocks(self, camera_mhz: float = 56.013, display_mhz: float = 6.4007) -> None:
+        """The core's is 100 MHz. The defaults are a little off the board's, so that every phase comes up."""
+        self._library.system_set_periods(self._open(), 10_000, round(1e6 / camera_mhz), round(1e6 / display_mhz))
+
+    def fit_camera(self, fitted: bool) -> None:
+        self._library.system_fit_camera(self._open(), fitted)
+
+    def write(self, data: bytes, /) -> None:
+        self._library.system_send(self._open(), data, len(data))
+
+    def read(self, size: int, /) -> bytes:
+        buffer = ctypes.create_string_buffer(size)
+        count = self._library.system_receive(self._open(), buffer, size, PATIENCE)
+        return buffer.raw[:count]
+
+    def film(self, *parts: pins.Film) -> None:
+        """Queues waveforms for the camera's pins."""
+        for register, values in _STREAMING.items():
+            if self.sensor[register : register + len(values)].tobytes() != values:
+                raise HardwareFault(f"the camera is not set up: register 0x{register:04x} must hold {values.hex(' ')}")
+        states = np.concatenate(parts, dtype=np.uint16)
+        self._library.system_film(self._open(), states.ctypes.data, len(states))
+
+    def finish_film(self) -> None:
+        while self._library.system_run(self._open(), SLICE // 10):
+            pass
+
+    def record(self, count: int) -> pins.Samples:
+        """The display's pins, over its next `count` clocks."""
+        samples = np.empty(count, np.uint32)
+        for start in range(0, count, SLICE):
+            self._library.system_record(self._open(), samples[start:].ctypes.data, min(SLICE, count - start))
+        return samples
+
+    def screen(self) -> Pixels:
+        """The next frame that the display shows from its beginning."""
+        samples = self.record(pins.SCAN)
+        for _ in range(pins.SCAN // SLICE + 1):
+            samples = np.append(samples, self.record(SLICE))
+            if frames := pins.shown_frames(samples):
+                return frames[0]
+        raise HardwareFault("the display's VSYNC does not pulse")
+
+    def close(self) -> None:
+        if self._system:
+            self._library.system_close(self._system)
+            self._system = None
+
+    def _open(self) -> int:
+        if not self._system:
+            raise ValueError("the simulator is closed")
+        return int(self._system)
+
+
+def _load(path: Path) -> ctypes.CDLL:
+    library = ctypes.CDLL(str(path))
+    pointer, count = ctypes.c_void_p, ctypes.c_uint64
+    for name, arguments, result in (
+        ("open", [ctypes.c_int, ctypes.c_int, pointer], pointer),
+        ("close", [pointer], None),
+        ("set_periods", [pointer, count, count, count], None),
+        ("fit_camera", [pointer, ctypes.c_int], None),
+        ("send", [pointer, pointer, count], None),
+        ("receive", [pointer, pointer, count, count], count),
+        ("film", [pointer, pointer, count], None),
+        ("run", [pointer, count], count),
+        ("record", [pointer, pointer, count], None),
+    ):
+        function = getattr(library, f"system_{name}")
+        function.argtypes, function.restype = arguments, result
+    return library

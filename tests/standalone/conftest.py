@@ -1,0 +1,19 @@
+from contextlib import closing
+
+import pytest
+
+from yolith.hardware.targets import target
+from yolith.runtime.uart import UartDevice
+from yolith.runtime.uart_link import Link
+from yolith.standalone.simulator import SimulatedBoard
+
+
+@pytest.fixture
+def board():
+    with closing(SimulatedBoard(target("k325t"))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def device(board):
+    return UartDevice(Link(board, "board"))
