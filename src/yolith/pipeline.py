@@ -68,13 +68,13 @@ def compile(
 
 def _bits(hardware: targets.Target, act_bits: int | None) -> tuple[int, int]:
     """Of the activations and of the weights."""
-    widest = getattr(hardware, "activation_bits", 8)
+    widest = hardware.activation_bits
     if act_bits not in (None, 8, 16):
         raise YolithError(f"activations have 8 or 16 bits, not {act_bits!r}")
     if act_bits == 16 and widest < 16:
-        wide = [each.name for each in targets.TARGETS.values() if getattr(each, "activation_bits", 8) == 16]
+        wide = [each.name for each in targets.TARGETS.values() if each.activation_bits == 16]
         raise YolithError(f"{hardware.name} has only 8-bit activations; these targets have 16: {', '.join(wide)}")
-    return (8, 8) if (act_bits or widest) == 8 else (16, getattr(hardware, "weight_bits", 8))
+    return (8, 8) if (act_bits or widest) == 8 else (16, hardware.weight_bits)
 
 
 def _input_size(graph: Graph, imgsz: tuple[int, int] | None) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Measure accuracy on labelled images: float beside INT8, and their agreement."""
+"""Measure accuracy on labelled images: float beside integer, and their agreement."""
 
 import argparse
 import json
@@ -32,7 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     from yolith.network import load
 
     check_destinations([arguments.json], [arguments.network, arguments.data])
-    evaluation = evaluate(load(arguments.network), read_dataset(arguments.data), arguments.backend, arguments.device)
+    network = load(arguments.network)
+    evaluation = evaluate(network, read_dataset(arguments.data), arguments.backend, arguments.device)
     if arguments.json:
         document = {
             "backend": arguments.backend,
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
             "errors": evaluation.errors,
         }
         write_file(arguments.json, (json.dumps(document, indent=1) + "\n").encode())
-    _print(evaluation, arguments.backend)
+    _print(evaluation, arguments.backend, f"INT{network.qgraph.activation_bits}")
     for error in evaluation.errors:
         report(error)
     return 2 if evaluation.errors else 0
@@ -53,9 +54,9 @@ def _figures(row: "Row") -> dict[str, object]:
     return {"instances": row.instances, **{kind: asdict(scores) for kind, scores in row.scores.items()}}
 
 
-def _print(evaluation: "Evaluation", backend: str) -> None:
+def _print(evaluation: "Evaluation", backend: str, integer: str) -> None:
     rows = (*evaluation.classes, evaluation.overall)
-    titles = [{"float": "float", "int8": f"INT8 ({backend})"}[kind] for kind in evaluation.overall.scores]
+    titles = [{"float": "float", "int8": f"{integer} ({backend})"}[kind] for kind in evaluation.overall.scores]
     width = max(len("class"), *(len(row.label) for row in rows))
     print(
         " " * (width + _WIDTH) + "".join(" " + f" {title} ".center(len(_COLUMNS) * _WIDTH - 1, "-") for title in titles)
@@ -66,6 +67,6 @@ def _print(evaluation: "Evaluation", backend: str) -> None:
         print(f"{row.label:{width}}{row.instances:{_WIDTH}}{figures}")
     print(f"\n{evaluation.images} images; figures are in percent")
     if evaluation.agreement is not None:
-        print(f"agreement of INT8 with float: {evaluation.agreement:.1f}")
+        print(f"agreement of {integer} with float: {evaluation.agreement:.1f}")
     elif backend != "float":
-        print("agreement of INT8 with float: not measured, since the float model finds nothing in these images")
+        print(f"agreement of {integer} with float: not measured, since the float model finds nothing in these images")

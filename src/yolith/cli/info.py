@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from yolith.network import Network
     from yolith.qgraph import Layer
 
+_NAMES_SHOWN = 100
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_network(parser)
@@ -58,14 +60,15 @@ def _summary(network: "Network") -> dict[str, str]:
     from yolith.program import Region
     from yolith.runtime.driver import SLOTS, footprint
 
-    program, calibration = network.program, network.calibration
+    program, calibration, names = network.program, network.calibration, network.class_names
     clock = target(program.target).clock_mhz
     worst = min(calibration.sqnr, key=calibration.sqnr.__getitem__)
     constants, scratch, *buffers = (program.region_bytes[region] / 2**20 for region in Region)
     return {
         "input": f"{network.size[0]}x{network.size[1]}, {'grey' if network.graph.channels == 1 else 'RGB'}",
-        "classes": f"{len(network.class_names)}: {', '.join(network.class_names)}",
-        "quantised": f"on {calibration.images} images, with weight scales by {calibration.weight_scales}; "
+        "classes": f"{len(names)}: {', '.join(names[:_NAMES_SHOWN])}{', ...' * (len(names) > _NAMES_SHOWN)}",
+        "quantised": f"to {network.qgraph.activation_bits}-bit maps on {calibration.images} images, "
+        f"with weight scales by {calibration.weight_scales}; "
         f"lowest SQNR {calibration.sqnr[worst]:.1f} dB, at {worst}",
         "target": f"{program.target}, {len(program.instructions)} instructions",
         "work": f"{sum(step.macs for step in program.steps) / 1e9:.3f} GMAC a frame",
