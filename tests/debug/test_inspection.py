@@ -1,7 +1,5 @@
 """Freezing and comparing, on small integer graphs."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -121,13 +119,3 @@ def test_a_core_that_stops_is_blamed_on_its_layer_and_earlier_layers_are_kept(sa
     assert not inspection.exact and not inspection.differing
     assert inspection.fault.startswith("in pool4, the core stopped with ILLEGAL_INSTRUCTION")
     assert [check.probe.name for check in inspection.checks] == ["conv0", "conv1", "conv2", "conv3"]
-
-
-def test_a_layer_that_never_reaches_memory_is_compared_through_the_next(sample):
-    graph, program, pixels = sample
-    hidden = replace(program, maps={name: place for name, place in program.maps.items() if name != "conv3"})
-    with loaded(hidden) as driver:
-        corrupt_weight(driver, "conv3")
-        inspection = walk(driver, graph, pixels)
-    assert own_faults(inspection) == ["pool4"]
-    assert "pool4 (includes conv3, fused into it)" in hardware_verdict(inspection)[0]

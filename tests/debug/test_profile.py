@@ -53,7 +53,7 @@ def test_overlapping_layers_share_their_cycles_by_multipliers():
     ]
     first, second = summarise(replace(lower(builder.graph(), TINY), steps=steps), trace, 200).layers
     assert (first.cycles, second.cycles) == (50 + 72, 16 + 62)
-    assert first.multiplier_use == pytest.approx(720 / 122 / 88)
+    assert first.multiplier_use == pytest.approx(720 / 122 / TINY.multipliers)
     assert second.waits == {"dependency": 30, "input": 0, "weights": 0, "output": 0, "dispatch": 20}
 
 

@@ -16,7 +16,7 @@ class Probe:
 
     layer: Layer
     stop: int  # the instruction to freeze before
-    overwritten: int | None  # the first instruction that reuses its memory
+    kept_until: int | None  # the last stop at which its memory has not been reused, if it ever is
     fused: tuple[str, ...]  # layers whose own outputs never reach memory, and that show first in this one
 
     @property
@@ -26,14 +26,14 @@ class Probe:
     @property
     def note(self) -> str:
         """What else its map holds the work of."""
-        notes = [f"includes {', '.join(self.fused)}, fused into it"] if self.fused else []
+        notes = [f"includes {', '.join(self.fused)}, whose own output is never stored"] if self.fused else []
         if isinstance(self.layer, QConv) and self.layer.residual and self.layer.float_node != self.name:
             notes.append(f"compared after its fused add, {self.layer.float_node}")
         return "; ".join(notes)
 
     def readable(self, stop: int) -> bool:
         """Whether its map is in memory once the instructions before `stop` have run."""
-        return self.stop <= stop and (self.overwritten is None or stop <= self.overwritten)
+        return self.stop <= stop and (self.kept_until is None or stop <= self.kept_until)
 
 
 def reads(layer: Layer) -> list[str]:
@@ -44,25 +44,23 @@ def reads(layer: Layer) -> list[str]:
 def find_probes(qgraph: QGraph, program: Program) -> list[Probe]:
     """In the graph's order, so each comes after those that it reads."""
     stops = {name: index + 1 for index, step in enumerate(program.steps) for name in step.layers}
-    # The host's work has no instruction of its own. It is done by the time that anything reads it.
-    for layer in reversed(qgraph.layers):
-        readers = (stops[each.name] for each in qgraph.layers if layer.name in reads(each))
-        stops.setdefault(layer.name, min(readers, default=len(program.steps)))
+    stops |= {step.target: step.before for step in program.host_steps}  # the driver does these before it returns
     fused: dict[str, tuple[str, ...]] = {}
     for layer in qgraph.layers:
         hidden = (name for name in reads(layer) if name not in program.maps)
         fused[layer.name] = tuple(dict.fromkeys(each for name in hidden for each in (*fused[name], name)))
     return [
-        Probe(layer, stops[layer.name], _overwritten(layer.name, stops[layer.name], program), fused[layer.name])
+        Probe(layer, stops[layer.name], _kept_until(layer.name, stops[layer.name], program), fused[layer.name])
         for layer in qgraph.layers
         if layer.name in program.maps
     ]
 
 
-def _overwritten(name: str, stop: int, program: Program) -> int | None:
+def _kept_until(name: str, stop: int, program: Program) -> int | None:
     rivals = {other for other, place in program.maps.items() if _overlap(place, program.maps[name])}
-    later = range(stop, len(program.steps))
-    return next((index for index in later if rivals.intersection(program.steps[index].layers)), None)
+    writers = [index for index, step in enumerate(program.steps) if rivals.intersection(step.layers)]
+    writers += [step.before - 1 for step in program.host_steps if step.target in rivals]
+    return min((index for index in writers if index >= stop), default=None)
 
 
 def _overlap(first: Placement, second: Placement) -> bool:
@@ -70,7 +68,7 @@ def _overlap(first: Placement, second: Placement) -> bool:
 
 
 def _end(place: Placement) -> int:
-    return place.offset + layout.map_bytes(place.channels, place.height, place.width)
+    return place.offset + layout.map_bytes(place.channels, place.height, place.width, place.bits)
 
 
 def find_layer(name: str, graph: Graph, probes: list[Probe]) -> tuple[Probe, str]:
@@ -81,7 +79,7 @@ def find_layer(name: str, graph: Graph, probes: list[Probe]) -> tuple[Probe, str
         probe = holders[name]
         if name == probe.name:
             return probe, ""
-        return probe, f"{name} is fused with {probe.name}, so the fused result is compared"
+        return probe, f"{name} is fused or chained with {probe.name}, so the fused result is compared"
     if any(node.name == name for node in graph.nodes):
         reader = next((node.name for node in graph.nodes if name in node.inputs), None)
         if reader is None:

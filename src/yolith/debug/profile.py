@@ -92,11 +92,12 @@ def summarise(program: Program, trace: Sequence[Mapping[Trace, int]], cycles: in
         macs[span.layer] += step.macs
         previous[step.engine] = row
     shares = _share_cycles(spans, len(groups), target, cycles)
+    whole = np.diff(np.cumsum(shares).round(), prepend=0).astype(int).tolist()  # rounded so that they still add up
     return Profile(
         target=target,
         estimated_cycles=program.estimated_cycles,
-        frame=_figures((), cycles, sum(macs), sum(counts, Counter()), target),
-        layers=tuple(_figures(*each, target) for each in zip(groups, shares, macs, counts, strict=True)),
+        frame=_figures((), cycles, cycles, sum(macs), sum(counts, Counter()), target),
+        layers=tuple(_figures(*each, target) for each in zip(groups, whole, shares, macs, counts, strict=True)),
         spans=spans,
     )
 
@@ -106,20 +107,22 @@ def _span(layer: int, step: Step, row: Mapping[Trace, int]) -> Span:
     return Span(layer, step.engine, *(row[column] for column in times))
 
 
-def _figures(names: tuple[str, ...], cycles: int, macs: int, counts: Counter[Trace], target: Target) -> LayerProfile:
+def _figures(
+    names: tuple[str, ...], cycles: int, unrounded: float, macs: int, counts: Counter[Trace], target: Target
+) -> LayerProfile:
     waits = {cause: counts[column] for cause, column in _COUNTED_WAITS.items()}
     return LayerProfile(
         names=names,
         cycles=cycles,
         macs=macs,
-        multiplier_use=macs / (cycles * target.multipliers),
+        multiplier_use=macs / (unrounded * target.multipliers),
         bytes={kind: counts[column] * size for kind, (column, size) in _TRAFFIC.items()},
         busy=counts[Trace.BUSY],
         waits=waits | {"dispatch": counts[Trace.COMPUTE_END] - counts[Trace.BUSY] - sum(waits.values())},
     )
 
 
-def _share_cycles(spans: Sequence[Span], layers: int, target: Target, cycles: int) -> list[int]:
+def _share_cycles(spans: Sequence[Span], layers: int, target: Target, cycles: int) -> list[float]:
     """Layers overlap, so each cycle is shared between those that the engines are on, by the engines' multipliers.
 
     An engine is on an instruction from when both are ready to its last pixel. Cycles in which no engine is on one go
@@ -137,4 +140,4 @@ def _share_cycles(spans: Sequence[Span], layers: int, target: Target, cycles: in
     weights[0, 0] += 1  # fetching the first instruction
     weights = weights[np.maximum.accumulate(np.where(weights.any(axis=1), np.arange(len(weights)), 0))]
     shares = np.diff(edges) @ (weights / weights.sum(axis=1, keepdims=True))
-    return [int(each) for each in np.diff(shares.cumsum().round(), prepend=0)]
+    return [float(each) for each in shares]
