@@ -50,17 +50,28 @@ synth: $(STAMP) ## [TARGET=] Yosys estimates, in build/synth/
 bench: $(STAMP) ## [TARGET=] cycles and resources, in build/bench/
 	$(PYTHON) -m scripts.bench --target $(or $(TARGET),z7100)
 
-.PHONY: sim
+.PHONY: sim regress golden mutate
 sim: $(STAMP) ## [SIM=icarus|verilator] [TEST=] [SEED=] [WAVES=1] [TARGET=] the cocotb benches
 	OMP_NUM_THREADS=1 $(PYTHON) -m pytest tb -m bench --long -n $(if $(TEST),0,auto) --dist worksteal -ra $(BENCH_OPTIONS) \
 		$(if $(SIM),--sim $(SIM)) --target $(or $(TARGET),tiny) $(if $(TEST),-k "$$TEST") $(if $(filter-out 0,$(WAVES)),--waves)
 
-BENCH_OPTIONS = $(if $(SEED),--seed $(SEED))
+regress: $(STAMP) ## [SEEDS=] [TARGET=] [NET= IMAGE=] the UVM regression, with coverage, in build/regress/
+	OMP_NUM_THREADS=1 $(PYTHON) -m scripts.regress -n auto --dist worksteal --seeds $(or $(SEEDS),2) $(BENCH_OPTIONS) \
+		$(if $(TARGET),--target $(TARGET))
+
+BENCH_OPTIONS = $(if $(SEED),--seed $(SEED)) $(if $(NET),"--net=$$NET") $(if $(IMAGE),"--image=$$IMAGE")
+
+golden: $(STAMP) $(if $(IMAGE),,$(DEMO_IMAGE)) ## [NET= IMAGE=] the integer reference layer by layer, in build/golden/
+	$(PYTHON) -m tb.golden.export -- "$${NET:-gpr}" "$${IMAGE:-$(DEMO_IMAGE)}"
+
+mutate: $(STAMP) ## [MUTANTS=] [SEED=] [JOBS=] inject faults into `tiny`, and list those that the tests miss
+	OMP_NUM_THREADS=1 $(PYTHON) -m scripts.mutate $(if $(MUTANTS),--count $(MUTANTS)) $(if $(SEED),--seed $(SEED)) \
+		$(if $(JOBS),--jobs $(JOBS))
 
 .PHONY: vivado gates
 vivado: $(STAMP) ## [TARGET=] [CLOCK_MHZ=] [BOARD=] [MIG_PRJ=] [STEP=] the vendor flow, in build/vivado/
-	$(PYTHON) -m scripts.vivado --target $(or $(TARGET),z7100) $(if $(CLOCK_MHZ),--clock-mhz "$$CLOCK_MHZ") \
+	@$(PYTHON) -m scripts.vivado --target $(or $(TARGET),z7100) $(if $(CLOCK_MHZ),--clock-mhz "$$CLOCK_MHZ") \
 		$(if $(BOARD),--board "$$BOARD") $(if $(MIG_PRJ),--mig-prj "$$MIG_PRJ") $(if $(STEP),--step "$$STEP")
 
 gates: $(STAMP) ## run layers on the Yosys netlist of tiny
-	OMP_NUM_THREADS=1 $(PYTHON) -m pytest tb/board/test_gates.py --gates -ra
+	OMP_NUM_THREADS=1 $(PYTHON) -m pytest tb/board/gates.py -s

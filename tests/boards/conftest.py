@@ -31,9 +31,9 @@ def board(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def job():
-    """A three-layer program, five pictures, and a check of frames against the reference."""
-    builder = GraphBuilder(7, 14, 18)
-    builder.conv(builder.pool(builder.conv("image", 16, 3, stride=2), 3), 18)
+    """A small program with a step for the host in its middle, five pictures, and a check of frames against the reference."""
+    builder = GraphBuilder(7, 12, 20)
+    builder.conv(builder.reorg(builder.pool(builder.conv("image", 8, 3, stride=2), 3)), 18)
     graph, pictures = builder.graph(), [builder.pixels() for _ in range(5)]
     (output,) = graph.outputs
     expected = [expected_maps(graph, picture)[output] for picture in pictures]

@@ -39,15 +39,17 @@ def test_a_detector_gives_the_reference_s_outputs(card, command, tiny_network, p
     assert found["xdma"] == found["ref"] and len(set(found["ref"])) == 2
 
 
-def test_weights_load_once_and_transfers_overlap_frames(card, job):
-    with closing(Driver(XdmaDevice(card.path))) as driver:
-        driver.load(job.program)
-        loaded = len(card.transfers)
-        assert job.right(driver.stream(job.pictures)) == [True] * 5
-        uploads, downloads = ([each for each in card.transfers[loaded:] if each.writes == way] for way in (True, False))
-        assert {each.address for each in uploads} == {driver.base(Region.INPUT, slot) for slot in (0, 1)}
-    assert [each.core_busy for each in uploads] == [False, True, True, True, True]
-    assert [each.core_busy for each in downloads] == [True, True, True, True, False]
+def test_weights_load_once_and_transfers_overlap_frames(card, job, driver):
+    assert job.right(driver.stream(job.pictures)) == [True] * 5
+
+    def core_busy_at(region):
+        starts = [driver.base(region, slot) for slot in (0, 1)]
+        size = job.program.region_bytes[region]
+        return [each.core_busy for each in card.transfers if any(0 <= each.address - at < size for at in starts)]
+
+    assert core_busy_at(Region.CONSTANTS) == [False]
+    assert core_busy_at(Region.INPUT) == [False, True, True, True, True]
+    assert core_busy_at(Region.OUTPUT) == [True, True, True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +123,7 @@ def test_waiting_takes_an_event_or_times_out(monkeypatch):
         assert [nodes.take_event(events, 1000) for _ in range(2)] == [True, False]
 
 
-@pytest.mark.parametrize(("missing", "message"), [("xdma0_*", "modprobe xdma"), ("xdma0_user", "make vivado")])
+@pytest.mark.parametrize(("missing", "message"), [("xdma0_*", "XDMA driver"), ("xdma0_user", "make vivado")])
 def test_a_missing_node_says_what_to_do(card, command, missing, message):
     for node in Path(card.path).parent.glob(missing):
         node.unlink()
@@ -155,7 +157,8 @@ def test_a_program_too_large_for_the_card_is_refused_before_any_transfer(card, j
     assert not card.transfers
 
 
-def test_a_program_stays_within_its_stated_footprint(card, job, driver):
-    driver.run(job.pictures[0]), driver.run(job.pictures[1])
+def test_the_stated_footprint_is_enough(card, job, driver):
+    driver.device.memory = range(footprint(job.program))
+    driver.load(job.program)
+    assert job.right(driver.stream(job.pictures)) == [True] * 5
     assert not any(card.core.read_memory(footprint(job.program), 1 << 16))
-    assert any(card.core.read_memory(footprint(job.program) - 4096, 4096))

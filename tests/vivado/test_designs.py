@@ -83,7 +83,17 @@ def test_the_gathered_verilog_elaborates_on_xilinx_s_primitives(flow, target):
     steps = build(flow, target)
     step = steps.get("ip", steps["bitstream"])
     library = Path(shutil.which("yosys")).parents[1] / "share/yosys/xilinx"
-    command = ["verilator", "--lint-only", "-Wno-lint", "-Wno-style", "-Wno-fatal", "--bbox-unsup", "--no-timing"]
+    command = [
+        "verilator",
+        "--json-only",
+        "--Mdir",
+        flow.folder,
+        "-Wno-lint",
+        "-Wno-style",
+        "-Wno-fatal",
+        "--bbox-unsup",
+        "--no-timing",
+    ]
     command += ["--top-module", step.properties["fileset:"]["top"], *sources(flow, step)]
     missing = subprocess.run(command, capture_output=True, text=True).stderr
     assert "Cannot find file containing module: 'DSP48E1'" in missing

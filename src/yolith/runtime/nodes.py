@@ -18,7 +18,7 @@ def open_node(path: Path, mode: str, if_missing: str) -> FileIO:
     except FileNotFoundError as error:
         raise YolithError(f"{path}: no such device; {if_missing}") from error
     except PermissionError as error:
-        raise YolithError(f"{path}: permission denied; install the udev rule in docs/boards.md") from error
+        raise YolithError(f"{path}: permission denied; install the udev rule vivado/60-yolith.rules") from error
     except OSError as error:
         raise YolithError(f"{path}: {error.strerror}") from error
 

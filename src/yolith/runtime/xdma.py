@@ -17,7 +17,7 @@ PIECE = 4 << 20  # bytes in one transfer
 ATTEMPTS = 2  # the driver stops its engine after a failure, and starts it afresh for the next call
 NO_ANSWER = 0xFFFF_FFFF  # what a PCIe read gives when nothing completes it
 
-_NO_DRIVER = "load the XDMA driver with `sudo modprobe xdma`, and see docs/boards.md if `lspci -d 10ee:` shows no card"
+_NO_DRIVER = "`lspci -d 10ee:` must show the card, and Xilinx's XDMA driver must be loaded; see docs/boards.md"
 _OTHER_DESIGN = "the card's bitstream is not one from `make vivado`"
 
 
