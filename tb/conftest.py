@@ -8,7 +8,8 @@
         simulate("yolith_fifo", {"WIDTH": 8, "DEPTH": depth})
 
 It runs on each simulator and seed, and on each target if it also takes `target`. `@pytest.mark.simulators("icarus")`
-and `@pytest.mark.targets("tiny")` narrow that, and `@pytest.mark.long` keeps a bench out of `make test`.
+and `@pytest.mark.targets("tiny")` narrow that. `make test` leaves out what is marked `long`, and of the targets it
+runs `tiny` alone, unless a mark such as `quick("verilator-z7100")` lists the runs to keep.
 """
 
 import re
@@ -17,12 +18,16 @@ from pathlib import Path
 
 import pytest
 
+import yolith
 from tb import runner
 from tests.conftest import assets, run_folder, shared, yolov5n  # noqa: F401
 from yolith.hardware.sources import RTL
 from yolith.hardware.targets import TARGETS
+from yolith.vision.images import read_image
 
-ICARUS_TARGET = "tiny"  # Icarus is too slow for the others, unless they are asked for
+SMALL_TARGET = "tiny"  # Icarus is too slow for the others, unless they are asked for
+YOLOV5N_TARGETS = ("z7100", "tiny")
+NETWORK_TARGETS = pytest.StashKey[tuple[str, ...]]()
 
 
 def pytest_addoption(parser):
@@ -34,6 +39,8 @@ def pytest_addoption(parser):
     add("--long", action="store_true", help="also run the benches that `make test` leaves out")
     add("--waves", action="store_true", help="write waves into each bench's folder")
     add("--coverage", action="store_true", help="write Verilator's coverage into each bench's folder")
+    add("--net", help="a .ylt file for the tests with real weights; default: YOLOv5n")
+    add("--image", type=Path, help="a picture for those tests; default: bus.jpg")
     add("--rtl", type=Path, default=RTL, help="the folder of Verilog to test")
     add("--results", type=Path, default=runner.ROOT / "build/sim", help="where each bench gets a folder")
 
@@ -44,13 +51,22 @@ def pytest_configure(config):
         "simulators(*names): the only simulators that a bench runs on",
         "targets(*names): the only targets that a bench runs on",
         "long: left out of `make test`",
+        "quick(*runs): the runs, as simulator-target, that `make test` keeps",
+        "own_target: unless a target is asked for, runs on the one that the network was compiled for",
         "one_seed: randomness adds little to this bench, so it runs with the first seed alone",
     ):
         config.addinivalue_line("markers", line)
+    try:
+        net, image = config.getoption("net", None), config.getoption("image", None)
+        config.stash[NETWORK_TARGETS] = (yolith.load(net).program.target,) if net else YOLOV5N_TARGETS
+        if image:
+            read_image(image)
+    except yolith.YolithError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 def pytest_generate_tests(metafunc):
-    if "simulate" not in metafunc.fixturenames:
+    if "bench_settings" not in metafunc.fixturenames:
         return
     option, marker = metafunc.config.getoption, metafunc.definition.get_closest_marker
 
@@ -62,11 +78,12 @@ def pytest_generate_tests(metafunc):
     if "target" not in metafunc.fixturenames:
         metafunc.parametrize(("simulator", "seed"), runs, ids=[f"{sim}-seed{seed}" for sim, seed in runs])
         return
+    every = metafunc.config.stash[NETWORK_TARGETS] if marker("own_target") else TARGETS
     named = [
         pytest.param(sim, seed, TARGETS[name], id=f"{sim}-{name}-seed{seed}")
         for sim, seed in runs
-        for name in chosen("target", "targets", TARGETS)
-        if sim != "icarus" or name == ICARUS_TARGET or (option("sim") == ["icarus"] and option("target"))
+        for name in chosen("target", "targets", every)
+        if sim != "icarus" or name == SMALL_TARGET or (option("sim") == ["icarus"] and option("target"))
     ]
     metafunc.parametrize(("simulator", "seed", "target"), named)
 
@@ -75,13 +92,37 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(config, items):
     left_out = set()
     for item in items:
-        if "simulate" in getattr(item, "fixturenames", ()):
+        if "bench_settings" in getattr(item, "fixturenames", ()):
             item.add_marker("bench")
             nowhere = item.callspec.params["simulator"] not in runner.SIMULATORS
-            if nowhere or (item.get_closest_marker("long") and not config.getoption("long")):
+            if nowhere or not (config.getoption("long") or _is_quick(item)):
                 left_out.add(item)
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
+
+
+def _is_quick(item):
+    simulator, target = item.callspec.params["simulator"], item.callspec.params.get("target")
+    if item.get_closest_marker("long"):
+        return False
+    if target is None or item.config.getoption("target"):
+        return True
+    quick = item.get_closest_marker("quick")
+    return f"{simulator}-{target.name}" in quick.args if quick else target.name == SMALL_TARGET
+
+
+@pytest.fixture
+def bench_settings(request, simulator, seed):
+    """Also records, in the JUnit report too, the variables that replay this bench."""
+    option = request.config.getoption
+    variables = {"SIM": simulator, "SEED": seed, "WAVES": 1, "TEST": request.node.name}
+    if target := request.node.callspec.params.get("target"):
+        variables["TARGET"] = target.name
+    if request.node.get_closest_marker("own_target"):
+        variables |= {name.upper(): option(name) for name in ("net", "image") if option(name)}
+    request.node.user_properties += [(f"make {name}", str(value)) for name, value in variables.items()]
+    coverage = option("coverage") and simulator == "verilator"
+    return runner.Settings(simulator, seed, option("waves"), coverage, option("rtl").absolute())
 
 
 @pytest.fixture
@@ -92,21 +133,14 @@ def bench_folder(request):
 
 
 @pytest.fixture
-def simulate(request, simulator, seed, bench_folder):
+def simulate(request, bench_settings, bench_folder):
     """Runs cocotb tests on a module: by default all those in the calling file. See `runner.Design` and `runner.run`."""
-    option = request.config.getoption
-    coverage = option("coverage") and simulator == "verilator"
-    settings = runner.Settings(simulator, seed, option("waves"), coverage, option("rtl").absolute())
     caller = ".".join(request.path.relative_to(runner.ROOT).with_suffix("").parts)
-    variables = {"SIM": simulator, "SEED": seed, "WAVES": 1, "TEST": request.node.name}
-    if target := request.node.callspec.params.get("target"):
-        variables["TARGET"] = target.name
-    request.node.user_properties += [(f"make {name}", str(value)) for name, value in variables.items()]
 
     def run(top, parameters=None, *, module=caller, tests=None, environment=None, plusargs=(), **design):
         __tracebackhide__ = True
         design = runner.Design(top, parameters or {}, **design)
-        runner.run(design, module, bench_folder, settings, tests, environment, plusargs)
+        runner.run(design, module, bench_folder, bench_settings, tests, environment, plusargs)
 
     return run
 

@@ -95,6 +95,7 @@ def run(
                     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
                     "PYTHONWARNINGS": "ignore::DeprecationWarning",
                     "OMP_NUM_THREADS": "1",
+                    "GPI_LOG_LEVEL": "WARNING",
                     **(environment or {}),
                 },
                 waves=settings.waves,
@@ -120,6 +121,11 @@ def _problem(results: Path) -> str | None:
     return "\n".join(f"{case.get('name')}: {fault.get('message')}" for case, fault in faults) or None
 
 
+def core_hash(rtl: Path = RTL) -> str:
+    """Names the Verilog that a figure was measured on."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in core_sources(rtl))).hexdigest()[:16]
+
+
 def build(design: Design, settings: Settings) -> Path:
     """The folder that holds the simulation. Processes that ask at once wait for one build."""
     sources = list(dict.fromkeys([*core_sources(settings.rtl), *(settings.rtl / each for each in design.sources)]))
@@ -127,7 +133,7 @@ def build(design: Design, settings: Settings) -> Path:
     command += [f"-D{name}={value}" for name, value in design.defines.items()]
     contents = {path.name: path.read_bytes() for path in sources}
     digest = hashlib.sha256(repr((command, files, contents, _version(command[0]), cocotb.__version__)).encode())
-    folder = cache_folder() / "benches" / f"{design.top}-{settings.simulator}-{digest.hexdigest()[:16]}"
+    folder: Path = cache_folder() / "benches" / f"{design.top}-{settings.simulator}-{digest.hexdigest()[:16]}"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if not (folder / product).exists():

@@ -1,0 +1,202 @@
+"""Lists small faults that could be made in the core's Verilog, and writes a copy with some behind a run-time switch.
+
+The design is elaborated for one target, and code that its parameters leave out or tie off is passed over.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pyslang import Bag, SourceManager, ast, syntax
+
+from yolith.hardware.sources import core_sources
+from yolith.hardware.targets import Target
+
+VARIABLE = "YOLITH_MUTANT"  # of the environment: the number of the mutant that is switched on, or 0
+SWITCH = f"""package yolith_mutant;
+  int selected = $c32("std::atoi(std::getenv(\\"{VARIABLE}\\"))");
+endpackage
+"""
+SWAPS = {
+    "Add": "-",
+    "Subtract": "+",
+    "Multiply": "+",
+    "BinaryAnd": "|",
+    "BinaryOr": "&",
+    "BinaryXor": "|",
+    "LogicalAnd": "||",
+    "LogicalOr": "&&",
+    "Equality": "!=",
+    "Inequality": "==",
+    "LessThan": "<=",
+    "LessThanEqual": "<",
+    "GreaterThan": ">=",
+    "GreaterThanEqual": ">",
+    "LogicalShiftLeft": ">>",
+    "LogicalShiftRight": "<<",
+    "ArithmeticShiftRight": ">>",
+}
+DECIDING = {"LogicalAnd": False, "LogicalOr": True}  # the value of one operand that settles the result
+
+type Node = Any  # of slang's tree, which has no common base class
+
+
+@dataclass(frozen=True, order=True)
+class Mutant:
+    file: str
+    start: int
+    end: int
+    original: str
+    replacement: str  # empty where a statement is dropped
+    line: int
+    kind: str
+    repeat: int = 0  # how often the same change comes earlier in the file
+
+    @property
+    def change(self) -> str:
+        return " ".join(f"{self.original} => {self.replacement or 'dropped'}".split())
+
+    @property
+    def key(self) -> str:
+        """It survives edits elsewhere in the file."""
+        return hashlib.sha256(f"{self.file} {self.change} {self.repeat}".encode()).hexdigest()[:8]
+
+
+def draw(mutants: Iterable[Mutant], count: int, seed: int) -> list[Mutant]:
+    """A uniform sample, which mostly stays the same when the Verilog changes a little."""
+    return sorted(mutants, key=lambda each: hashlib.sha256(f"{seed} {each.key}".encode()).digest())[:count]
+
+
+def find_mutants(rtl: Path, target: Target) -> list[Mutant]:
+    options = ast.CompilationOptions()
+    options.topModules = {"yolith_core"}
+    options.paramOverrides = [f"{name}={value}" for name, value in target.parameters.items()]
+    compilation, manager = ast.Compilation(Bag([options])), SourceManager()
+    texts = {path.relative_to(rtl).as_posix(): path.read_bytes() for path in core_sources(rtl)}
+    for name, text in texts.items():
+        compilation.addSyntaxTree(syntax.SyntaxTree.fromFileInMemory(text.decode(), manager, name, name))
+    finder = _Finder(compilation.getRoot(), manager, texts)
+    seen: Counter[tuple[str, str]] = Counter()
+    numbered = []
+    for mutant in sorted(finder.found):
+        numbered.append(replace(mutant, repeat=seen[mutant.file, mutant.change]))
+        seen[mutant.file, mutant.change] += 1
+    return numbered
+
+
+def write_switched(rtl: Path, mutants: Sequence[Mutant], folder: Path) -> None:
+    """A copy of the core in which the n-th mutant, counting from 1, acts when VARIABLE is n. For Verilator alone."""
+    names = [path.relative_to(rtl).as_posix() for path in core_sources(rtl)]
+    for name in names:
+        insertions = []
+        for number, mutant in enumerate(mutants, 1):
+            if mutant.file == name:
+                on = f"yolith_mutant::selected == {number}"
+                before, after = (f"({on} ? ({mutant.replacement}) : (", "))")
+                if not mutant.replacement:
+                    before, after = f"begin if (!({on})) ", " end"
+                # Changes may nest, so at one place the outer opens first and closes last.
+                insertions += [
+                    (mutant.start, 1, -mutant.end, number, before),
+                    (mutant.end, 0, -mutant.start, -number, after),
+                ]
+        text = (rtl / name).read_bytes()
+        for position, *_, inserted in sorted(insertions, reverse=True):
+            text = text[:position] + inserted.encode() + text[position:]
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text)
+    (folder / "yolith_mutant.sv").write_text(SWITCH, encoding="utf-8")
+    (folder / "core.f").write_text("\n".join(["yolith_mutant.sv", *names, ""]), encoding="utf-8")
+
+
+class _Finder:
+    def __init__(self, root: Node, manager: Node, texts: dict[str, bytes]) -> None:
+        self.found: set[Mutant] = set()
+        self._manager, self._texts, self._context = manager, texts, ast.EvalContext(root)
+        self._drivers: dict[str, Node] = {}  # of wires and input ports, by path
+        self._loop_variables: set[str] = set()
+        root.visit(self._survey)
+        root.visit(self._visit)
+
+    def _survey(self, node: Node) -> Node:
+        if isinstance(node, ast.ContinuousAssignSymbol):
+            assignment: Node = node.assignment
+            if isinstance(assignment.left, ast.NamedValueExpression):
+                self._drivers[assignment.left.symbol.hierarchicalPath] = assignment.right
+        elif isinstance(node, ast.InstanceSymbol):
+            for each in node.portConnections:
+                if each.expression is not None and each.port.direction == ast.ArgumentDirection.In:
+                    self._drivers[each.port.internalSymbol.hierarchicalPath] = each.expression
+        elif isinstance(node, ast.ForLoopStatement):
+            self._loop_variables |= {each.hierarchicalPath for each in node.loopVars}
+        return ast.VisitAction.Skip if getattr(node, "isUninstantiated", False) else None
+
+    def _truth(self, node: Node) -> bool | None:
+        """Whether an expression is nonzero, if the parameters settle that."""
+        if value := node.eval(self._context):
+            return bool(value.isTrue())
+        if isinstance(node, ast.ConversionExpression) and node.operand.type.bitWidth == 1:
+            return self._truth(node.operand)
+        if isinstance(node, ast.NamedValueExpression) and node.symbol.hierarchicalPath in self._drivers:
+            return self._truth(self._drivers[node.symbol.hierarchicalPath])
+        if isinstance(node, ast.UnaryExpression) and node.op.name == "LogicalNot":
+            return None if (inner := self._truth(node.operand)) is None else not inner
+        if isinstance(node, ast.BinaryExpression) and node.op.name in DECIDING:
+            deciding, sides = DECIDING[node.op.name], {self._truth(node.left), self._truth(node.right)}
+            return deciding if deciding in sides else None if None in sides else not deciding
+        return None
+
+    def _is_fixed(self, node: Node) -> bool:
+        """Constants, and the arithmetic of loop indices, are wiring and not logic."""
+        symbols: list[Node] = []
+        node.visit(lambda each: symbols.append(each.symbol) if isinstance(each, ast.ValueExpressionBase) else None)
+        signals = {each.hierarchicalPath for each in symbols if isinstance(each, ast.VariableSymbol | ast.NetSymbol)}
+        return signals <= self._loop_variables or (node.type.bitWidth == 1 and self._truth(node) is not None)
+
+    def _visit(self, node: Node) -> Node:
+        if getattr(node, "isUninstantiated", False) or isinstance(node, ast.ParameterSymbol):
+            return ast.VisitAction.Skip
+        if isinstance(node, ast.Expression) and self._is_fixed(node):
+            return ast.VisitAction.Skip
+        if isinstance(node, ast.ConditionalStatement):
+            return self._branch(node.conditions[0].expr, node.ifTrue, node.ifFalse)
+        if isinstance(node, ast.ConditionalExpression):
+            return self._branch(node.conditions[0].expr, node.left, node.right)
+        if isinstance(node, ast.ExpressionStatement) and getattr(node.expr, "isNonBlocking", False):
+            self._add("dropped assignment", node, "")
+        elif isinstance(node, ast.AssignmentExpression) and not node.isLValueArg:
+            if not node.left.type.isEnum and not self._is_fixed(node.right):
+                self._add("flipped bit", node.right, f"({self._text(node.right)}) ^ 1'sb1")  # keeps the sign
+        elif isinstance(node, ast.UnaryExpression) and node.op.name in ("LogicalNot", "BitwiseNot"):
+            self._add("dropped operator", node, self._text(node.operand))
+        elif isinstance(node, ast.BinaryExpression) and node.op.name in SWAPS:
+            left, right = self._text(node.left), self._text(node.right)
+            logical = node.op.name in DECIDING
+            if not (logical and (self._is_fixed(node.left) or self._is_fixed(node.right))):
+                self._add("wrong operator", node, f"({left}) {SWAPS[node.op.name]} ({right})")
+                for operand in (left, right) if logical else ():
+                    self._add("dropped operator", node, operand)
+        return None
+
+    def _branch(self, condition: Node, if_true: Node, if_false: Node) -> Node:
+        taken = self._truth(condition)
+        if taken is not None:
+            if (live := if_true if taken else if_false) is not None:
+                live.visit(self._visit)
+            return ast.VisitAction.Skip
+        if not self._is_fixed(condition):
+            self._add("stuck condition", condition, "1'b0")
+            self._add("stuck condition", condition, "1'b1")
+        return None
+
+    def _text(self, node: Node) -> str:
+        span = node.sourceRange
+        return self._texts[self._manager.getFileName(span.start)][span.start.offset : span.end.offset].decode()
+
+    def _add(self, kind: str, node: Node, replacement: str) -> None:
+        start, end = node.sourceRange.start, node.sourceRange.end
+        file, line = self._manager.getFileName(start), self._manager.getLineNumber(start)
+        self.found.add(Mutant(file, start.offset, end.offset, self._text(node), replacement, line, kind))

@@ -1,0 +1,162 @@
+"""Injects faults drawn at random into `tiny`, runs the regression's tests on each, and reports the survivors.
+
+All the mutants are in one build, and an environment variable switches one on. Verdicts are kept as they come, so a run
+that is stopped goes on from there. A survivor is tried again once the tests have changed.
+"""
+
+import argparse
+import hashlib
+import json
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from functools import cache
+from pathlib import Path
+from xml.etree import ElementTree
+
+from scripts import mutants
+from scripts.mutants import Mutant
+from tb import runner
+from tb.golden import sweep
+from tb.golden.case import Case
+from tb.golden.predictor import Mismatch
+from yolith.errors import HardwareFault, YolithError
+from yolith.files import write_file
+from yolith.hardware.sources import RTL
+from yolith.hardware.targets import TARGETS
+from yolith.runtime.verilate import build
+
+TARGET = TARGETS["tiny"]
+FOLDER = runner.ROOT / "build/mutate"
+SWITCHED = FOLDER / "rtl"
+EXPLANATIONS = runner.ROOT / "tb/survivors.toml"
+GOAL = 0.9
+SWEEP = "test_sweep"
+# After the sweep, which has the directed and random cases, come the tests that need other memories and hosts.
+UVM_TESTS = (
+    "tb/uvm/test_control.py",
+    "tb/uvm/test_layers.py::test_stalls",
+    "tb/uvm/test_layers.py::test_full_queues",
+    "tb/uvm/test_layers.py::test_frames_a_b_a",
+    "tb/test_sweep.py::test_a_program_with_no_end_fails_at_the_end_of_the_ram",
+)
+
+type Verdict = dict[str, str]  # "killer" and "message", or the "suite" that it survived
+
+
+class SuiteError(Exception):
+    """The tests did not run to a verdict, which is not a kill."""
+
+
+@cache
+def sweep_cases() -> list[Case]:
+    return list(sweep.sweep_cases(TARGET, seed=1))
+
+
+def suite_hash() -> str:
+    paths = [*runner.ROOT.glob("tb/uvm/**/*.py"), *runner.ROOT.glob("tb/golden/*.py"), runner.ROOT / "tb/test_sweep.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:16]
+
+
+def first_failure(number: int) -> Verdict:
+    """Runs the suite, cheapest first, with one mutant on. Empty if every test passes."""
+    os.environ[mutants.VARIABLE] = str(number)
+    for index, case in enumerate(sweep_cases()):
+        try:
+            sweep.check(case, TARGET, SWITCHED, 1 + index)
+        except (Mismatch, HardwareFault, YolithError) as error:
+            return {"killer": SWEEP, "message": str(error)}
+    with tempfile.TemporaryDirectory(prefix="yolith-") as folder:
+        report = Path(folder, "junit.xml")
+        options = ["-x", "--long", "--sim=verilator", f"--target={TARGET.name}", f"--rtl={SWITCHED}"]
+        command = [sys.executable, "-m", "pytest", *UVM_TESTS, *options, f"--results={folder}", f"--junitxml={report}"]
+        done = subprocess.run(command, cwd=runner.ROOT, capture_output=True, text=True, check=False)
+        if done.returncode == 0:
+            return {}
+        for test in ElementTree.parse(report).iter("testcase") if report.exists() else ():
+            for failure in test.iter("failure"):
+                message = failure.get("message", "").partition("\n")[0]
+                if "no results" not in message and (
+                    "BenchFailure" in message or "test_sweep" in test.get("classname", "")
+                ):
+                    return {"killer": test.get("name", "").partition("[")[0], "message": message}
+        raise SuiteError(done.stdout[-4000:])
+
+
+def judge(drawn: list[Mutant], jobs: int) -> dict[str, Verdict]:
+    store, suite = FOLDER / f"verdicts-{runner.core_hash()}.json", suite_hash()
+    verdicts: dict[str, Verdict] = json.loads(store.read_bytes()) if store.exists() else {}
+    settled = {key for key, verdict in verdicts.items() if "killer" in verdict or verdict["suite"] == suite}
+    if not (waiting := {number: each for number, each in enumerate(drawn, 1) if each.key not in settled}):
+        return verdicts
+    shutil.rmtree(SWITCHED, ignore_errors=True)
+    mutants.write_switched(RTL, drawn, SWITCHED)
+    print(f"building {len(drawn)} mutants, and running the suite with none switched on", flush=True)
+    build(TARGET, SWITCHED)
+    if failure := first_failure(0):
+        raise SuiteError(f"the sound core fails {failure['killer']}: {failure['message']}")
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
+        futures = {pool.submit(first_failure, number): each for number, each in waiting.items()}
+        try:
+            for count, future in enumerate(as_completed(futures), 1):
+                mutant = futures[future]
+                verdicts[mutant.key] = future.result() or {"suite": suite}
+                write_file(store, json.dumps(verdicts, indent=1).encode())
+                fate = verdicts[mutant.key].get("killer", "SURVIVED")
+                print(f"{count:3}/{len(waiting)} {mutant.key} {mutant.file}:{mutant.line} {fate}", flush=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return verdicts
+
+
+def report(drawn: list[Mutant], verdicts: dict[str, Verdict], possible: int, seed: int) -> tuple[str, bool]:
+    """The text, and whether the goal is met with every survivor explained."""
+    reasons = tomllib.loads(EXPLANATIONS.read_text(encoding="utf-8"))
+    killers = Counter(verdicts[each.key].get("killer") for each in drawn)
+    survivors = sorted(each for each in drawn if "killer" not in verdicts[each.key])
+    killed = len(drawn) - len(survivors)
+    lines = [
+        f"core {runner.core_hash()}, seed {seed}: {killed} of {len(drawn)} mutants killed ({killed / len(drawn):.1%}), "
+        f"drawn from {possible:,} in {TARGET.name}",
+        *(f"  {count:3} by {name}" for name, count in killers.most_common() if name),
+    ]
+    escaped = Counter(each.kind for each in survivors)
+    for kind, count in sorted(Counter(each.kind for each in drawn).items()):
+        lines.append(f"  {count - escaped[kind]:3} of {count}: {kind}")
+    for each in survivors:
+        reason = reasons.get(each.key, f"NOT EXPLAINED in {EXPLANATIONS.relative_to(runner.ROOT)}")
+        lines += [f"survivor {each.key} {each.file}:{each.line}: {each.change}", f"  {reason}"]
+    return "\n".join(lines), killed >= GOAL * len(drawn) and all(each.key in reasons for each in survivors)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=120)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    arguments = parser.parse_args()
+    if min(arguments.count, arguments.jobs) < 1:
+        parser.error("--count and --jobs must be at least 1")
+    started = time.monotonic()
+    possible = mutants.find_mutants(RTL, TARGET)
+    drawn = mutants.draw(possible, arguments.count, arguments.seed)
+    try:
+        verdicts = judge(drawn, arguments.jobs)
+    except (SuiteError, YolithError) as error:
+        print(f"mutate: error: {error}", file=sys.stderr)
+        return 2
+    text, passed = report(drawn, verdicts, len(possible), arguments.seed)
+    write_file(FOLDER / "report.txt", f"{text}\n".encode())
+    print(f"{text}\ntook {(time.monotonic() - started) / 60:.0f} minutes")
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,56 @@
+"""Makes cases: from the directed recipes, and at random."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tb.golden.case import Case
+from tb.golden.graphs import GraphBuilder, expected_maps, random_graph
+from tb.golden.recipes import Recipe
+from yolith.compiler import lower
+from yolith.hardware import isa
+from yolith.hardware.targets import Target
+from yolith.qgraph import QGraph
+
+
+def make_case(
+    name: str,
+    graph: QGraph,
+    pictures: Sequence[NDArray[np.uint8]],
+    target: Target,
+    engines: tuple[int, ...] | None = None,
+) -> Case:
+    expected = [expected_maps(graph, pixels) for pixels in pictures]
+    return Case(name, graph, lower(graph, target, engines), list(pictures), expected)
+
+
+def widths(target: Target) -> list[int]:
+    """The activations' bits that a target can run."""
+    return sorted({8, target.activation_bits})
+
+
+def directed(
+    recipe: Recipe, target: Target, seed: int, engines: tuple[int, ...] | None = None, bits: int | None = None
+) -> Case:
+    """By default at the target's greatest width."""
+    bits = bits or target.activation_bits
+    builder = recipe(partial(GraphBuilder, seed, bits=bits, weight_bits=min(bits, target.weight_bits)))
+    name = f"{recipe.__name__} ({bits} bits, engines {engines or 'all'})"
+    return make_case(name, builder.graph(), [builder.pixels(), builder.pixels()], target, engines)
+
+
+def random_case(target: Target, seed: int, layers: int, side: int) -> Case:
+    """Consecutive seeds take turns at the widths, and at sharing the work or keeping it to one engine."""
+    bits = widths(target)[::-1][seed % len(widths(target))]
+    graph, pixels = random_graph(seed, layers, side, bits=bits, weight_bits=min(bits, target.weight_bits))
+    engines = [None, *((index,) for index in range(len(target.engines))), None][seed % (len(target.engines) + 2)]
+    return make_case(f"random graph {seed}", graph, [pixels], target, engines)
+
+
+def only_end(case: Case) -> Case:
+    """A program that ends at once."""
+    program = replace(case.program, instructions=isa.encode({"opcode": isa.Opcode.END})[None], steps=(), outputs=())
+    return replace(case, name="only an end", program=program, graph=replace(case.graph, layers=()))

@@ -1,0 +1,163 @@
+"""Samples functional coverage. tb/plan.toml says which bins must be hit. Only frames that passed are counted."""
+
+import json
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+from pyuvm import uvm_component, uvm_subscriber
+
+from tb.uvm.host_agent import WHOLE, Access
+from tb.uvm.memory_agent import MOST_BEATS, Burst, MemoryMonitor
+from tb.uvm.scoreboard import Frame
+from yolith.hardware import isa
+from yolith.hardware.layout import BEAT, PAGE
+from yolith.hardware.registers import INSTRUCTION_WINDOW, TRACE_WINDOW, Command, Error, Interrupt, Register, Status
+from yolith.qgraph import Layer, QConv, QGraph, QMaxPool
+
+FILE = "functional.json"
+
+
+class Coverage(uvm_component):
+    def build_phase(self) -> None:
+        export = uvm_subscriber.uvm_AnalysisImp
+        self.accesses = export("accesses", self, self._access)
+        self.bursts = export("bursts", self, self._burst)
+        self.frames = export("frames", self, self._frame)
+        self.memory: MemoryMonitor
+        self._hits: dict[str, Counter[str]] = defaultdict(Counter)
+        self._status = Status(0)  # as last read
+
+    def hit(self, point: str, *parts: object) -> None:
+        self._hits[point][" ".join(map(str, parts))] += 1
+
+    def flags(self, point: str, conditions: dict[str, object], *prefix: object) -> None:
+        for name, holds in conditions.items():
+            if holds:
+                self.hit(point, *prefix, name)
+
+    def report_phase(self) -> None:
+        Path(FILE).write_text(json.dumps(self._hits, indent=1), encoding="utf-8")
+
+    def _access(self, access: Access) -> None:
+        direction = "write" if access.write else "read"
+        self.flags("host_timing", {f"{direction} answer stalled": access.stalled, access.first: access.first})
+        if access.response:
+            cause = "partial" if access.strobes != WHOLE else "unaligned" if access.offset % 4 else "unmapped"
+            self.hit("refused_access", cause, direction)
+        elif access.offset >= INSTRUCTION_WINDOW:
+            self.hit("register", direction, "trace" if access.offset >= TRACE_WINDOW else "instruction")
+        else:
+            self.hit("register", direction, Register(access.offset).name)
+            self._register(Register(access.offset), access)
+
+    def _register(self, register: Register, access: Access) -> None:
+        if access.write and register == Register.COMMAND and access.data & Command.SOFT_RESET:
+            memory = self.memory
+            during = {
+                "nothing in flight": not memory.in_flight,
+                "a read burst": memory.reads,
+                "a write burst": memory.writes,
+                "half a write burst": memory.beats,
+                "a freeze": Status.FROZEN in self._status,
+            }
+            self.flags("soft_reset", during)
+        elif not access.write and register == Register.STATUS:
+            self._status = Status(access.data)
+            self.hit("status", self._status.name or "idle")
+        elif not access.write and register == Register.ERROR:
+            self.hit("error", Error(access.data).name)
+        elif not access.write and register == Register.INTERRUPT:
+            self.hit("interrupt", Interrupt(access.data).name or "none")
+
+    def _burst(self, burst: Burst) -> None:
+        direction = "write" if burst.write else "read"
+        self.hit("burst_beats", direction, burst.beats)
+        self.hit("burst_response", direction, burst.response.name)
+        self.hit("bus_bits", 8 * burst.beat_bytes)
+        where = {
+            "starts a page": burst.address % PAGE == 0,
+            "ends a page": (burst.address + burst.size) % PAGE == 0,
+            "above 2 GB": burst.address >> 31,
+            "behind 16 others": burst.queued >= MOST_BEATS,
+        }
+        self.flags("burst_place", where, direction)
+        for channel in burst.stalls:
+            self.hit("stall", channel)
+        for _, strobes in burst.data if burst.beat_bytes == BEAT else ():
+            self.hit("strobes", f"{strobes:08x}")
+
+    def _frame(self, frame: Frame) -> None:
+        case = frame.case
+        self.hit("target", case.program.target, case.graph.activation_bits)
+        for words in case.program.instructions[:-1]:
+            self._instruction(isa.decode(words))
+        for layer in case.graph.layers:
+            self._layer(layer, case.graph, case.expected[frame.picture])
+
+    def _instruction(self, fields: dict[str, int]) -> None:
+        engine = f"engine {fields['engine']}"
+        kind = "pool" if fields["opcode"] == isa.Opcode.MAX_POOL else "depthwise" if fields["diagonal"] else "conv"
+        taps = "window" if fields["window"] else "planes"
+        self.hit("operation", engine, kind, taps, "stride", 1 + fields["stride2"])
+        self.hit("input_format", engine, isa.InputFormat(fields["input_format"]).name)
+        reuse = "streamed" if not fields["resident"] else "cached" if fields["weight_loads"] else "kept"
+        self.hit("weights", engine, reuse)
+        self.hit("tables", engine, fields["table_count"])
+        self.hit("phase", "band", fields["band_phase"] if fields["last_band"] else "none")
+        self.hit("phase", "column", fields["column_phase"])
+        self.hit("phase", "row", fields["row_phase"] * (fields["upsample0"] | fields["upsample1"]))
+        features = {
+            "several bands": fields["last_band"],
+            "short last band": fields["last_tail_row"] < fields["last_band_row"],
+            "several groups": fields["last_group"],
+            "several kernel steps": fields["last_kernel_row"] and fields["last_kernel_column"],
+            "two sources": fields["last_plane"] > fields["last_plane0"],
+            "first source upsampled": fields["upsample0"],
+            "second source upsampled": fields["upsample1"],
+            "siblings": fields["last_out_plane"] > fields["last_target0_plane"],
+            "residual": fields["add_residual"],
+            "waits for the other engine": fields[f"wait{1 - fields['engine']}"],
+        }
+        self.flags("feature", features, engine)
+        chaining = {
+            "fused pool": fields["fused_pool"],
+            "reads the local RAM": fields["source0"] >> isa.OFFSET_BITS == isa.LOCAL,
+            "writes the local RAM": fields["target0"] >> isa.OFFSET_BITS == isa.LOCAL,
+        }
+        self.flags("fusion", chaining, 16 if fields["wide"] else 8)
+
+    def _layer(self, layer: Layer, graph: QGraph, maps: dict[str, np.ndarray]) -> None:
+        output, source = maps[layer.name], layer.sources[0].map
+        if not isinstance(layer, QConv | QMaxPool):
+            self.hit("layer", "reorg")
+            return
+        kind = "pool" if isinstance(layer, QMaxPool) else "depthwise" if layer.depthwise else "conv"
+        rows, columns = (layer.kernel,) * 2 if kind == "pool" else layer.weight.shape[2:]
+        channels, height, width = output.shape
+        top, left, bottom, right = layer.padding
+        self.hit("layer", kind)
+        self.hit("kernel", kind, f"{rows}x{columns}")
+        self.hit("channels", "out", channels)
+        self.hit("channels", "in", graph.maps[source].channels)
+        self.hit("sources", len(layer.sources))
+        self.hit(
+            "padding",
+            kind,
+            "none" if not any(layer.padding) else "even" if (top, left) == (bottom, right) else "uneven",
+        )
+        shapes = {"one pixel": height * width == 1, "wide": width > height, "tall": height > width}
+        self.flags("shape", shapes | {"odd sides": height % 2 and width % 2}, kind)
+        limits = np.iinfo(output.dtype)
+        if kind == "pool":
+            negative = source in maps and maps[source].max() < 0 and any(layer.padding)
+            self.flags("values", {f"{rows}x{columns} pool of negatives": negative})
+            return
+        extremes = {
+            "saturates high": output.max() == limits.max,
+            "saturates low": output.min() == limits.min,
+            "only extreme weights": np.abs(layer.weight).min() >= 127,
+            "no shift": layer.shift.min() == 0,
+            "longest shift": layer.shift.max() >= 31,
+        }
+        self.flags("values", extremes, graph.activation_bits)

@@ -1,0 +1,83 @@
+"""The environment, and the one UVM test. The job file that pytest writes names its sequence and holds its cases."""
+
+import logging
+import os
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+
+import cocotb
+import pyuvm
+from cocotb.clock import Clock
+from cocotb.triggers import ClockCycles, FallingEdge
+from pyuvm import ConfigDB, uvm_env, uvm_test
+
+from tb.uvm.coverage import Coverage
+from tb.uvm.host_agent import HostAgent
+from tb.uvm.interrupt_agent import InterruptAgent, UnknownMonitor
+from tb.uvm.memory_agent import MemoryAgent
+from tb.uvm.pins import PERIOD_NS
+from tb.uvm.register_model import RegisterModel
+from tb.uvm.scoreboard import Scoreboard
+from yolith.hardware.targets import Target
+
+RESET_CYCLES = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    sequence: type
+    target: Target
+    arguments: dict
+
+
+class CoreEnv(uvm_env):
+    def build_phase(self) -> None:
+        self.target = ConfigDB().get(self, "", "target")
+        self.host = HostAgent("host", self)
+        self.memory = MemoryAgent("memory", self)
+        self.interrupt = InterruptAgent("interrupt", self)
+        self.unknowns = UnknownMonitor("unknowns", self)
+        self.scoreboard = Scoreboard("scoreboard", self)
+        self.coverage = Coverage("coverage", self)
+
+    def connect_phase(self) -> None:
+        self.registers = RegisterModel(self.target, self.host.sequencer)
+        self.scoreboard.memory = self.memory.monitor
+        self.coverage.memory = self.memory.monitor
+        self.host.monitor.accesses.connect(self.scoreboard.accesses)
+        self.memory.monitor.requests.connect(self.scoreboard.requests)
+        self.memory.monitor.bursts.connect(self.scoreboard.bursts)
+        self.interrupt.raised.connect(self.scoreboard.interrupts)
+        self.host.monitor.accesses.connect(self.coverage.accesses)
+        self.memory.monitor.bursts.connect(self.coverage.bursts)
+        self.scoreboard.passed.connect(self.coverage.frames)
+
+    async def reset(self) -> None:
+        dut = cocotb.top
+        dut.rst.value = 1
+        await ClockCycles(dut.clk, RESET_CYCLES)
+        await FallingEdge(dut.clk)
+        dut.rst.value = 0
+        self.scoreboard.reset()
+        self.registers.reset()
+        await ClockCycles(dut.clk, 2)
+
+
+@pyuvm.test()
+class CoreTest(uvm_test):
+    def build_phase(self) -> None:
+        logging.getLogger(f"cocotb.{cocotb.top._name}").setLevel(logging.WARNING)  # cocotbext-axi is talkative
+        self.job: Job = pickle.loads(Path(os.environ["YOLITH_JOB"]).read_bytes())
+        ConfigDB().set(self, "env", "target", self.job.target)
+        self.env = CoreEnv("env", self)
+
+    async def run_phase(self) -> None:
+        self.raise_objection()
+        dut = cocotb.top
+        dut.rst.value = 1
+        Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+        await self.env.reset()
+        sequence = self.job.sequence(self.env, **self.job.arguments)
+        await sequence.start(self.env.host.sequencer)
+        self.drop_objection()

@@ -1,0 +1,62 @@
+"""Registers, interrupts, faults, freezing and counters."""
+
+import pytest
+
+from tb.golden import cases, recipes
+from tb.uvm.sequences import debug, faults, registers
+
+
+@pytest.fixture
+def small(target, seed):
+    return [cases.directed(recipes.small, target, seed)]
+
+
+def test_register_map(core, small):
+    core(registers.RegisterMap, small)
+
+
+def test_interrupts(core, small):
+    core(registers.Interrupts, [cases.only_end(small[0])])
+
+
+def test_commands_while_busy(core, small):
+    core(registers.WhileBusy, small)
+
+
+def test_illegal_instructions(core, small):
+    core(faults.IllegalInstructions, small)
+
+
+def test_error_responses(core, small):
+    core(faults.ErrorResponses, small)
+
+
+def test_soft_reset(core, small):
+    core(faults.SoftResets, small)
+
+
+def test_hard_reset(core, small):
+    core(faults.HardResets, small)
+
+
+def test_single_step(core, small):
+    core(debug.SingleStep, small)
+
+
+def test_counters(core, target, seed):
+    core(debug.Counters, [cases.directed(recipes.every_operator, target, seed)])
+
+
+@pytest.mark.targets("tiny")
+@pytest.mark.quick("verilator-tiny")
+@pytest.mark.one_seed
+def test_wait_causes(core, target, seed):
+    core(
+        debug.WaitCauses,
+        [cases.directed(each, target, seed, (0,)) for each in (recipes.many_weights, recipes.long_output)],
+    )
+
+
+@pytest.mark.simulators("verilator")
+def test_hung_memory(core, small):
+    core(faults.HungMemory, small)

@@ -1,0 +1,56 @@
+"""Directed and constrained-random layers and graphs."""
+
+import pytest
+
+from tb.golden import cases, recipes
+from tb.uvm.sequences import frames
+from tb.uvm.sequences.base import MEMORY_PROFILES
+
+RANDOM_GRAPHS = 4
+EVERYWHERE = ("icarus-tiny", "verilator-tiny", "verilator-z7100", "verilator-z7020")
+QUICK = {  # where `make test` runs a recipe, if not on Verilator's `tiny` alone
+    recipes.every_operator: EVERYWHERE,
+    recipes.fused_pools: EVERYWHERE,
+    recipes.extreme_values: EVERYWHERE[1:],
+    recipes.chained: ("verilator-z7020",),
+    recipes.reorg: ("verilator-z7020",),
+}
+DIRECTED = [
+    pytest.param(each, id=each.__name__, marks=pytest.mark.quick(*QUICK.get(each, ["verilator-tiny"])))
+    for each in recipes.RECIPES
+]
+
+
+@pytest.mark.one_seed
+@pytest.mark.parametrize("recipe", DIRECTED)
+def test_directed(core, target, seed, recipe):
+    """On each engine alone, at each width."""
+    engines = range(len(target.engines))
+    made = [cases.directed(recipe, target, seed, (each,), bits) for each in engines for bits in cases.widths(target)]
+    core(frames.Frames, made, memories=("quick", "ddr"))
+
+
+@pytest.mark.quick(*EVERYWHERE)
+def test_random_graphs(core, target, simulator, seed):
+    count = 1 if simulator == "icarus" else RANDOM_GRAPHS
+    made = [cases.random_case(target, 1000 * seed + number, layers=4, side=7) for number in range(count)]
+    core(frames.Frames, made, memories=("quick", "choppy", "ddr", "late addresses"))
+
+
+@pytest.mark.quick(*EVERYWHERE)
+def test_stalls(core, target, simulator, seed):
+    recipe = recipes.small if simulator == "icarus" else recipes.every_operator
+    core(frames.EveryMemory, [cases.directed(recipe, target, seed)], memories=tuple(MEMORY_PROFILES))
+
+
+@pytest.mark.simulators("verilator")
+def test_full_queues(core, target, seed):
+    """So many short bursts against so slow a memory that every queue on the way fills."""
+    made = [cases.directed(recipe, target, seed) for recipe in (recipes.short_rows, recipes.long_rows, recipes.chained)]
+    core(frames.BackPressure, made)
+
+
+def test_frames_a_b_a(core, target, seed):
+    """Then another model, at another width where the target has one."""
+    first = cases.directed(recipes.small, target, seed)
+    core(frames.Stream, [first, cases.directed(recipes.small, target, seed + 1, bits=8)])
