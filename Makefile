@@ -75,3 +75,16 @@ vivado: $(STAMP) ## [TARGET=] [CLOCK_MHZ=] [BOARD=] [MIG_PRJ=] [STEP=] the vendo
 
 gates: $(STAMP) ## run layers on the Yosys netlist of tiny
 	OMP_NUM_THREADS=1 $(PYTHON) -m pytest tb/board/gates.py -s
+
+SHARED := $(or $(YOLITH_SHARED),../shared)
+PERSON := out/standalone/person.ylt
+PHOTOGRAPH = $$($(PYTHON) -c "import importlib.util as u; print(u.find_spec('ultralytics').submodule_search_locations[0])")/assets/zidane.jpg
+
+.PHONY: standalone
+standalone: $(PERSON) ## [IMAGE=] a photograph through the k325t system, from the camera's pins to the display's
+	$(YOLITH) standalone $< --simulate "$${IMAGE:-$(PHOTOGRAPH)}" -o out/standalone/screen.png
+	@echo "What the display showed is out/standalone/screen.png"
+
+$(PERSON): $(STAMP) scripts/person_head.py src/yolith/training/box_head.py
+	$(PYTHON) -m scripts.person_head "$(SHARED)/models/mobilenet/mobilenet_v1_0.25_128_quant.tflite" \
+		--train "$(SHARED)/data/coco/images/train" --val "$(SHARED)/data/coco/images/val" -o $@

@@ -2,12 +2,12 @@
 
 // First in, first out, between unrelated clocks, in LUT RAM. Only Gray-coded pointers cross, and an entry is read two
 // cycles or more after it was written. The pointers reset asynchronously, since either clock may be stopped.
-// `in_room` promises room for SLACK more entries, so that a pipeline can run on; an entry with no room at all is lost.
+// An entry may come up to SLACK cycles after the `in_room` that allowed it; one that finds no room at all is lost.
 // The reader cannot stall: each entry comes out for one cycle, as soon as it can.
 module yolith_async_fifo #(
     parameter int WIDTH = 8,
     parameter int DEPTH = 32,
-    parameter int SLACK = 1
+    parameter int SLACK = 0
 ) (
     input  wire              async_rst,
     input  wire              in_clk,
@@ -19,8 +19,8 @@ module yolith_async_fifo #(
     output logic [WIDTH-1:0] out_data
 );
   localparam int BITS = $clog2(DEPTH);
-  if (DEPTH != 1 << BITS || SLACK >= DEPTH) begin : g_check
-    $error("DEPTH must be a power of two above SLACK");
+  if (DEPTH != 1 << BITS || SLACK + 1 >= DEPTH) begin : g_check
+    $error("DEPTH must be a power of two above SLACK + 1");
   end
 
   (* ram_style = "distributed" *) logic [WIDTH-1:0] memory[DEPTH];
@@ -47,7 +47,7 @@ module yolith_async_fifo #(
 
   always_ff @(posedge in_clk or posedge in_rst) begin
     if (in_rst) {write_q, write_gray_q, in_room} <= '0;
-    else {write_q, write_gray_q, in_room} <= {write_d, write_d ^ (write_d >> 1), level < (BITS + 1)'(DEPTH - SLACK)};
+    else {write_q, write_gray_q, in_room} <= {write_d, write_d ^ (write_d >> 1), level < (BITS + 1)'(DEPTH - SLACK - 1)};
   end
 
   assign pop = read_gray_q != seen_write_gray;
