@@ -48,7 +48,7 @@ synth: $(STAMP) ## [TARGET=] Yosys estimates, in build/synth/
 	$(PYTHON) -m scripts.synth --target $(or $(TARGET),z7100)
 
 bench: $(STAMP) ## [TARGET=] cycles and resources, in build/bench/
-	$(PYTHON) -m scripts.bench --target $(or $(TARGET),z7100)
+	$(PYTHON) -m scripts.bench $(if $(TARGET),--target $(TARGET))
 
 .PHONY: sim regress golden mutate
 sim: $(STAMP) ## [SIM=icarus|verilator] [TEST=] [SEED=] [WAVES=1] [TARGET=] the cocotb benches

@@ -1,0 +1,46 @@
+"""Writes build/bench/benchmarks.md. A target that is not measured now keeps the section that it had."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from scripts.bench import k325t, z7020, z7100
+from yolith.errors import HardwareFault, YolithError
+
+ROOT = Path(__file__).parents[2]
+FOLDER = ROOT / "build/bench"
+SECTIONS = {"z7100": z7100.section, "z7020": z7020.section, "k325t": k325t.section}
+INTRODUCTION = """\
+<!-- Written by `make bench`. -->
+
+# Benchmarks
+
+Cycles are simulated: the core's own counter, from the start command to the done interrupt, for one frame alone with
+cold weight buffers. Each frame was checked against the integer reference. Milliseconds are those cycles at the stated
+clock, which no routed design has confirmed. Resources and logic delay are Yosys estimates; the delay is of Artix-7
+cells with no routing, and Yosys has no timing for the read port of a LUT RAM. Published figures are their authors'
+own, from Vivado and a board. [architecture.md](architecture.md) describes the simulated memory.
+"""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--target", choices=SECTIONS, help="measure this one alone")
+    chosen = parser.parse_args().target
+    shared = Path(os.environ.get("YOLITH_SHARED", ROOT.parent / "shared"))
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    try:
+        for name in [chosen] if chosen else SECTIONS:
+            (FOLDER / f"{name}.part").write_text("\n\n".join(SECTIONS[name](shared)) + "\n", encoding="utf-8")
+    except (YolithError, HardwareFault, OSError) as error:
+        print(f"make bench: {error}", file=sys.stderr)
+        return 1 if isinstance(error, HardwareFault) else 2
+    parts = [path.read_text(encoding="utf-8") for name in SECTIONS if (path := FOLDER / f"{name}.part").exists()]
+    (FOLDER / "benchmarks.md").write_text("\n".join([INTRODUCTION, *parts]), encoding="utf-8")
+    print(f"wrote {FOLDER / 'benchmarks.md'}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,46 @@
+"""The pieces of the page that every target has."""
+
+from collections.abc import Mapping
+
+from scripts import synth
+from scripts.bench.frames import Run
+from scripts.generate import table
+from yolith.hardware.targets import Target
+
+_COLUMNS = "dsp", "lut", "ff", "bram36"
+
+
+def timing(cycles: int, macs: int, multipliers: int, target: Target) -> list[object]:
+    return [f"{cycles:,}", f"{cycles / target.clock_mhz / 1000:.3f}", f"{macs / multipliers / cycles:.1%}"]
+
+
+def timing_header(target: Target) -> list[str]:
+    return ["cycles", f"ms at {target.clock_mhz} MHz", "multipliers busy"]
+
+
+def frames(target: Target, rows: list[tuple[str, Run, str]]) -> str:
+    """Each row is a label, its run, and what has been published for it."""
+    body = []
+    for label, run, published in rows:
+        multipliers = target.multipliers * 8 // run.program.activation_bits
+        error = run.program.estimated_cycles / run.cycles - 1
+        body.append(
+            [label, *timing(run.cycles, run.profile.frame.macs, multipliers, target), f"{error:+.1%}", published]
+        )
+    return table(["frame", *timing_header(target), "compiler's estimate", "published"], body)
+
+
+def resources(target: Target, published: Mapping[str, list[str]]) -> list[str]:
+    report = synth.estimate(target)
+    rows: list[list[object]] = [
+        [name, *(f"{block[column]:,g}" for column in _COLUMNS)] for name, block in report["blocks"].items()
+    ]
+    rows.append(["**total**", *(f"**{report[column]:,g}**" for column in _COLUMNS)])
+    rows += [[name, *figures] for name, figures in published.items()]
+    return [
+        "### Resources",
+        f"`make synth TARGET={target.name}`, on `{report['top']}` (sources {report['sources'][:12]}). "
+        f"The logic delay is **{report['logic_delay_ns']:.2f} ns**. "
+        "A LUT counts towards the block whose register it feeds.",
+        table(["block", "DSP", "LUT", "FF", "BRAM36"], rows),
+    ]

@@ -1,0 +1,48 @@
+"""YOLOv2 on z7020, beside the published designs for that chip."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import yolith
+from scripts.bench import tables
+from scripts.bench.frames import moved_bytes, run_frame
+from scripts.generate import table
+from scripts.seeded_darknet import write_weights
+from yolith.compiler import lower
+from yolith.hardware.targets import TARGETS
+from yolith.qgraph import QGraph
+
+TARGET = TARGETS["z7020"]
+PUBLISHED = {"published design": ["180", "36,200 (68%)", "", "110"]}
+
+
+def section(shared: Path) -> Iterator[str]:
+    pictures, darknet = shared / "data/coco/images/train", shared / "models/darknet"
+    graphs: dict[str, QGraph] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        cfg = darknet / "yolov2-voc.cfg"
+        weights = write_weights(cfg, Path(folder, "seeded.weights"))
+        for side in 416, 320:
+            for bits in 16, 8:
+                network = yolith.compile(weights, pictures, target=TARGET.name, cfg=cfg, imgsz=side, act_bits=bits)
+                graphs[f"YOLOv2, {side}x{side}, {bits}-bit"] = network.qgraph
+    network = yolith.compile(shared / "models/yolov5n.pt", pictures, target=TARGET.name, act_bits=8)
+    graphs["YOLOv5n, 640x640, 8-bit"] = network.qgraph
+    runs = {label: run_frame(graph, TARGET) for label, graph in graphs.items()}
+    published = {"YOLOv2, 416x416, 16-bit": "147 M cycles, by the best-known open design on this chip"}
+
+    yield "## z7020"
+    yield (
+        "YOLOv2 is yolov2-voc.cfg with seeded weights. The counter stands still while the host does its reorg. The "
+        "array makes 288 products a cycle with 8-bit activations, and 144 with 16-bit ones."
+    )
+    yield tables.frames(TARGET, [(label, run, published.get(label, "")) for label, run in runs.items()])
+    yield "### What chaining saves"
+    yield "Megabytes through the memory port, weights included, counted from each program's instructions."
+    rows: list[list[object]] = []
+    for label, run in runs.items():
+        chained, unchained = moved_bytes(run.program)[0], moved_bytes(lower(graphs[label], TARGET, chain=False))[0]
+        rows.append([label, *(f"{each / 1e6:.1f}" for each in (unchained, chained, unchained - chained))])
+    yield table(["frame", "unchained", "chained", "saved"], rows)
+    yield from tables.resources(TARGET, PUBLISHED)

@@ -1,0 +1,40 @@
+"""The simulated memory is as slow as the benchmarks say."""
+
+from dataclasses import replace
+
+import pytest
+
+from scripts.bench.frames import moved_bytes
+from tb.golden.graphs import GraphBuilder
+from tests.hardware.checks import run_exactly
+from yolith.graph import IMAGE
+from yolith.hardware.targets import TARGETS
+
+Z7100 = TARGETS["z7100"]
+
+
+def with_memory(**changes):
+    return replace(Z7100, memory=replace(Z7100.memory, **changes))
+
+
+def copies(height, width):
+    build = GraphBuilder(0, height, width)
+    build.conv(build.conv(build.conv(IMAGE, 16), 16), 16)
+    return build.graph(), build.pixels()
+
+
+@pytest.mark.parametrize("rate", [6, 24])
+def test_reads_and_writes_share_the_bytes_of_a_cycle(rate):
+    program, cycles = run_exactly(*copies(96, 128), with_memory(bytes_per_cycle=rate))
+    assert 0.8 * rate < moved_bytes(program)[0] / cycles <= rate
+
+
+def test_a_short_burst_pays_for_a_whole_unit():
+    graph, pixels = copies(256, 1)
+    _, cycles = run_exactly(graph, pixels, with_memory(bytes_per_cycle=4))
+    assert cycles >= 6 * 256 * 64 / 4
+
+
+def test_each_dependent_layer_waits_for_a_read_and_a_write():
+    quick, slow = (run_exactly(*copies(1, 1), with_memory(latency=latency))[1] for latency in (60, 1060))
+    assert slow - quick >= 6 * 950
