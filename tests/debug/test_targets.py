@@ -38,7 +38,10 @@ def test_every_layer_can_be_frozen_and_every_fault_is_traced(target, bits):
         for probe in probes:
             inspection = inspect_layer(driver, graph, pixels, probe.stop)
             assert inspection.exact and probe.name in [check.probe.name for check in inspection.checks]
-        assert all(0 < layer.multiplier_use <= 1 for layer in measure(driver, pixels).layers)
+        profile = measure(driver, pixels)
+        assert all(0 < layer.multiplier_use <= 1 for layer in profile.layers)
+        full = next(layer for layer in profile.layers if layer.names == ("conv3",))  # it pads no channel
+        assert full.macs == full.busy * profile.multipliers or len(profile.target.engines) > 1
         for name in ("conv5", "conv2", "conv0"):
             corrupt_weight(driver, name)
             inspection = walk(driver, graph, pixels)

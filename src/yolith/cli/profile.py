@@ -102,7 +102,7 @@ def _summary(profile: "Profile") -> dict[str, str]:
     return {
         "measured": f"{frame.cycles:,} cycles ({milliseconds:.2f} ms at a clock of {target.clock_mhz:g} MHz)",
         "estimate": f"{profile.estimated_cycles:,} cycles ({profile.estimated_cycles / frame.cycles - 1:+.1%})",
-        "use": f"{frame.multiplier_use:.1%} of {target.multipliers:,} multipliers",
+        "use": f"{frame.multiplier_use:.1%} of {profile.multipliers:,} multipliers",
         "traffic": f"{frame.total_bytes / frame.cycles:.1f} bytes a cycle",
     }
 
@@ -112,6 +112,7 @@ def _document(profile: "Profile", backend: str) -> dict[str, object]:
         "backend": backend,
         "target": profile.target.name,
         "clock_mhz": profile.target.clock_mhz,
+        "multipliers": profile.multipliers,
         "estimated_cycles": profile.estimated_cycles,
         **{key: value for key, value in asdict(profile.frame).items() if key != "names"},
         "layers": [asdict(layer) for layer in profile.layers],

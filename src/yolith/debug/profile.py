@@ -47,7 +47,7 @@ class LayerProfile:
     names: tuple[str, ...]  # several where layers share their instructions
     cycles: int  # its share of the frame; see `_share_cycles`
     macs: int
-    multiplier_use: float  # 0 to 1: `macs` over what all the target's multipliers could do in `cycles`
+    multiplier_use: float  # 0 to 1: `macs` over what `Profile.multipliers` could do in `cycles`
     bytes: dict[str, int]  # input, weights, side and output
     busy: int  # cycles in which an engine took a pixel, summed over the engines
     waits: dict[str, int]  # the engines' other cycles, by `CAUSES`
@@ -66,6 +66,7 @@ class LayerProfile:
 @dataclass(frozen=True)
 class Profile:
     target: Target
+    multipliers: int  # products a cycle at most: half the target's with 16-bit activations
     estimated_cycles: int
     frame: LayerProfile  # all the layers together, with no names; its cycles are the core's own count
     layers: tuple[LayerProfile, ...]  # in program order
@@ -81,6 +82,7 @@ def measure(driver: Driver, pixels: NDArray[np.uint8]) -> Profile:
 def summarise(program: Program, trace: Sequence[Mapping[Trace, int]], cycles: int) -> Profile:
     """`trace` is from `Driver.read_trace`, after a frame that took `cycles`."""
     target = find_target(program.target)
+    multipliers = target.multipliers * 8 // program.activation_bits
     groups = list(dict.fromkeys(step.layers for step in program.steps))
     spans = tuple(_span(groups.index(step.layers), step, row) for step, row in zip(program.steps, trace, strict=True))
     counts: list[Counter[Trace]] = [Counter() for _ in groups]
@@ -95,9 +97,10 @@ def summarise(program: Program, trace: Sequence[Mapping[Trace, int]], cycles: in
     whole = np.diff(np.cumsum(shares).round(), prepend=0).astype(int).tolist()  # rounded so that they still add up
     return Profile(
         target=target,
+        multipliers=multipliers,
         estimated_cycles=program.estimated_cycles,
-        frame=_figures((), cycles, cycles, sum(macs), sum(counts, Counter()), target),
-        layers=tuple(_figures(*each, target) for each in zip(groups, whole, shares, macs, counts, strict=True)),
+        frame=_figures((), cycles, cycles, sum(macs), sum(counts, Counter()), multipliers),
+        layers=tuple(_figures(*each, multipliers) for each in zip(groups, whole, shares, macs, counts, strict=True)),
         spans=spans,
     )
 
@@ -108,14 +111,14 @@ def _span(layer: int, step: Step, row: Mapping[Trace, int]) -> Span:
 
 
 def _figures(
-    names: tuple[str, ...], cycles: int, unrounded: float, macs: int, counts: Counter[Trace], target: Target
+    names: tuple[str, ...], cycles: int, unrounded: float, macs: int, counts: Counter[Trace], multipliers: int
 ) -> LayerProfile:
     waits = {cause: counts[column] for cause, column in _COUNTED_WAITS.items()}
     return LayerProfile(
         names=names,
         cycles=cycles,
         macs=macs,
-        multiplier_use=macs / (unrounded * target.multipliers),
+        multiplier_use=macs / (unrounded * multipliers),
         bytes={kind: counts[column] * size for kind, (column, size) in _TRAFFIC.items()},
         busy=counts[Trace.BUSY],
         waits=waits | {"dispatch": counts[Trace.COMPUTE_END] - counts[Trace.BUSY] - sum(waits.values())},

@@ -50,7 +50,7 @@ def _timeline(profile: Profile) -> str:
 
 def _roofline(profile: Profile) -> str:
     figure, axes = page.new_plot(6, 3.6)
-    peak, bandwidth = profile.target.multipliers, profile.target.memory.bytes_per_cycle
+    peak, bandwidth = profile.multipliers, profile.target.memory.bytes_per_cycle
     layers = {number: layer for number, layer in enumerate(profile.layers) if layer.macs}
     points = {number: (layer.macs / layer.total_bytes, layer.macs / layer.cycles) for number, layer in layers.items()}
     intensities = [peak / bandwidth, *(intensity for intensity, _ in points.values())]
