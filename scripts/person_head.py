@@ -63,7 +63,7 @@ def measure(scores: NDArray[np.float64], boxes: Corners, truths: Corners) -> dic
     drawn = scores > 0.5
     shares = {
         "pictures rightly given a box or none": np.mean(drawn == present),
-        "boxes drawn where there is an object": np.sum(drawn & present) / max(1, drawn.sum()),
+        "boxes drawn where there is an object": np.sum(drawn & present) / max(1, int(drawn.sum())),
         "pictures with an object that get a box": np.mean(drawn[present]),
         "mean IoU with the largest object, drawn or not": overlap.mean(),
         "largest objects drawn with IoU 0.5 or more": np.mean(drawn[present] & (overlap >= 0.5)),

@@ -98,6 +98,10 @@ def test_the_command_arms_a_board_and_can_ask_it_later(cable, command, assets, t
     armed = command("standalone", tmp_path / "net.ylt", "--device", cable.path)
     assert armed.status == 0 and "1 frames run; 0 torn" in armed.out and "box from" in armed.out
     assert command("standalone", tmp_path / "net.ylt", "--device", cable.path, "--status").out == armed.out
+    uart.UartDevice(uart.open_link(cable.path)).close()
+    assert (
+        "not running by itself" in command("standalone", tmp_path / "net.ylt", "--device", cable.path, "--status").err
+    )
 
 
 def exchange(board, frame):

@@ -17,6 +17,8 @@ from yolith.runtime.uart_link import Link
 from yolith.standalone import ov5640
 from yolith.standalone.registers import CORE_WINDOW, FRACTION_BITS, HEIGHT, WIDTH, Board, BoardStatus, Control
 
+READINGS = 8  # at most, since on a line that is slower than the camera no two agree
+
 
 class Crop(NamedTuple):
     """The part of the camera's picture that the network sees."""
@@ -87,15 +89,18 @@ def arm(device: UartDevice, network: Network, conf: float, crop: Crop | None = N
 
 def report(link: Link, network: Network) -> Report:
     """It does not disturb the loop."""
-    while True:  # until no frame ends in mid-read
-        words = struct.unpack("<6Ii4H", link.read(Board.STATUS, Board.BOX_Y + 4 - Board.STATUS))
-        status, frames, torn, skipped, unshown, cycles, logit, x1, x2, y1, y2 = words
-        if link.read(Board.STATUS, 8)[4:] == struct.pack("<I", frames):
+    running, block = link.read_word(Board.CONTROL) & Control.RUN, b""
+    for _ in range(READINGS):  # a frame may end in mid-read, so read until two agree
+        earlier, block = block, link.read(Board.STATUS, Board.BOX_Y + 4 - Board.STATUS)
+        if block == earlier:
             break
+    status, frames, torn, skipped, unshown, cycles, logit, x1, x2, y1, y2 = struct.unpack("<6Ii4H", block)
     if status & BoardStatus.FAILED:
         error = link.read_word(CORE_WINDOW + Register.ERROR)
         cause = Error(error).name if error in Error else f"error {error}"
         raise HardwareFault(f"{link.name}: the frame loop stopped after {frames} frames; the core reports {cause}")
+    if not running:
+        raise YolithError(f"{link.name}: the board is not running by itself; start it with `yolith standalone`")
     output = network.qgraph.maps[network.qgraph.outputs[0]]
     score = (1 + np.tanh((logit - output.zero_point[0]) * output.scale[0] / 2)) / 2
     box = (x1, y1, x2, y2) if status & BoardStatus.VISIBLE else None

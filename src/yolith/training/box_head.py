@@ -44,7 +44,7 @@ def train_box_head(
     backbone = classifier.nodes[: [node.name for node in classifier.nodes].index(coarse) + 1]
     backbone_graph = replace(classifier, nodes=backbone)
     random = np.random.default_rng(seed)
-    fine_maps, coarse_maps, objects = [], [], []
+    fine_maps, coarse_maps, objects = [], [], list[Corners]()
     for picture, corners in examples:
         pictures, seen = zip(*_views(picture, corners, classifier.size, views, random), strict=True)
         maps = _run(backbone_graph, pictures)
