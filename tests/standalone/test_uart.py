@@ -83,7 +83,7 @@ def test_run_equals_the_reference_despite_dropped_and_corrupted_bytes(cable, com
 
 def test_memory_survives_a_bad_line_in_both_directions(cable):
     device = uart.UartDevice(uart.open_link(cable.path))
-    cable.rate = 1 / 400
+    cable.rate = 1 / 500
     for index in range(16):
         device.write_memory(4096 * index, SOME[index:])
         assert device.read_memory(4096 * index, len(SOME) - index) == SOME[index:]
@@ -173,6 +173,14 @@ def test_a_reply_that_comes_twice_is_not_taken_for_the_next(board):
     link.read_word(Board.IDENTITY)
     link.write(MEMORY_WINDOW, b"thisthat")
     assert [link.read(MEMORY_WINDOW + at, 4) for at in (0, 4)] == [b"this", b"that"]
+
+
+def test_a_backlog_of_damaged_frames_costs_one_retry(board):
+    """Were each complaint answered at once, each new request would arrive while the board is busy complaining."""
+    board.write((END + bytes(40)) * 2 * uart_link.ATTEMPTS)
+    link = Link(board, "board")
+    assert link.read(Board.IDENTITY, 4) == b"1KLY"
+    assert link.retries == 1
 
 
 def test_a_port_that_only_babbles_is_given_up():

@@ -90,13 +90,15 @@ class Link:
         self._sequence = (self._sequence + 1) % 2**16
         request = encode(struct.pack("<HBBI", self._sequence, size // 4 - 1, operation, address) + data)
         heard = False
+        # A retry waits for a quiet line. The board is deaf while it replies, so one sent sooner could follow a frame
+        # that is still on its way, be damaged by the reply to that, and so on for ever.
         for _ in range(ATTEMPTS):
             for reply in self._replies(request):
                 heard = True
-                sequence, verdict = struct.unpack("<HH", reply[-4:]) if reply else (None, Verdict.DAMAGED)
-                if reply is None or verdict == Verdict.DAMAGED:
-                    break
-                if sequence != self._sequence:  # an earlier request was sent twice, and answered twice
+                if reply is None:
+                    continue
+                sequence, verdict = struct.unpack("<HH", reply[-4:])
+                if verdict == Verdict.DAMAGED or sequence != self._sequence:
                     continue
                 if verdict == Verdict.REFUSED:
                     raise Refused(f"{self.name}: the board refused to {operation.name.lower()} at 0x{address:x}")
