@@ -49,10 +49,11 @@ def synthesise(
     script = [
         "read_verilog -sv -defer -DYOLITH_DSP48E1 " + " ".join(f'"{path}"' for path in sources),
         *(f"chparam -set {name} {value} $abstract\\{top}" for name, value in parameters.items()),
-        f"{_RECIPE} -top {top} -run :map_dsp",
+        f"{_RECIPE} -top {top} -run :prepare",
+        "proc; flatten",
         # `src` is the one attribute that survives mapping, so it carries each register's block through.
         *(f'setattr -set src "<{index}>" c:{glob}' for index, (_, glob) in reversed(list(enumerate(blocks)))),
-        f"{_RECIPE} -top {top} -run map_dsp:",
+        f"{_RECIPE} -top {top} -run prepare:",
         f"json -o {netlist.name} {top}",
         "read_verilog -lib -specify -overwrite +/xilinx/cells_sim.v",
         "sta",

@@ -17,7 +17,7 @@ module yolith_fused_pool #(
     output logic [127:0]               out
 );
   logic [127:0] left_q, right_q, pair, pair_q, above_q, block;
-  logic [127:0] upper_row[COLUMNS];
+  (* ram_style = "distributed" *) logic [127:0] upper_row[COLUMNS];
   logic [$clog2(COLUMNS)-1:0] index_q, late_index_q;
   logic [1:0] pair_valid_q, passes_q, pools_q;
 
