@@ -117,6 +117,10 @@ class Plan:
         while not self.fits(1, ceil_div(width, fewest)):
             fewest += 1
 
+        whole = self.cost(height, ceil_div(width, fewest))
+        if self.resident and whole.overlapped:
+            return split(range(width), fewest)
+
         def cycles(count: int) -> float:
             cost = self.cost(height, ceil_div(width, count))
             moved = cost.read_bytes + cost.written_bytes + (not self.resident) * cost.bands * self.weight_beats * BEAT
@@ -171,11 +175,11 @@ class Plan:
         per_word = {InputFormat.MAP: 1, InputFormat.FOCUS: 2, InputFormat.PIXELS: 4}[operation.input_format]
         real_columns = min(self.in_columns(columns), operation.columns.inputs)
         row_bytes = halves * sum(
-            segment.planes * self._charge(ceil_div(real_columns, per_word << segment.upsample))
+            segment.planes * self._charge(real_columns, operation.columns.inputs, per_word << segment.upsample)
             for segment in operation.segments
         )
         read = 0 if operation.reads_local else min(self.in_rows(rows), operation.rows.inputs) * row_bytes
-        output = rows * self.out_planes * self._charge(columns)
+        output = rows * self.out_planes * self._charge(columns, operation.columns.outputs)
         return Cost(
             band_rows=band_rows,
             bands=bands,
@@ -190,10 +194,11 @@ class Plan:
             overlapped=holds(2, band_rows),
         )
 
-    def _charge(self, words: int) -> int:
-        """On average, for a row that starts at any word unless its length keeps it aligned."""
-        size, unit = words * WORD, self.target.memory.charge_bytes
-        return size if size % unit == 0 else size + unit - WORD
+    def _charge(self, columns: int, width: int, per_word: int = 1) -> int:
+        """For part of a row, on average: it may start at any word, unless it and the whole row are whole units."""
+        size, pitch = (ceil_div(each, per_word) * WORD for each in (columns, width))
+        unit = self.target.memory.charge_bytes
+        return size if size % unit == pitch % unit == 0 else size + unit - WORD
 
 
 def split(whole: range, count: int) -> list[range]:
