@@ -59,6 +59,11 @@ regress: $(STAMP) ## [SEEDS=] [TARGET=] [NET= IMAGE=] the UVM regression, with c
 	OMP_NUM_THREADS=1 $(PYTHON) -m scripts.regress -n auto --dist worksteal --seeds $(or $(SEEDS),2) $(BENCH_OPTIONS) \
 		$(if $(TARGET),--target $(TARGET))
 
+.PHONY: formal
+formal: $(STAMP) ## proofs by induction, and the packed MAC at every corner
+	OMP_NUM_THREADS=1 $(PYTHON) -m pytest tb/formal/proofs.py tb/blocks/test_packed_mac.py --sim icarus --long \
+		-n auto --dist worksteal -ra
+
 BENCH_OPTIONS = $(if $(SEED),--seed $(SEED)) $(if $(NET),"--net=$$NET") $(if $(IMAGE),"--image=$$IMAGE")
 
 golden: $(STAMP) $(if $(IMAGE),,$(DEMO_IMAGE)) ## [NET= IMAGE=] the integer reference layer by layer, in build/golden/

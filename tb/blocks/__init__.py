@@ -1,0 +1,1 @@
+"""A bench for each block of the core. docs/benches.md lists them."""

@@ -1,0 +1,54 @@
+"""The small parts that never stall."""
+
+import pytest
+
+from tb.blocks.script import Script
+
+
+@pytest.mark.parametrize("cycles", [0, 1, 4])
+def test_delay(play, rng, cycles):
+    script = Script(rst=0, **{"in": 0})
+    line = [0] * cycles
+    for cycle in range(200):
+        value, reset = rng.integers(256), rng.random() < 0.05
+        script.drive(cycle, rst=reset, **{"in": value})
+        script.expect(cycle, out=[*line, value][0])
+        line = [0] * cycles if reset else [*line, value][1:]
+    play("yolith_delay", {"WIDTH": 8, "CYCLES": cycles}, script)
+
+
+def test_loop(play, rng):
+    script, cycle = Script(rst=0, step=0, last_index=0), 0
+    for last_index in (0, 0, 1, 15, 5, 0, 2):
+        for index in range(last_index + 1):
+            for step in [0] * rng.integers(3) + [1]:
+                script.drive(cycle, step=step, last_index=last_index)
+                script.expect(cycle, index=index, last=index == last_index)
+                cycle += 1
+    play("yolith_loop", {"WIDTH": 4}, script)
+
+
+@pytest.mark.parametrize("initial", [0, 4])
+def test_credits(play, rng, initial):
+    script, count = Script(rst=0, give=0, take=0), initial
+    for cycle in range(400):
+        take = count > 0 and rng.random() < (0.3, 0.7)[cycle // 50 % 2]
+        give = count - take < 7 and rng.random() < 0.5
+        script.drive(cycle, give=give, take=take)
+        script.expect(cycle, available=count > 0)
+        count += int(give) - int(take)
+    play("yolith_credits", {"WIDTH": 3, "INITIAL": initial}, script)
+
+
+@pytest.mark.parametrize("depth", [16, 256], ids=["lut", "block"])
+def test_ram(play, rng, depth):
+    script, memory = Script(), {}
+    for cycle in range(4 * depth):
+        write, address, value = rng.random() < 0.7, rng.integers(depth), rng.integers(2**32)
+        read = rng.choice([rng.integers(depth), script.inputs[cycle - 1].get("write_address", 0)])
+        script.drive(cycle, write=write, write_address=address, write_data=value, read_address=read)
+        if read in memory and not (write and read == address):
+            script.expect(cycle + 2, read_data=memory[read])
+        if write:
+            memory[address] = value
+    play("yolith_ram", {"WIDTH": 32, "DEPTH": depth}, script)

@@ -1,0 +1,140 @@
+"""The array alone, and from the ring's window to the finished sums."""
+
+from math import ceil, log2
+
+import numpy as np
+import pytest
+
+from tb.blocks.script import Script
+from tb.blocks.stimulus import signed, weight_beats, weights
+from tb.blocks.words import encode, pack
+from tb.golden.blocks import dot_products, maxima
+
+RING_LATENCY = 5
+BAND = 8
+
+
+def array_latency(terms):
+    return 7 + ceil(log2(ceil(terms / 4)))
+
+
+def modes(parameters):
+    """`wide`, and the bits of an activation and of a weight."""
+    return [(0, 8, 8), (1, 16, parameters["WEIGHT_BITS"])][: parameters["ACT_BITS"] // 8]
+
+
+@pytest.mark.parametrize(
+    ("terms", "out", "act_bits", "weight_bits"), [(4, 4, 8, 8), (35, 2, 8, 8), (21, 4, 16, 8), (18, 4, 16, 16)]
+)
+def test_array(play, rng, terms, out, act_bits, weight_bits):
+    """Weights are shifted in at the first cycle allowed, and swapped in at the first cycle after that or later."""
+    parameters = {"TERMS": terms, "OUT": out, "ACT_BITS": act_bits, "WEIGHT_BITS": weight_bits}
+    script, cycle = Script(shift=0, clear=0, swap=0), 0
+    for wide, bits, bits_of_weight in modes(parameters):
+        script.drive(cycle, wide=wide)
+        shadow_free = cycle
+        for turn in range(16):
+            matrix = weights(rng, bits_of_weight, (out >> wide, terms))
+            matrix[:, rng.choice([terms, rng.integers(terms)]) :] = 0
+            activations = signed(rng, bits, (rng.integers(1, 12), terms))
+            if turn < 2:  # the greatest sums of both signs
+                matrix[:], activations[:] = (2 ** (bits_of_weight - 1) - 1) * (-1) ** turn, -(2 ** (bits - 1))
+            beats = weight_beats(matrix, parameters, wide)
+            for index, beat in enumerate(beats):
+                script.pulse(shadow_free + index, shift=1, clear=index == 0, weight_beat=beat)
+            cycle = max(cycle, shadow_free + len(beats))
+            script.pulse(cycle, swap=1)
+            shadow_free = cycle + 3
+            for pixel, sums in zip(activations, dot_products(activations[:, None], matrix), strict=True):
+                script.drive(cycle, activations=pack(pixel, act_bits))
+                script.expect(cycle + array_latency(terms), sums=pack(sums, 32 << wide))
+                cycle += 1
+        cycle += array_latency(terms)
+    play("yolith_array", parameters, script)
+
+
+class Passes:
+    """Adds passes to a script of yolith_datapath, as closely as the pass gate could."""
+
+    def __init__(self, rng, parameters):
+        self.rng, self.parameters = rng, parameters
+        self.taps, self.inputs = parameters["TAPS"], parameters["IN"]
+        self.to_array = RING_LATENCY + (self.inputs < 16)
+        self.script = Script(rst=0, valid=0, first_pixel=0, weight_valid=0, first_beat=0, read_address=0, wide=0)
+        self.script.otherwise(completed=0, shadow_free=0)
+        self.cycle = self.shadow_free = self.results = 0
+
+    def sliced(self, windows, is_window, index):
+        """[pixel, term] from [pixel, tap, channel]."""
+        terms = windows[:, :, self.inputs * index : self.inputs * (index + 1)].reshape(len(windows), -1).copy()
+        if self.taps == 9 and not is_window:
+            run = 8 * self.inputs
+            terms[:, :run] = windows.reshape(len(windows), -1)[:, run * index : run * (index + 1)]
+        return terms
+
+    def add(self, windows, bits, beats, tag, is_window=1, index=0):
+        """Returns the cycle of the first pixel."""
+        for cycle, beat in enumerate(beats, self.shadow_free):
+            self.script.pulse(cycle, weight_valid=1, first_beat=cycle == self.shadow_free, weight_beat=beat)
+        start = max(self.cycle, self.shadow_free + len(beats))
+        self.script.drive(start, tag=encode("tag_t", **tag), is_window=is_window, slice=index)
+        for cycle, window in enumerate(windows, start):
+            self.script.pulse(cycle, valid=1, first_pixel=cycle == start)
+            self.script.drive(cycle + RING_LATENCY, window=pack(window.ravel(), bits))
+        self.script.expect(start + self.to_array - 2, shadow_free=1)
+        self.cycle, self.shadow_free = start + len(windows), start + self.to_array + 2
+        return start
+
+    def finish(self, start, results, bits):
+        """Reads each pixel in the cycle after it is announced."""
+        for cycle, pixel in enumerate(results, start + self.to_array + array_latency(self.taps * self.inputs) + 2):
+            self.script.expect(cycle, completed=1)
+            self.script.drive(cycle + 1, read_address=self.results % (2 * BAND))
+            self.script.expect(cycle + 3, read_data=pack(pixel, 4 * bits))
+            self.results += 1
+
+    def convolve(self, pixels, count, wide, bits, weight_bits):
+        rng, channels, parts, results = self.rng, 128 // bits, 16 // self.parameters["OUT"], []
+        for part in range(parts):
+            terms, filters = [], []
+            for turn in range(count):
+                windows = signed(rng, bits, (pixels, self.taps, channels))
+                is_window, index = rng.integers(2), rng.integers(channels // self.inputs)
+                terms.append(self.sliced(windows, is_window, index))
+                filters.append(weights(rng, weight_bits, (channels // parts, self.taps * self.inputs)))
+                last = turn == count - 1
+                tag = {"first": turn == 0, "last": last, "completes": last and part == parts - 1, "part": part}
+                start = self.add(windows, bits, weight_beats(filters[-1], self.parameters, wide), tag, is_window, index)
+            results.append(dot_products(np.hstack(terms)[:, None], np.hstack(filters)))
+        self.finish(start, np.hstack(results), bits)
+
+    def pool(self, pixels, count, bits):
+        windows = np.minimum(*signed(self.rng, bits, (2, count, pixels, self.taps, 128 // bits)))
+        windows >>= self.rng.integers(bits, size=128 // bits)
+        for turn, each in enumerate(windows):
+            last = turn == count - 1
+            start = self.add(each, bits, [], {"pool": 1, "first": turn == 0, "last": last, "completes": last})
+        self.finish(start, maxima(np.concatenate(windows.swapaxes(1, 2))).astype(int) + 2 ** (bits - 1), bits)
+
+
+@pytest.mark.parametrize(
+    ("taps", "inputs", "out", "act_bits", "weight_bits"),
+    [(9, 4, 2, 8, 8), (1, 16, 16, 8, 8), (9, 2, 4, 16, 16), pytest.param(9, 4, 8, 16, 8, marks=pytest.mark.long)],
+)
+def test_datapath(play, rng, taps, inputs, out, act_bits, weight_bits):
+    parameters = {
+        "TAPS": taps,
+        "IN": inputs,
+        "OUT": out,
+        "BAND": BAND,
+        "ACT_BITS": act_bits,
+        "WEIGHT_BITS": weight_bits,
+    }
+    passes = Passes(rng, parameters)
+    for wide, bits, bits_of_weight in modes(parameters):
+        passes.script.drive(passes.cycle, wide=wide)
+        for pixels, count in ((BAND, 2), (1, 3), (5, 1)):
+            passes.convolve(pixels, count, wide, bits, bits_of_weight)
+            passes.pool(pixels, count, bits)
+        passes.cycle += 30
+    play("yolith_datapath", parameters, passes.script)

@@ -1,0 +1,108 @@
+"""The instruction RAM with its checks, and a unit's queue of instructions."""
+
+import random
+
+import cocotb
+import pytest
+
+from tb.blocks.bench import PACES, Agent, Bench, Source, chance, job
+from tb.blocks.script import Script
+from tb.blocks.words import pack, unpack
+from tb.golden.instructions import Instruction
+from yolith.hardware import isa
+from yolith.hardware.isa import Opcode
+
+SIZES = {"BAND": 64, "RING0": 256, "RING1": 1024, "INSTRUCTIONS": 64}
+DISPATCHED = 5, 9
+LOCAL = isa.LOCAL << isa.OFFSET_BITS
+POOLED = {"fused_pool": 1, "last_column": 1, "last_band_row": 1, "last_tail_row": 1}
+
+
+def verdicts(full):
+    """Changes to a plain convolution, on both sides of each limit. `full`: two engines, 16 bits and a local RAM."""
+    yield {"wide": 1}, full  # first, since that one sets the frame's width
+    yield {"wide": 1}, False
+    yield {"wide": 1, "opcode": Opcode.END}, full
+    yield from (({"opcode": opcode}, opcode in Opcode) for opcode in range(16))
+    yield from (({"reserved": 1 << bit}, False) for bit in (0, isa.BITS["reserved"] - 1))
+    yield from (
+        ({name: value}, value < 3) for name in ("input_format", "table_count", "band_phase") for value in (2, 3)
+    )
+    yield from (({name: LOCAL}, full) for name in ("source0", "target0"))
+    yield {"window": 1}, True
+    yield {"engine": 1, "window": 1}, False
+    yield POOLED, True
+    yield from ((POOLED | {name: 2}, False) for name in ("last_column", "last_band_row", "last_tail_row"))
+    yield POOLED | {"add_residual": 1}, False
+    for beyond in (0, 1):
+        yield from (({f"wait{engine}": count + beyond}, not beyond) for engine, count in enumerate(DISPATCHED))
+        yield from (({name: SIZES["BAND"] - 1 + beyond}, not beyond) for name in ("last_band_pixel", "last_tail_pixel"))
+        yield {"line_words": SIZES["RING0"] + beyond}, not beyond
+        yield {"engine": 1, "line_words": SIZES["RING1"] + beyond}, full and not beyond
+
+
+@pytest.mark.parametrize("full", [True, False], ids=["full", "plain"])
+def test_decoder(play, rng, full):
+    program = [(Instruction(**{"opcode": Opcode.CONV} | fields), legal) for fields, legal in verdicts(full)]
+    program.append((Instruction(opcode=Opcode.CONV), True))
+    program.append(
+        (Instruction(**{name: int(rng.integers(1 << bits)) for name, bits in isa.BITS.items()} | {"opcode": 0}), False)
+    )
+    script = Script(wide_frame=0, dispatched=pack(DISPATCHED, 12), pc=0)
+    words = [
+        (index, *each)
+        for index, (instr, _) in enumerate(program)
+        for each in enumerate(unpack(int(instr), 32, isa.WORDS))
+    ]
+    for cycle, (index, word, value) in enumerate(rng.permutation(words)):
+        script.pulse(cycle, write=1, write_index=index, write_word=word, write_data=value)
+    beyond = SIZES["INSTRUCTIONS"] + len(program) - 2, (program[-2][0], False)
+    for pc, (instr, legal) in [*enumerate(program), beyond]:
+        cycle += 4
+        script.drive(cycle, pc=pc)
+        script.expect(cycle + 2, instr=instr)
+        script.expect(cycle + 4, legal=legal)
+    play("yolith_decoder", SIZES | {"ENGINES": 1 + full, "ACT_BITS": 8 << full, "HAS_LOCAL": int(full)}, script)
+
+
+class Unit(Agent):
+    """Works on the head for a while, as the engines' counts creep up."""
+
+    def __init__(self, bench, instructions, stall):
+        super().__init__(bench)
+        self.todo, self.stall, self.retired, self.shown = list(instructions), stall, [0, 0], False
+        self.shown_early = 0
+        bench.set(instr_done=0, retired=0)
+
+    def drive(self):
+        self.retired[random.randrange(2)] += chance(0.3)
+        self.bench.set(retired=pack(self.retired, 12), instr_done=self.shown and not chance(self.stall))
+
+    def sample(self):
+        bench = self.bench
+        assert bench["instr_valid"] or not self.shown, "the head vanished"
+        if bench["instr_valid"]:
+            assert bench["instr"] == int(self.todo[0])
+            self.shown_early += self.todo[0].wait0 > self.retired[0] or self.todo[0].wait1 > self.retired[1]
+        self.shown = bench["instr_valid"] and not bench["instr_done"]
+        del self.todo[: bench["instr_done"]]
+
+
+@cocotb.test()
+@cocotb.parametrize(pace=PACES)
+async def queue_shows_each_head_when_it_may(dut, pace):
+    waits = [{"wait0": random.randint(0, 2 * index), "wait1": random.randint(0, 2 * index)} for index in range(25)]
+    instructions = [
+        Instruction(opcode=index % 16, residual=random.getrandbits(28), **each) for index, each in enumerate(waits)
+    ]
+    bench = Bench(dut)
+    Source(bench, "push", "has_room", "instr_in", instructions, pace.idle)
+    unit = Unit(bench, instructions, pace.stall)
+    await bench.reset()
+    await bench.until(lambda: not unit.todo, then=5)
+    assert bool(unit.shown_early) != job().DEPENDENT
+
+
+@pytest.mark.parametrize("dependent", [0, 1])
+def test_instr_queue(block, dependent):
+    block("yolith_instr_queue", {"DEPENDENT": dependent})

@@ -1,0 +1,107 @@
+"""From a finished sum to an output value: each of the two steps, and the lanes that hold both."""
+
+import numpy as np
+import pytest
+
+from tb.blocks import stimulus
+from tb.blocks.script import Script
+from tb.blocks.words import pack
+from tb.golden import blocks as golden
+from yolith.qgraph import TOTAL_BITS
+
+REQUANTIZE, ACTIVATE, LANES = 9, 8, 20  # cycles; the lanes take their turns on top
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+def test_requantize(play, rng, bits):
+    sums, scales = stimulus.sums_and_scales(rng, bits, 1500, 1)
+    limit = 1 << TOTAL_BITS[bits] - 1
+    edges = [  # a sum and its scale: halves that round, the edges of `normal`, and the limits of a total
+        *((total, 0, 1 << 16, 9) for total in range(-4, 5)),
+        *((sign * 2**24 + step, 0, 2**14 + 1, 16) for sign in (1, -1) for step in (-600, -1, 0, 1, 600)),
+        *((total, 0, 2**17 - 1, shift) for total in (-limit, limit - 1) for shift in range(4 * bits)),
+    ]
+    sums, scales = np.append(sums, np.array(edges)[:, 0]), np.concatenate([scales, np.array(edges)[:, 1:]])
+    levels = golden.levels(sums, scales)
+    assert {-(2**15), 2**15 - 1} < set(levels) and len(set(levels)) > 500
+    script = Script()
+    for cycle, (total, scale, level) in enumerate(zip(sums, scales, levels, strict=True)):
+        script.drive(cycle, sum=pack([total], TOTAL_BITS[bits]), scale=stimulus.scale_word(*scale))
+        script.expect(cycle + REQUANTIZE, level=pack([level], 16))
+    play("yolith_requantize", {"SUM_BITS": TOTAL_BITS[bits]}, script)
+
+
+def load_tables(script, rng):
+    """Returns the two tables, and the cycle after their last word."""
+    tables = [stimulus.table(rng) for _ in range(2)]
+    for address, word in enumerate(stimulus.table_words(np.concatenate(tables))):
+        script.pulse(address, table_write=1, table_address=address, table_word=word)
+    return tables, address + 1
+
+
+def test_activate(play, rng):
+    """Every entry of both tables, in both widths."""
+    script = Script()
+    tables, cycle = load_tables(script, rng)
+    for bits in (8, 16):
+        script.drive(cycle, wide=bits == 16)
+        rows = []
+        for second, multiplier in ((0, 0), (0, 2**24 - 1), (0, 2 ** (15 - bits // 2) + 3), (1, rng.integers(2**11))):
+            levels = (np.arange(-128, 128) << 8) + stimulus.signed(rng, 8, 256) + 128
+            residual = stimulus.signed(rng, bits, 256)
+            outputs = golden.activations(levels, tables[second], residual, int(multiplier), bits)
+            rows += [(second, multiplier, *row) for row in zip(levels, residual, outputs, strict=True)]
+        assert {-(2 ** (bits - 1)), 2 ** (bits - 1) - 1} < {row[-1] for row in rows}
+        for second, multiplier, level, addend, output in rng.permutation(rows):
+            script.drive(cycle, second_table=second, residual_multiplier=multiplier)
+            script.drive(cycle, level=pack([level], 16), residual=pack([addend], 16))
+            script.expect(cycle + ACTIVATE, out=pack([output], bits))
+            cycle += 1
+        cycle += ACTIVATE
+    play("yolith_activate", {}, script)
+
+
+@pytest.mark.parametrize(("lanes", "act_bits"), [(2, 8), (8, 8), (4, 16)])
+def test_lanes(play, rng, lanes, act_bits):
+    """Four planes' scales arrive before any is used. `sums` is noise outside the cycles in which it is assumed."""
+    turns = 16 // lanes
+    script = Script(rst=0, wide=0, start=0, scale_valid=0)
+    script.otherwise(word_valid=0, plane_done=0)
+    tables, cycle = load_tables(script, rng)
+    for bits in (8, act_bits):
+        script.drive(cycle, wide=bits == 16)
+        settings = [(second, stimulus.residual_multiplier(rng, bits)) for second in (0, 1, 1, 0)]
+        planes = [stimulus.plane(rng, lanes, bits, tables[i], m, 1, rng.integers(1, 6)) for i, m in settings]
+        for beat in (beat for plane in planes for beat in plane.scales):
+            script.pulse(cycle, scale_valid=1, scale_beat=beat)
+            cycle += 1
+        for (second, multiplier), plane in zip(settings, planes, strict=True):
+            for pixel, (sums, residual, word) in enumerate(zip(plane.sums, plane.residual, plane.outputs, strict=True)):
+                last = pixel == len(plane.sums) - 1
+                script.pulse(cycle, start=1, ends_plane=last, second_table=second)
+                script.pulse(cycle, residual=residual, residual_multiplier=multiplier)
+                script.drive(cycle + 2, sums=sums)
+                script.drive(cycle + 2 + turns, sums=int.from_bytes(rng.bytes(64)))
+                script.expect(cycle + 2 + turns, plane_done=last)
+                script.expect(cycle + turns + LANES, word_valid=1, word=word)
+                cycle += turns + int(rng.choice([0, 0, 1, 5]))
+        cycle += LANES
+    play("yolith_lanes", {"LANES": lanes, "ACT_BITS": act_bits}, script)
+
+
+def test_fused_pool(play, rng):
+    script, cycle = Script(rst=0, in_valid=0, pool=0, column=0), 0
+    script.otherwise(out_valid=0)
+    for bits in (8, 16):
+        script.drive(cycle, wide=bits == 16)
+        for pool, rows, columns in ((1, 4, 2), (0, 3, 3), (1, 2, 32), (1, 6, 6), (0, 1, 1), (1, 2, 2)):
+            values = stimulus.signed(rng, bits, (128 // bits, rows, columns))
+            outputs = golden.pooled(values, 2) if pool else values
+            for row, column in np.ndindex(rows, columns):
+                script.pulse(cycle, in_valid=1, pool=pool, odd_row=row % 2, column=column)
+                script.pulse(cycle, **{"in": pack(values[:, row, column], bits)})
+                if not pool or row % 2 == column % 2 == 1:
+                    script.expect(cycle + 3, out_valid=1, out=pack(outputs[:, row >> pool, column >> pool], bits))
+                cycle += int(rng.choice([1, 1, 1, 2, 5]))
+        cycle += 3
+    play("yolith_fused_pool", {"COLUMNS": 16}, script)

@@ -1,0 +1,46 @@
+"""The three lists of segments that an instruction moves."""
+
+import random
+
+import cocotb
+import pytest
+
+from tb.blocks.bench import FLAT_OUT, Bench, Pace, Sink, gaps, instruction_source, job
+from tb.blocks.words import encode_segment
+from tb.golden.instructions import Instruction, input_segments, output_segments, side_segments
+from yolith.hardware import isa
+
+
+def random_instruction():
+    """Short loops, with every address and pitch at full width."""
+    instr = Instruction(**{name: random.getrandbits(bits) for name, bits in isa.BITS.items()})
+    for name in ("last_plane0", "last_band", "last_out_plane", "last_target0_plane", "table_count"):
+        setattr(instr, name, random.randrange(3))
+    instr.last_plane = instr.last_plane0 + random.randrange(3)
+    instr.last_real_row = instr.pad_top + random.randrange(4)
+    instr.last_band_row, instr.last_tail_row = (random.randrange(4) | instr.fused_pool for _ in range(2))
+    return instr
+
+
+@cocotb.test()
+@cocotb.parametrize(pace=[FLAT_OUT, Pace(0.6, 0.6)])
+async def lists_every_segment(dut, pace):
+    bench, instructions = Bench(dut), [random_instruction() for _ in range(25)]
+    source = instruction_source(bench, instructions, pace.idle)
+    sink = Sink(bench, "segment_valid", "segment_ready", "segment", pace.stall)
+    started = Sink(bench, "started" if job().expected is input_segments else "instr_done")
+    await bench.reset()
+    await bench.until(lambda: not source.items, then=10)
+    assert sink.items == [encode_segment(segment) for instr in instructions for segment in job().expected(instr)]
+    assert len(started.items) == len(instructions)
+    if pace == FLAT_OUT:
+        assert min(gaps(sink.cycles)) == 2
+
+
+def test_input_walker(block):
+    block("yolith_input_walker", {}, {"expected": input_segments})
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_output_walker(block, side):
+    block("yolith_output_walker", {"SIDE": side}, {"expected": side_segments if side else output_segments})

@@ -1,0 +1,19 @@
+// yolith_dsp beside instantiated_dsp: the same file with YOLITH_DSP48E1 defined, which the bench supplies.
+module dsp_twins #(
+    parameter bit CASCADE = 1'b0
+) (
+    input  wire         clk,
+    input  wire         load,
+    input  wire  [24:0] a,
+    input  wire  [24:0] d,
+    input  wire  [17:0] b,
+    input  wire  [47:0] c,
+    input  wire  [47:0] cascade_in,
+    output logic [47:0] twin_p,
+    output logic [47:0] twin_cascade,
+    output logic [47:0] primitive_p,
+    output logic [47:0] primitive_cascade
+);
+  yolith_dsp #(.CASCADE(CASCADE)) twin (.p(twin_p), .cascade_out(twin_cascade), .*);
+  instantiated_dsp #(.CASCADE(CASCADE)) instantiated (.p(primitive_p), .cascade_out(primitive_cascade), .*);
+endmodule

@@ -1,0 +1,108 @@
+"""Each proof holds by induction, reaches its covers, and fails on a seeded fault.
+
+`make formal` runs this file. Its name keeps it out of `make test`.
+"""
+
+import shutil
+from typing import NamedTuple
+
+import pytest
+
+from tb.formal.solver import Model
+
+INDUCTION = 3  # cycles
+FAULT_CYCLES = 14
+
+
+class Proof(NamedTuple):
+    top: str
+    parameters: dict[str, int]
+    cover_cycles: int
+
+
+PROOFS = {
+    "skid": Proof("skid_proof", {}, 6),
+    "fifo-2": Proof("fifo_proof", {"DEPTH": 2}, 8),
+    "fifo-8": Proof("fifo_proof", {"DEPTH": 8}, 14),
+    "fifo-64": Proof("fifo_proof", {"DEPTH": 64}, 70),
+    "requester-32": Proof("requester_proof", {"BURST": 32}, 10),
+    "requester-8": Proof("requester_proof", {"BURST": 8}, 14),
+    "port-256": Proof("port_proof", {"ENGINES": 2, "AXI_BITS": 256, "LOCAL": 0}, 14),
+    "port-64-local": Proof("port_proof", {"ENGINES": 1, "AXI_BITS": 64, "LOCAL": 16}, 14),
+}
+
+
+class Fault(NamedTuple):
+    proof: str
+    breaks: str
+    file: str
+    right: str
+    wrong: str
+
+
+FAULTS = [
+    Fault("skid", "watched_is_spare", "common/yolith_skid.sv", "if (in_ready) spare_q", "if (in_valid) spare_q"),
+    Fault(
+        "fifo-2",
+        "in_order",
+        "common/yolith_fifo.sv",
+        "if (pop) out_data <= memory[read_q]",
+        "if (pop) out_data <= in_data",
+    ),
+    Fault(
+        "fifo-64",
+        "stable_while_stalled",
+        "common/yolith_fifo.sv",
+        "if (advance && fetched_q) out_data",
+        "if (fetched_q) out_data",
+    ),
+    Fault("requester-32", "within_a_block", "dma/yolith_burst_splitter.sv", "[BITS-1:0] <= room;", "[BITS-1:0] <= '1;"),
+    Fault("port-256", "no_4kb_crossing", "dma/yolith_axi_address.sv", "issued_burst.address[7:1], 5'd0", "7'h7f, 5'd0"),
+    Fault(
+        "port-256",
+        "stable_while_stalled",
+        "dma/yolith_axi_address.sv",
+        "if (axi_ready) axi_valid",
+        "if (axi_ready || flush) axi_valid",
+    ),
+    Fault(
+        "port-256",
+        "wlast_ends_its_burst",
+        "dma/yolith_axi_write.sv",
+        "{sending_local, last, chosen}",
+        "{sending_local, last || flush, chosen}",
+    ),
+    Fault(
+        "port-64-local",
+        "at_most_16_beats",
+        "dma/yolith_memory_port.sv",
+        "8'(ar_last_beat) << $clog2(PIECES)",
+        "8'(ar_last_beat) << PIECES",
+    ),
+    Fault("port-64-local", "wlast_ends_its_burst", "dma/yolith_axi_narrow.sv", "w_last && write_q == '1", "w_last"),
+]
+
+
+@pytest.fixture
+def folder(request):
+    return request.config.rootpath / "build/formal" / request.node.callspec.id
+
+
+@pytest.mark.parametrize("name", PROOFS)
+def test_holds_and_is_covered(name, request, folder):
+    top, parameters, cover_cycles = PROOFS[name]
+    model = Model(top, parameters, request.config.getoption("rtl"), folder)
+    assert model.broken_from_reset(INDUCTION + 1) == [], f"the waves are in {folder}"
+    assert model.broken_in_induction(INDUCTION) == [], f"the waves are in {folder}"
+    assert model.unreached_covers(cover_cycles) == []
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: f"fault-{fault.proof}-{fault.breaks}")
+def test_fails_on_a_seeded_fault(fault, request, folder, tmp_path):
+    rtl = shutil.copytree(request.config.getoption("rtl"), tmp_path / "rtl")
+    source = (rtl / fault.file).read_text(encoding="utf-8")
+    assert source.count(fault.right) == 1, "the fault no longer fits its file"
+    (rtl / fault.file).write_text(source.replace(fault.right, fault.wrong), encoding="utf-8")
+    top, parameters, _ = PROOFS[fault.proof]
+    broken = Model(top, parameters, rtl, folder).broken_from_reset(FAULT_CYCLES)
+    assert any(fault.breaks in name for name in broken), broken

@@ -1,0 +1,22 @@
+// yolith_skid keeps order, loses nothing, and is ready whenever it holds fewer than two entries.
+module skid_proof (
+    input wire       clk,
+    input wire       rst,
+    input wire       watch,
+    input wire       in_valid,
+    input wire [7:0] in_data,
+    input wire       out_ready
+);
+  logic [7:0] out_data, held, ahead, watched;
+  logic [1:0] hidden;
+  logic in_ready, out_valid, live, watching;
+
+  yolith_skid #(.WIDTH(8)) dut (.*);
+  ordered_stream #(.WIDTH(8), .CAPACITY(2), .LATENCY(1)) stream (.*);
+
+  always_comb
+    if (live) begin
+      ready_unless_full : assert (in_ready == (held != 8'd2));
+      watched_is_spare : assert (!(watching && ahead == 8'd1) || dut.spare_q == watched);
+    end
+endmodule

@@ -1,0 +1,166 @@
+"""What an instruction asks of each unit, from the meaning of its fields: addresses and orders, and no arithmetic.
+
+Words are Python integers. Nothing here needs PyTorch, so a simulator can import it.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from yolith.hardware import isa
+from yolith.hardware.isa import InputFormat, Opcode
+from yolith.hardware.targets import Engine
+
+TABLE_WORDS = 128
+FOLD = 8  # planes in the taps of a nine-tap engine, where they are not a window
+
+
+class Instruction(SimpleNamespace):
+    """Fields that are left out are zero."""
+
+    def __init__(self, **fields: int) -> None:
+        super().__init__(**dict.fromkeys(isa.BITS, 0) | fields)
+
+    def __int__(self) -> int:
+        return int.from_bytes(isa.encode(vars(self)).tobytes(), "little")
+
+    def band_rows(self, band: int) -> int:
+        return 1 + (self.last_tail_row if band == self.last_band else self.last_band_row)
+
+
+class Segment(NamedTuple):
+    address: int
+    last_word: int
+    retires: int = 0
+
+    @property
+    def words(self) -> range:
+        return range(self.address, self.address + self.last_word + 1)
+
+
+def _segment(address: int, last_word: int) -> Segment:
+    return Segment(address % (1 << isa.ADDRESS_BITS), last_word)
+
+
+def bursts(segment: Segment, longest: int) -> list[Segment]:
+    words = segment.words
+    starts = [address for address in words if address == words.start or address % longest == 0]
+    spans = zip(starts, [*starts[1:], words.stop], strict=True)
+    return [Segment(start, stop - start - 1, segment.retires & (stop == words.stop)) for start, stop in spans]
+
+
+def _source(instr: Instruction, name: str, plane: int) -> int:
+    return getattr(instr, f"{name}{int(plane > instr.last_plane0)}")
+
+
+def _input_segment(instr: Instruction, row: int, plane: int) -> Segment:
+    """`row` counts in the padded input."""
+    row -= instr.pad_top
+    row = (row + instr.row_phase) // 2 if _source(instr, "upsample", plane) else row
+    within = plane - (instr.last_plane0 + 1) * (plane > instr.last_plane0)
+    offset = within * _source(instr, "plane_pitch", plane) + row * _source(instr, "row_pitch", plane)
+    return _segment(_source(instr, "source", plane) + offset, _source(instr, "last_word", plane))
+
+
+def input_segments(instr: Instruction) -> list[Segment]:
+    rows = range(instr.pad_top, instr.last_real_row + 1)
+    return [_input_segment(instr, row, plane) for row in rows for plane in range(instr.last_plane + 1)]
+
+
+def _rows_written(instr: Instruction, plane_address: Callable[[int], int]) -> list[Segment]:
+    return [
+        _segment(
+            plane_address(plane) + band * instr.out_band_pitch + row * instr.out_row_pitch,
+            instr.last_column >> instr.fused_pool,
+        )
+        for band, plane in product(range(instr.last_band + 1), range(instr.last_out_plane + 1))
+        for row in range(instr.band_rows(band) >> instr.fused_pool)
+    ]
+
+
+def output_segments(instr: Instruction) -> list[Segment]:
+    def plane_address(plane: int) -> int:
+        beyond = plane - instr.last_target0_plane - 1
+        base, planes = (instr.target0, plane) if beyond < 0 else (instr.target1, beyond)
+        return base + planes * instr.out_plane_pitch
+
+    *others, last = _rows_written(instr, plane_address)
+    return [*others, last._replace(retires=1)]
+
+
+def side_segments(instr: Instruction) -> list[Segment]:
+    tables = [Segment(instr.tables, TABLE_WORDS * instr.table_count - 1)] if instr.table_count else []
+    rows = _rows_written(instr, lambda plane: instr.residual + plane * instr.out_plane_pitch)
+    return tables + (rows if instr.add_residual else [])
+
+
+def _repeat(value: int, bits: int) -> int:
+    return sum(value << shift for shift in range(0, 128, bits))
+
+
+def ring_word(instr: Instruction, memory: Callable[[int], int], plane: int, row: int, column: int) -> int:
+    """One pixel of the padded input."""
+    if not (instr.pad_top <= row <= instr.last_real_row and instr.pad_left <= column <= instr.last_real_column):
+        return _repeat(instr.pad_value, 16)
+
+    def fetch(plane: int, per_word: int) -> tuple[int, int]:
+        index, place = divmod(instr.column_phase % per_word + column - instr.pad_left, per_word)
+        return memory(_input_segment(instr, row, plane).address + index), place
+
+    def pixels(plane: int, size: int) -> list[int]:
+        word, place = fetch(plane, 16 // size)
+        return [value - 128 for value in word.to_bytes(16, "little")[size * place : size * (place + 1)]]
+
+    if instr.input_format == InputFormat.MAP:
+        return fetch(plane, 1 + _source(instr, "upsample", plane))[0]
+    values = pixels(0, 4) if instr.input_format == InputFormat.PIXELS else pixels(0, 8) + pixels(1, 8)
+    data = b"".join(value.to_bytes(1 + instr.wide, "little", signed=True) for value in values)
+    return _repeat(int.from_bytes(data, "little"), 8 * len(data))
+
+
+class Pass(NamedTuple):
+    fields: dict[str, int]  # those of `pass_t` that do not depend on where the ring stands
+    taps: list[tuple[int, int, int] | None]  # plane, row and column of the first pixel's; None if not in use
+
+
+def passes(instr: Instruction, engine: Engine) -> Iterator[Pass]:
+    pool, outputs = instr.opcode == Opcode.MAX_POOL, engine.outputs >> instr.wide
+    last_part = 0 if pool else 16 // engine.outputs - 1
+    lasts = instr.last_band, instr.last_out_plane, last_part, instr.last_group
+    lasts += instr.last_kernel_row, instr.last_kernel_column, instr.last_slice
+    for index in product(*(range(last + 1) for last in lasts)):
+        band, plane, part, group, down, across, word_slice = index
+        starts = [not any(index[level:]) for level in range(4)]
+        ends = [index[level:] == lasts[level:] for level in range(4)]
+        top, source = band * (instr.last_band_row + 1) << instr.stride2, plane if instr.diagonal else group
+        if instr.window:
+            rows = instr.edge_rows if down == instr.last_kernel_row else 7
+            columns = instr.edge_columns if across == instr.last_kernel_column else 7
+            cells = [(i, j, rows >> i & columns >> j & 1) for i, j in product(range(3), repeat=2)]
+            taps = [(source, top + 3 * down + i, 3 * across + j) if used else None for i, j, used in cells]
+        else:
+            planes = [source * min(FOLD, engine.taps) + tap for tap in range(engine.taps)]
+            count = 1 if instr.input_format == InputFormat.FOCUS else instr.last_plane + 1
+            taps = [(each, top + down, across) if each < count and i < FOLD else None for i, each in enumerate(planes)]
+        fields = {
+            "pool": pool,
+            "first": starts[3],
+            "last": ends[3],
+            "completes": ends[2],
+            "part": part,
+            "last_column": instr.last_column,
+            "last_row": instr.band_rows(band) - 1,
+            "last_pixel": instr.band_rows(band) * (instr.last_column + 1) - 1,
+            "window": instr.window,
+            "stride2": instr.stride2,
+            "slice": word_slice + (part * outputs // engine.inputs if instr.diagonal else 0),
+            "last_beat": instr.last_pass_beat,
+            "starts_plane": starts[2],
+            "starts_band": starts[1],
+            "starts_instr": starts[0],
+            "ends_band": ends[1],
+            "ends_instr": ends[0],
+            "hold_weights": instr.resident and (instr.keep or band < instr.last_band),
+        }
+        yield Pass({name: int(value) for name, value in fields.items()}, taps)
