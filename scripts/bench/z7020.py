@@ -1,5 +1,6 @@
 """YOLOv2 on z7020, beside the published designs for that chip."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ from scripts.seeded_darknet import write_weights
 from yolith.compiler import lower
 from yolith.hardware.targets import TARGETS
 from yolith.qgraph import QGraph
+from yolith.vision.images import find_images
 
 TARGET = TARGETS["z7020"]
 PUBLISHED = {"published design": ["180", "36,200 (68%)", "", "110"]}
@@ -23,9 +25,11 @@ def section(shared: Path) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         cfg = darknet / "yolov2-voc.cfg"
         weights = write_weights(cfg, Path(folder, "seeded.weights"))
+        for path in find_images(pictures)[:2]:  # enough for weights that mean nothing
+            shutil.copy(path, folder)
         for side in 416, 320:
             for bits in 16, 8:
-                network = yolith.compile(weights, pictures, target=TARGET.name, cfg=cfg, imgsz=side, act_bits=bits)
+                network = yolith.compile(weights, folder, target=TARGET.name, cfg=cfg, imgsz=side, act_bits=bits)
                 graphs[f"YOLOv2, {side}x{side}, {bits}-bit"] = network.qgraph
     network = yolith.compile(shared / "models/yolov5n.pt", pictures, target=TARGET.name, act_bits=8)
     graphs["YOLOv5n, 640x640, 8-bit"] = network.qgraph

@@ -13,7 +13,7 @@ from yolith.vision.images import read_image
 from yolith.vision.letterbox import letterbox
 
 Z7100 = TARGETS["z7100"]
-FRAME_CYCLES = 2_075_590  # lower it when the core or the compiler gets faster
+FRAME_CYCLES = 2_064_174  # lower it when the core or the compiler gets faster
 
 
 def busy(program, cycles):

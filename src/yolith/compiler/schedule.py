@@ -18,7 +18,8 @@ from yolith.program import HostStep
 from yolith.qgraph import QReorg
 
 MOST_CHUNKS = (4, 2, 1)  # fewer are tried if the instructions do not fit
-NEARBY_ROWS = (0, -1, 1, -2, 2)
+NEARBY_ROWS = (0, -1, 1)
+USABLE_LEAD = 0.5  # of one engine's lead over the other; the rest is lost waiting for the other's rows
 INSTRUCTION_CYCLES = 20  # what an instruction must save to be worth its place
 
 
@@ -93,11 +94,11 @@ def _score(timeline: Timeline, upcoming: list[Plan] | None, most: int) -> float:
 
 
 def _progress(timeline: Timeline, plans: list[Plan]) -> float:
-    """When the engines could both be free, if the one ahead took over work from the other."""
-    weights = [plan.engine.multipliers for plan in plans]
-    free = [timeline.clocks[plan.index].compute for plan in plans]
-    shared = sum(weight * time for weight, time in zip(weights, free, strict=True)) / sum(weights)
-    return max(shared, timeline.memory) + 0.1 * (max(free) - shared)
+    """When the engines could both be free, if the one ahead took over some work from the other."""
+    ahead, behind = (f(plans, key=lambda plan: timeline.clocks[plan.index].compute) for f in (min, max))
+    early, late = timeline.clocks[ahead.index].compute, timeline.clocks[behind.index].compute
+    share = ahead.engine.multipliers / (ahead.engine.multipliers + behind.engine.multipliers)
+    return max(late - USABLE_LEAD * share * (late - early), timeline.memory)
 
 
 def _choices(plans: list[Plan], timeline: Timeline, offsets: tuple[int, ...], chunks: range) -> Iterator[list[Tile]]:
@@ -107,22 +108,22 @@ def _choices(plans: list[Plan], timeline: Timeline, offsets: tuple[int, ...], ch
             yield _tiles(plans[0], split(range(height), count))
         return
     upper, lower = plans
-    balanced = _balance(upper, lower, timeline)
-    for meeting in dict.fromkeys(min(max(balanced + offset, 0), height) for offset in offsets):
+    lead = timeline.clocks[lower.index].compute - timeline.clocks[upper.index].compute
+    rows = (_balance(upper, lower, lead * used) + offset for used in (1, 0.5, 0) for offset in offsets)
+    for meeting in dict.fromkeys(min(max(row, 0), height) for row in rows):
         tops = dict.fromkeys(tuple(split(range(meeting), count)) for count in chunks)
         bottoms = dict.fromkeys(tuple(split(range(meeting, height), count)) for count in chunks)
         for top, bottom in product(tops, bottoms):
             yield _interleave(_tiles(upper, list(top)), _tiles(lower, list(bottom[::-1])))
 
 
-def _balance(upper: Plan, lower: Plan, timeline: Timeline) -> int:
-    """The row at which the two would finish together."""
+def _balance(upper: Plan, lower: Plan, lead: float) -> int:
+    """The row at which the two would finish together, if `upper` started `lead` cycles sooner."""
     height = upper.operation.rows.outputs
 
     def whole(plan: Plan) -> int:
         return sum(plan.cost(height, len(columns)).work for columns in plan.strips)
 
-    lead = timeline.clocks[lower.index].compute - timeline.clocks[upper.index].compute
     return round(height * (whole(lower) + lead) / (whole(upper) + whole(lower)))
 
 

@@ -7,7 +7,7 @@ from yolith.hardware.targets import Target
 
 READ_OVERHEAD = 30  # cycles from a dependency's retiring to the first word in the ring, beyond memory's latency
 WRITE_OVERHEAD = 70  # from a tile's last pixel to its retiring, beyond draining and memory's latency
-QUEUEING = 1.7  # the time that each of those spends behind other bursts, in memory latencies
+QUEUEING = 2.5  # the time that each of those spends behind other bursts, in memory latencies
 PREFETCH = 1500  # cycles by which the buffers let memory run ahead of the engines
 
 
@@ -90,7 +90,8 @@ class Timeline:
     def _advance(self, clock: Clock, tile: Tile, ready: float, slowdown: float) -> Clock:
         cost, memory = tile.cost, self.target.memory
         load_start = max(clock.load, ready + memory.latency * (1 + QUEUEING) + READ_OVERHEAD)
-        scarcity = max(1.0, cost.read_bytes / self.target.read_rate / cost.load)
+        # An engine can count only on its own part of memory's time.
+        scarcity = max(1.0, cost.read_bytes * len(self.target.engines) / self.target.read_rate / cost.load)
         start = max(clock.compute, load_start + cost.first_load * scarcity)
         load_end = load_start + cost.load * scarcity
         end = max(start + slowdown * (cost.compute if cost.overlapped else _work(tile)), load_end + cost.last_compute)
