@@ -17,7 +17,11 @@ from yolith.hardware.targets import Target
 
 VARIABLE = "YOLITH_MUTANT"  # of the environment: the number of the mutant that is switched on, or 0
 SWITCH = f"""package yolith_mutant;
+`ifdef VERILATOR
   int selected = $c32("std::atoi(std::getenv(\\"{VARIABLE}\\"))");
+`else
+  localparam int selected = 1;
+`endif
 endpackage
 """
 SWAPS = {
@@ -88,7 +92,10 @@ def find_mutants(rtl: Path, target: Target) -> list[Mutant]:
 
 
 def write_switched(rtl: Path, mutants: Sequence[Mutant], folder: Path) -> None:
-    """A copy of the core in which the n-th mutant, counting from 1, acts when VARIABLE is n. For Verilator alone."""
+    """A copy of the core in which the n-th mutant, counting from 1, acts when VARIABLE is n.
+
+    On any simulator but Verilator, the first always acts.
+    """
     names = [path.relative_to(rtl).as_posix() for path in core_sources(rtl)]
     for name in names:
         insertions = []

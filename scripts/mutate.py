@@ -40,13 +40,15 @@ EXPLANATIONS = runner.ROOT / "tb/survivors.toml"
 GOAL = 0.9
 SWEEP = "test_sweep"
 # After the sweep, which has the directed and random cases, come the tests that need other memories and hosts.
-UVM_TESTS = (
+VERILATOR_TESTS = (
     "tb/uvm/test_control.py",
     "tb/uvm/test_layers.py::test_stalls",
     "tb/uvm/test_layers.py::test_full_queues",
     "tb/uvm/test_layers.py::test_frames_a_b_a",
     "tb/test_sweep.py::test_a_program_with_no_end_fails_at_the_end_of_the_ram",
 )
+ICARUS_TESTS = ("tb/uvm/test_control.py::test_register_map",)  # for X, after reset and through one frame
+FAILED_CHECKS = ("BenchFailure: CoreTest", "AssertionError", "DID NOT RAISE")
 
 type Verdict = dict[str, str]  # "killer" and "message", or the "suite" that it survived
 
@@ -65,28 +67,36 @@ def suite_hash() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:16]
 
 
-def first_failure(number: int) -> Verdict:
-    """Runs the suite, cheapest first, with one mutant on. Empty if every test passes."""
+def first_failure(number: int, mutant: Mutant | None) -> Verdict:
+    """Runs the suite, cheapest first, with one mutant on, or none. Empty if every test passes."""
     os.environ[mutants.VARIABLE] = str(number)
     for index, case in enumerate(sweep_cases()):
         try:
             sweep.check(case, TARGET, SWITCHED, 1 + index)
         except (Mismatch, HardwareFault, YolithError) as error:
             return {"killer": SWEEP, "message": str(error)}
+    if verdict := run_pytest(VERILATOR_TESTS, "verilator", SWITCHED, {}):
+        return verdict
+    with tempfile.TemporaryDirectory(prefix="yolith-") as folder:
+        mutants.write_switched(RTL, [mutant] if mutant else [], Path(folder))
+        return run_pytest(ICARUS_TESTS, "icarus", Path(folder), {"YOLITH_CACHE": folder})
+
+
+def run_pytest(tests: tuple[str, ...], simulator: str, rtl: Path, environment: dict[str, str]) -> Verdict:
     with tempfile.TemporaryDirectory(prefix="yolith-") as folder:
         report = Path(folder, "junit.xml")
-        options = ["-x", "--long", "--sim=verilator", f"--target={TARGET.name}", f"--rtl={SWITCHED}"]
-        command = [sys.executable, "-m", "pytest", *UVM_TESTS, *options, f"--results={folder}", f"--junitxml={report}"]
-        done = subprocess.run(command, cwd=runner.ROOT, capture_output=True, text=True, check=False)
+        options = ["-x", "--long", f"--sim={simulator}", f"--target={TARGET.name}", f"--rtl={rtl}"]
+        command = [sys.executable, "-m", "pytest", *tests, *options, f"--results={folder}", f"--junitxml={report}"]
+        done = subprocess.run(
+            command, cwd=runner.ROOT, env=os.environ | environment, capture_output=True, text=True, check=False
+        )
         if done.returncode == 0:
             return {}
         for test in ElementTree.parse(report).iter("testcase") if report.exists() else ():
             for failure in test.iter("failure"):
                 message = failure.get("message", "").partition("\n")[0]
-                if "no results" not in message and (
-                    "BenchFailure" in message or "test_sweep" in test.get("classname", "")
-                ):
-                    return {"killer": test.get("name", "").partition("[")[0], "message": message}
+                if any(sign in message for sign in FAILED_CHECKS):
+                    return {"killer": f"{test.get('name', '').partition('[')[0]} on {simulator}", "message": message}
         raise SuiteError(done.stdout[-4000:])
 
 
@@ -100,10 +110,10 @@ def judge(drawn: list[Mutant], jobs: int) -> dict[str, Verdict]:
     mutants.write_switched(RTL, drawn, SWITCHED)
     print(f"building {len(drawn)} mutants, and running the suite with none switched on", flush=True)
     build(TARGET, SWITCHED)
-    if failure := first_failure(0):
+    if failure := first_failure(0, None):
         raise SuiteError(f"the sound core fails {failure['killer']}: {failure['message']}")
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
-        futures = {pool.submit(first_failure, number): each for number, each in waiting.items()}
+        futures = {pool.submit(first_failure, number, each): each for number, each in waiting.items()}
         try:
             for count, future in enumerate(as_completed(futures), 1):
                 mutant = futures[future]

@@ -25,7 +25,7 @@ from yolith.hardware.sources import RTL
 from yolith.hardware.targets import TARGETS
 from yolith.vision.images import read_image
 
-SMALL_TARGET = "tiny"  # Icarus is too slow for the others, unless they are asked for
+SMALL_TARGET = "tiny"  # Icarus is too slow for other targets and for several seeds, unless it alone is asked for
 YOLOV5N_TARGETS = ("z7100", "tiny")
 NETWORK_TARGETS = pytest.StashKey[tuple[str, ...]]()
 
@@ -73,8 +73,12 @@ def pytest_generate_tests(metafunc):
     def chosen(flag, mark, every):
         return [each for each in option(flag) or every if not marker(mark) or each in marker(mark).args]
 
-    seeds = range(option("seed"), option("seed") + (1 if marker("one_seed") else option("seeds")))
-    runs = [(sim, seed) for sim in chosen("sim", "simulators", runner.SIMULATORS) for seed in seeds]
+    def seeds(sim):
+        single = marker("one_seed") or (sim == "icarus" and not icarus_alone)
+        return range(option("seed"), option("seed") + (1 if single else option("seeds")))
+
+    icarus_alone = option("sim") == ["icarus"]
+    runs = [(sim, seed) for sim in chosen("sim", "simulators", runner.SIMULATORS) for seed in seeds(sim)]
     if "target" not in metafunc.fixturenames:
         metafunc.parametrize(("simulator", "seed"), runs, ids=[f"{sim}-seed{seed}" for sim, seed in runs])
         return
@@ -83,7 +87,7 @@ def pytest_generate_tests(metafunc):
         pytest.param(sim, seed, TARGETS[name], id=f"{sim}-{name}-seed{seed}")
         for sim, seed in runs
         for name in chosen("target", "targets", every)
-        if sim != "icarus" or name == SMALL_TARGET or (option("sim") == ["icarus"] and option("target"))
+        if sim != "icarus" or name == SMALL_TARGET or (icarus_alone and option("target"))
     ]
     metafunc.parametrize(("simulator", "seed", "target"), named)
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tb.golden.case import Case
 from tb.golden.graphs import GraphBuilder, expected_maps, random_graph
-from tb.golden.recipes import Recipe
+from tb.golden.recipes import Recipe, one_column
 from yolith.compiler import lower
 from yolith.hardware import isa
 from yolith.hardware.targets import Target
@@ -48,6 +49,15 @@ def random_case(target: Target, seed: int, layers: int, side: int) -> Case:
     graph, pixels = random_graph(seed, layers, side, bits=bits, weight_bits=min(bits, target.weight_bits))
     engines = [None, *((index,) for index in range(len(target.engines))), None][seed % (len(target.engines) + 2)]
     return make_case(f"random graph {seed}", graph, [pixels], target, engines)
+
+
+def short_bands(target: Target, seed: int) -> list[Case]:
+    """Compiled as if a band held two or three pixels, which gives last bands of one pixel and many changes of band."""
+    made = []
+    for pixels, engine in product((2, 3), range(len(target.engines))):
+        case = directed(one_column, replace(target, band_pixels=pixels), seed, (engine,))
+        made.append(replace(case, program=replace(case.program, fingerprint=target.fingerprint)))
+    return made
 
 
 def only_end(case: Case) -> Case:

@@ -23,7 +23,7 @@ def _change_last(builder: GraphBuilder, **changes: Any) -> None:
 
 def small(start: Start) -> GraphBuilder:
     """For the tests of control: short, yet with dependencies, a residual, and bursts of several beats."""
-    builder = start(4, 7)
+    builder = start(3, 11)
     first = builder.conv(IMAGE, 4)
     builder.conv(first, 4, residual=first)
     return builder
@@ -32,6 +32,13 @@ def small(start: Start) -> GraphBuilder:
 def one_pixel(start: Start) -> GraphBuilder:
     builder = start(1, 1)
     builder.pool(IMAGE, 1)
+    return builder
+
+
+def one_column(start: Start) -> GraphBuilder:
+    builder = start(13, 1)
+    first = builder.pool(IMAGE, 3)
+    builder.conv(first, 3, (2, 1), residual=first)
     return builder
 
 

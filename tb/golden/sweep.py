@@ -20,6 +20,7 @@ def sweep_cases(target: Target, seed: int) -> Iterator[Case]:
     """Every directed case on each engine at each width, then random graphs larger than the UVM tests can afford."""
     for recipe, bits, engine in product(recipes.RECIPES, cases.widths(target), range(len(target.engines))):
         yield cases.directed(recipe, target, seed, (engine,), bits)
+    yield from cases.short_bands(target, seed)
     for number in range(RANDOM_GRAPHS):
         yield cases.random_case(target, 1000 * seed + 500 + number, layers=6, side=16)
 

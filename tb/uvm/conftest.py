@@ -6,7 +6,7 @@ from tb.uvm.env import Job
 
 
 @pytest.fixture
-def core(simulate, target, tmp_path):
+def core(simulate, target, tmp_path, request):
     """Runs a sequence on `yolith_core`. The cases are made here, so that the simulator need not import PyTorch."""
 
     def run(sequence, cases, **options):
@@ -19,7 +19,7 @@ def core(simulate, target, tmp_path):
             module="tb.uvm.env",
             environment={"YOLITH_JOB": str(job)},
             optimise=True,
-            toggles=target.name == "tiny",
+            toggles=target.name == "tiny" and not request.node.get_closest_marker("own_target"),  # those are long
         )
 
     return run

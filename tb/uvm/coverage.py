@@ -110,6 +110,7 @@ class Coverage(uvm_component):
         features = {
             "several bands": fields["last_band"],
             "short last band": fields["last_tail_row"] < fields["last_band_row"],
+            "last band of one pixel": fields["last_tail_pixel"] == 0 < fields["last_band_pixel"],
             "several groups": fields["last_group"],
             "several kernel steps": fields["last_kernel_row"] and fields["last_kernel_column"],
             "two sources": fields["last_plane"] > fields["last_plane0"],

@@ -9,7 +9,7 @@ from pathlib import Path
 import cocotb
 import pyuvm
 from cocotb.clock import Clock
-from cocotb.triggers import ClockCycles, FallingEdge
+from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
 from pyuvm import ConfigDB, uvm_env, uvm_test
 
 from tb.uvm.coverage import Coverage
@@ -20,8 +20,6 @@ from tb.uvm.pins import PERIOD_NS
 from tb.uvm.register_model import RegisterModel
 from tb.uvm.scoreboard import Scoreboard
 from yolith.hardware.targets import Target
-
-RESET_CYCLES = 4
 
 
 @dataclass(frozen=True)
@@ -54,9 +52,10 @@ class CoreEnv(uvm_env):
         self.scoreboard.passed.connect(self.coverage.frames)
 
     async def reset(self) -> None:
+        """For one cycle, so that no register can lean on another's reset. Call it while the clock is low."""
         dut = cocotb.top
         dut.rst.value = 1
-        await ClockCycles(dut.clk, RESET_CYCLES)
+        await RisingEdge(dut.clk)
         await FallingEdge(dut.clk)
         dut.rst.value = 0
         self.scoreboard.reset()

@@ -23,11 +23,17 @@ DIRECTED = [
 
 @pytest.mark.one_seed
 @pytest.mark.parametrize("recipe", DIRECTED)
-def test_directed(core, target, seed, recipe):
-    """On each engine alone, at each width."""
-    engines = range(len(target.engines))
-    made = [cases.directed(recipe, target, seed, (each,), bits) for each in engines for bits in cases.widths(target)]
+def test_directed(core, target, simulator, seed, recipe):
+    """At each width, on each engine alone. Icarus is slow, so there the engines share the work."""
+    engines = [None] if simulator == "icarus" else [(index,) for index in range(len(target.engines))]
+    made = [cases.directed(recipe, target, seed, each, bits) for each in engines for bits in cases.widths(target)]
     core(frames.Frames, made, memories=("quick", "ddr"))
+
+
+@pytest.mark.one_seed
+@pytest.mark.simulators("verilator")
+def test_short_bands(core, target, seed):
+    core(frames.Frames, cases.short_bands(target, seed))
 
 
 @pytest.mark.quick(*EVERYWHERE)

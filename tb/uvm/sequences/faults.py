@@ -3,6 +3,7 @@
 import random
 
 import cocotb
+from cocotb.triggers import FallingEdge
 from cocotbext.axi import AxiResp
 
 from tb.uvm.host_agent import HostItem
@@ -182,6 +183,7 @@ class HardResets(FaultSequence):
             await self.write(Register.SCRATCH, random.getrandbits(32))
             await self.begin(may_abort=True)
             await cycles(random.randrange(length))
+            await FallingEdge(cocotb.top.clk)
             await self.env.reset()
             await self.check(**{each.name: self.env.registers[each].get_reset() for each in Register})
             await self.write(Register.INTERRUPT_ENABLE, sum(Interrupt))

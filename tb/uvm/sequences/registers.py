@@ -169,6 +169,7 @@ class WhileBusy(CoreSequence):
             await self.check(STATUS=Status.DONE | Status.REJECTED)
             self.env.coverage.hit("rejected", kind)
         await self.run_frame()
+        await self.write(Register.COMMAND, 2**32 - 1 - sum(Command))  # no command at all
         await self.check(STATUS=Status.DONE)
         await self.write(Register.COMMAND, Command.RESUME)
         await self.check(STATUS=Status.DONE | Status.REJECTED)
