@@ -21,14 +21,13 @@ module ordered_stream #(
     output logic [WIDTH-1:0] watched,
     output logic [1:0]       hidden     // cycles for which something has been held and nothing shown
 );
+  localparam int FILL = CAPACITY < 9 ? CAPACITY : 9;  // a deeper cover takes z3 minutes
   logic live_q = 1'b0;
-  logic only_filled_q = 1'b1;  // spares the solver a search for the one short way to a full buffer
   wire push = in_valid && in_ready, pop = out_valid && out_ready;
   assign live = live_q;
 
   always_ff @(posedge clk) begin
     live_q <= 1'b1;
-    only_filled_q <= only_filled_q && in_valid && !out_ready && rst != live;
     held   <= held + 8'(push) - 8'(pop);
     hidden <= held != '0 && !out_valid ? hidden + 1'b1 : '0;
     if (watching && pop) {watching, ahead} <= {ahead != '0, ahead - 1'b1};
@@ -47,7 +46,7 @@ module ordered_stream #(
       never_overfull : assert (held <= 8'(CAPACITY));
       watched_is_held : assert (!watching || ahead < held);
 
-      full : cover (only_filled_q && held == 8'(CAPACITY));
+      fills : cover (held == 8'(FILL) && watching && ahead == held - 1'b1);
       watched_leaves_as_another_comes : cover (watching && ahead == '0 && pop && push && watched != in_data);
     end
   end

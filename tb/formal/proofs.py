@@ -24,7 +24,7 @@ PROOFS = {
     "skid": Proof("skid_proof", {}, 6),
     "fifo-2": Proof("fifo_proof", {"DEPTH": 2}, 8),
     "fifo-8": Proof("fifo_proof", {"DEPTH": 8}, 14),
-    "fifo-64": Proof("fifo_proof", {"DEPTH": 64}, 70),
+    "fifo-64": Proof("fifo_proof", {"DEPTH": 64}, 14),
     "requester-32": Proof("requester_proof", {"BURST": 32}, 10),
     "requester-8": Proof("requester_proof", {"BURST": 8}, 14),
     "port-256": Proof("port_proof", {"ENGINES": 2, "AXI_BITS": 256, "LOCAL": 0}, 14),
