@@ -49,7 +49,7 @@ class Pins:
         for pin in (dut.s_axil_bready, dut.s_axil_rready, dut.m_axi_awready, dut.m_axi_arready):
             pin.value = 1
         reset.value = active
-        Clock(dut.clk, PERIOD_NS, "ns").start()
+        Clock(dut.clk, PERIOD_NS, "ns").start(start_high=False)
         await ClockCycles(dut.clk, 16, FallingEdge)
         reset.value = not active
         await ClockCycles(dut.clk, 2, FallingEdge)

@@ -31,7 +31,7 @@ def board(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def job():
-    """A small program with a step for the host in its middle, five pictures, and a check of frames against the reference."""
+    """A small program with a host step in its middle, five pictures, and a check of frames against the reference."""
     builder = GraphBuilder(7, 12, 20)
     builder.conv(builder.reorg(builder.pool(builder.conv("image", 8, 3, stride=2), 3)), 18)
     graph, pictures = builder.graph(), [builder.pixels() for _ in range(5)]

@@ -1,7 +1,13 @@
+from contextlib import closing
+
 import pytest
 
 from yolith.hardware.registers import Register
-from yolith.selftest import known
+from yolith.hardware.targets import TARGETS
+from yolith.runtime.uart import UartDevice
+from yolith.runtime.uart_link import Link
+from yolith.selftest import check_core, known
+from yolith.standalone.simulator import SimulatedBoard
 
 STEPS = ["identity", "registers", "memory", "interrupt", "frame", "passed"]
 
@@ -70,3 +76,9 @@ def test_mistakes_exit_with_2(command, card):
     ):
         outcome = command("selftest", *arguments)
         assert outcome.status == 2 and message in outcome.err
+
+
+def test_the_stand_alone_board_passes_over_its_uart():
+    with closing(SimulatedBoard(TARGETS["k325t"])) as board:
+        lines = list(check_core(UartDevice(Link(board, "board"))))
+    assert [line.partition(":")[0] for line in lines] == STEPS[:-1] and "k325t" in lines[0]
