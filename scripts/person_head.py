@@ -19,7 +19,7 @@ from yolith.network import Calibration, Network
 from yolith.quant.report import layer_sqnr
 from yolith.training.box_head import Corners, largest, train_box_head
 from yolith.vision.images import find_images, read_image
-from yolith.vision.letterbox import Pixels, letterbox
+from yolith.vision.letterbox import Pixels, network_input
 
 CALIBRATION_IMAGES = 128
 type Examples = list[tuple[Pixels, Corners]]
@@ -33,7 +33,7 @@ def read_examples(folder: Path, class_id: int) -> Examples:
 def build(backbone: Path, examples: Examples, name: str, side: int | None, views: int, seed: int) -> Network:
     graph = train_box_head(frontend.load(backbone, size=(side, side) if side else None), examples, name, views, seed)
     assert graph.size
-    inputs = [letterbox(picture, graph.size, 3, graph.framing)[0] for picture, _ in examples[:CALIBRATION_IMAGES]]
+    inputs = [network_input(graph, picture, graph.size)[0] for picture, _ in examples[:CALIBRATION_IMAGES]]
     hardware = target("k325t")
     qgraph = quant.quantize(graph, inputs, graph.size, "channel", hardware.activation_bits, hardware.weight_bits)
     calibration = Calibration(len(inputs), "channel", layer_sqnr(graph, qgraph, inputs[:4]), ())

@@ -9,7 +9,7 @@ import pytest
 import yolith
 from tests.frontend.tflite_models import litert
 from yolith.vision.images import find_images, read_image
-from yolith.vision.letterbox import letterbox
+from yolith.vision.letterbox import network_input
 
 MODEL = "models/mobilenet/mobilenet_v1_0.25_128_quant.tflite"
 
@@ -24,7 +24,7 @@ def mobilenet(shared, tmp_path_factory):
 def test_top_class_is_among_the_top_three_of_litert(mobilenet, shared):
     network, oracle = yolith.load(mobilenet), litert(shared / MODEL)
     paths = find_images(shared / "data/coco/images/val")
-    inputs = [letterbox(read_image(path), network.size, 3, network.graph.framing)[0] for path in paths]
+    inputs = [network_input(network.graph, read_image(path), network.size)[0] for path in paths]
     with yolith.Detector(network, "ref") as detector:
         best = [result.top[0].class_id for result in detector.detect_all(inputs)]
     hits = [ours in np.argsort(-oracle(pixels), kind="stable")[:3] for ours, pixels in zip(best, inputs, strict=True)]

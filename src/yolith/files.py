@@ -1,13 +1,29 @@
-"""Writes output files whole or not at all."""
+"""Finds input files, and writes output files whole or not at all."""
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from yolith.errors import YolithError
+
+
+def find_files(folder: Path, suffixes: Sequence[str], kind: str) -> list[Path]:
+    """The files of a kind in a folder and its subfolders, in order. Hidden and stray files are passed over."""
+    if not folder.is_dir():
+        raise YolithError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
+    found = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in suffixes
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+    if not found:
+        raise YolithError(f"{folder}: no {kind} in this folder (looked for {', '.join(suffixes)})")
+    return found
 
 
 def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path] = ()) -> None:

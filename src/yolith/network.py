@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from yolith import archive
+from yolith.compiler import lower
+from yolith.consistency import check_graphs, check_program
+from yolith.errors import YolithError
 from yolith.graph import IMAGE, Graph
 from yolith.hardware.targets import target
 from yolith.program import Program
@@ -69,8 +72,11 @@ def load(path: str | Path) -> Network:
         graph, qgraph = file.get("graph.json", Graph), file.get("qgraph.json", QGraph)
         calibration, built_for = file.get("calibration.json", Calibration), file.get("target.json", _BuiltFor)
         hardware = target(built_for.target)
-        if built_for.fingerprint == hardware.fingerprint:
-            return Network(graph, qgraph, file.get("program.json", Program), calibration)
-    from yolith.compiler import lower
-
-    return Network(graph, qgraph, lower(qgraph, hardware), calibration)
+        program = file.get("program.json", Program) if built_for.fingerprint == hardware.fingerprint else None
+    try:
+        check_graphs(graph, qgraph, hardware)
+        if program:
+            check_program(program, qgraph, hardware)
+    except (YolithError, LookupError, ValueError, ArithmeticError) as error:  # such as a name that leads nowhere
+        raise YolithError(f"{path}: damaged, since its parts do not agree ({error}); compile it again") from error
+    return Network(graph, qgraph, program or lower(qgraph, hardware), calibration)

@@ -8,17 +8,19 @@ from typing import Literal
 import numpy as np
 
 from yolith import frontend, quant
-from yolith.compiler import lower
+from yolith.compiler import check, lower
 from yolith.compiler.limits import MAX_SIDE
-from yolith.errors import YolithError
+from yolith.consistency import check_head
+from yolith.errors import YolithError, blaming
 from yolith.frontend.normalisation import from_statistics
 from yolith.graph import Graph
 from yolith.hardware import targets
 from yolith.network import Calibration, Network
 from yolith.quant import report
-from yolith.quant.plan import multiplications
+from yolith.quant.outline import outline
+from yolith.shapes import multiplications, shapes
 from yolith.vision.images import find_images, read_image
-from yolith.vision.letterbox import Pixels, letterbox
+from yolith.vision.letterbox import Pixels, network_input
 
 DEFAULT_SIZE = (640, 640)
 MIN_IMAGES = 16
@@ -56,6 +58,9 @@ def compile(
     possible = asked if asked and 0 < min(asked) <= max(asked) <= MAX_SIDE else None  # others are refused below
     graph = frontend.load(model, cfg=cfg, names=names, size=possible, fed=from_statistics(mean, std))
     size = _input_size(graph, asked)
+    with blaming(Path(model), "a damaged model"):  # calibration is slow, so what can be refused is refused first
+        check_head(graph, shapes(graph, size))
+        check(outline(graph, size, bits[0]), hardware)
     inputs, warnings = _calibration_inputs(Path(calib), size, graph)
     qgraph = quant.quantize(graph, inputs, size, weight_scales, *bits)
     program = lower(qgraph, hardware)
@@ -78,7 +83,7 @@ def _bits(hardware: targets.Target, act_bits: int | None) -> tuple[int, int]:
 
 
 def _input_size(graph: Graph, imgsz: tuple[int, int] | None) -> tuple[int, int]:
-    stride = max(graph.head.strides)
+    stride = max((1, *graph.head.strides))
     height, width = imgsz or graph.size or DEFAULT_SIZE
     longest = MAX_SIDE - MAX_SIDE % stride
     if not (0 < height <= longest and 0 < width <= longest):
@@ -100,7 +105,7 @@ def _calibration_inputs(folder: Path, size: tuple[int, int], graph: Graph) -> tu
     count = min(MAX_IMAGES, max(MIN_IMAGES, int(affordable)))
     for path in _spread(find_images(folder), count):
         try:
-            pixels, place = letterbox(read_image(path), size, graph.channels, graph.framing)
+            pixels, place = network_input(graph, read_image(path), size)
         except YolithError as error:
             unreadable.append(str(error))
             continue

@@ -1,7 +1,8 @@
 """The integer graph: the contract between the quantiser, the reference and the compiler.
 
-Maps are int8 (or all int16), [channels, height, width], and go by the name of the layer that writes them. The map `graph.IMAGE` is
-the letterboxed pixels minus 128; a layer that reads it reads nothing else, and it is never upsampled or a residual.
+Maps are int8 (or all int16), [channels, height, width], and go by the name of the layer that writes them. The map
+`graph.IMAGE` is the letterboxed pixels minus 128; a layer that reads it reads nothing else, and it is never upsampled
+or a residual.
 
 A convolution computes, for each output value, with `>>` rounding towards minus infinity:
 

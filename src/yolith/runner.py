@@ -14,7 +14,7 @@ from yolith.runtime.backends import HARDWARE_BACKENDS, open_device
 from yolith.runtime.driver import Driver
 from yolith.scaling import dequantize
 from yolith.vision.boxes import Boxes, Floats, decode, suppress
-from yolith.vision.letterbox import Letterbox, Pixels, float_input, integer_input, letterbox
+from yolith.vision.letterbox import Letterbox, Pixels, float_input, integer_input, network_input
 
 BACKENDS = ("float", "ref", *HARDWARE_BACKENDS)
 
@@ -51,7 +51,7 @@ class Runner:
 
         def inputs() -> Iterator[Pixels]:
             for picture in pictures:
-                pixels, place = letterbox(picture, self.network.size, graph.channels, graph.framing)
+                pixels, place = network_input(graph, picture, self.network.size)
                 places.append(place)
                 yield pixels
 

@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 import yolith
 from tb.golden.case import pack_map
 from yolith.files import write_file
-from yolith.graph import IMAGE
 from yolith.hardware import layout
 from yolith.network import Network
 from yolith.program import Region
 from yolith.qgraph import Integers, Layer, QConv, QMaxPool
 from yolith.reference import integer
 from yolith.vision.images import read_image
-from yolith.vision.letterbox import Pixels, integer_input, letterbox
+from yolith.vision.letterbox import Pixels, integer_input, network_input
 
 INDEX = "layers.json"
 PARAMETERS = ("weight", "bias", "multiplier", "shift", "table")
@@ -44,7 +43,7 @@ def npy(values: NDArray[np.generic]) -> bytes:
 def export(network: Network, picture: Pixels, folder: Path) -> int:
     """Returns the number of layers. The files that an earlier export listed are removed, and no others."""
     graph, program = network.qgraph, network.program
-    pixels, _ = letterbox(picture, network.size, graph.maps[IMAGE].channels)
+    pixels, _ = network_input(network.graph, picture, network.size)
     maps = integer.run(graph, integer_input(pixels))
     files = {
         "image.npy": npy(pixels),

@@ -11,7 +11,7 @@ from yolith.graph import IMAGE
 from yolith.qgraph import QReorg
 from yolith.reference import integer
 from yolith.vision.images import read_image
-from yolith.vision.letterbox import integer_input, letterbox
+from yolith.vision.letterbox import integer_input, network_input
 
 pytestmark = [
     pytest.mark.simulators("verilator"),
@@ -35,7 +35,7 @@ def picture(request, assets):
 
 @pytest.fixture(scope="module")
 def activations(network, picture):
-    pixels, _ = letterbox(picture, network.size, network.qgraph.maps[IMAGE].channels)
+    pixels, _ = network_input(network.graph, picture, network.size)
     return integer.run(network.qgraph, integer_input(pixels))
 
 
@@ -66,7 +66,7 @@ def test_real_frame(core, target, network, picture):
     """The whole network on a small picture, through the driver."""
     graph = crops.smallest_frame(network.qgraph)
     shape = graph.maps[IMAGE]
-    pixels, _ = letterbox(picture, (shape.height, shape.width), shape.channels)
+    pixels, _ = network_input(network.graph, picture, (shape.height, shape.width))
     with lowering(network, target):
         case = cases.make_case(f"a frame of {shape.height}x{shape.width}", graph, [pixels], target)
     core(frames.Frames, [case])

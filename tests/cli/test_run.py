@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import torch
 import yolith
 from tests.frontend.classic_yolov5 import Model
 from yolith.vision.boxes import overlap
-from yolith.vision.images import read_image
+from yolith.vision.images import encode_image, read_image
 
 
 @pytest.fixture
@@ -105,4 +106,15 @@ def test_hardware_runs_without_pytorch(small_network, pictures, tmp_path):
 
 def test_reference_without_pytorch_says_what_to_install(small_network, pictures):
     outcome = without(["torch"], "run", small_network, pictures / "00.png", "--backend", "ref")
-    assert outcome.returncode == 2 and "yolith[compile]" in outcome.stderr
+    assert outcome.returncode == 2 and 'pip install ".[compile]"' in outcome.stderr
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3), (6000, 8000, 3)])
+def test_files_of_any_size_and_name_are_run_and_drawn(command, small_network, tmp_path, shape):
+    image = tmp_path / os.fsdecode(b"caf\xe9 1.JPG")  # in Latin-1, as an old archive unpacks
+    image.write_bytes(encode_image(np.zeros(shape, np.uint8), ".jpg"))
+    outputs = "-o", tmp_path / "sortie é", "--json", tmp_path / "a.json", "--csv", tmp_path / "a.csv"
+    outcome = command("run", small_network, image, "--backend", "ref", *outputs)
+    assert outcome.status == 0 and "caf\\udce9 1.JPG: " in outcome.out
+    assert json.loads((tmp_path / "a.json").read_text())["images"][0]["path"] == str(image)
+    assert read_image(tmp_path / "sortie é" / image.name).shape == shape

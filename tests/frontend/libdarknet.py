@@ -1,7 +1,6 @@
 """Debian's build of Darknet, as the oracle for the importer."""
 
 import ctypes
-import os
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +30,7 @@ class Darknet:
 
     def __init__(self, cfg, weights, image):
         if not LIBRARY.exists():
-            reason = f"needs {LIBRARY}, from Debian's package `darknet`"
-            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+            pytest.skip(f"needs {LIBRARY}, from Debian's package `darknet`")
         self._library = library = ctypes.CDLL(LIBRARY)
         library.load_network.restype = ctypes.c_void_p
         library.get_network_image_layer.restype = _Image

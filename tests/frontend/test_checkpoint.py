@@ -104,3 +104,11 @@ def test_unsupported_layer_is_refused_by_name(tmp_path, spoil, message):
 def test_state_dict_is_refused(tmp_path):
     with pytest.raises(YolithError, match="state_dict"):
         imported(Model().state_dict(), tmp_path)
+
+
+@pytest.mark.parametrize(("index", "count"), [(8, "nc"), (4, "n")])
+def test_absurd_count_is_refused_and_not_counted_out(tmp_path, index, count):
+    model = Model()
+    setattr(model.model[index], count, 2**40)
+    with pytest.raises(YolithError, match=f"claims {2**40} "):
+        imported({"model": model}, tmp_path)

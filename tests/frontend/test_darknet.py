@@ -12,7 +12,7 @@ from yolith.errors import YolithError
 from yolith.reference import floating
 from yolith.vision.boxes import decode
 from yolith.vision.images import read_image
-from yolith.vision.letterbox import float_input, letterbox
+from yolith.vision.letterbox import float_input, network_input
 
 NET = "[net]\nwidth=24\nheight=16\nchannels=3\n"
 REGION = "[region]\nanchors=1.5,2, 3,1\nnum=2\nclasses=3\nsoftmax=1\n"
@@ -37,7 +37,7 @@ def saved(folder, text, **options):
 def assert_matches_darknet(cfg, weights, picture, conf):
     """Every layer's map, and every box."""
     graph = frontend.load(weights, cfg=cfg)
-    image = float_input(letterbox(picture, graph.size, graph.channels, graph.framing)[0])
+    image = float_input(network_input(graph, picture, graph.size)[0])
     maps = floating.run(graph, image)
     with closing(Darknet(cfg, weights, image)) as darknet:
         for number, name in {re.search(r"\d+", node.name)[0]: node.name for node in graph.nodes}.items():

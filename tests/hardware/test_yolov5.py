@@ -8,9 +8,10 @@ import yolith
 from scripts.bench.frames import noise
 from scripts.bench.yolov5 import doubled, three_by_three_alone
 from tests.hardware.checks import poisoned_driver, run_exactly, wrong_maps
+from yolith.graph import Framing
 from yolith.hardware.targets import TARGETS
 from yolith.vision.images import read_image
-from yolith.vision.letterbox import letterbox
+from yolith.vision.letterbox import letterbox, network_input
 
 Z7100 = TARGETS["z7100"]
 FRAME_CYCLES = 2_064_174  # lower it when the core or the compiler gets faster
@@ -31,7 +32,7 @@ def test_every_layer_equals_the_reference_and_the_frame_does_not_slow(yolov5n, a
     assert {layer.name for layer in network.qgraph.layers} <= network.program.maps.keys()
     with poisoned_driver(Z7100, network.program) as driver:
         for name in "bus.jpg", "zidane.jpg":
-            pixels, _ = letterbox(read_image(assets / name), network.size, 3)
+            pixels, _ = network_input(network.graph, read_image(assets / name), network.size)
             cycles = driver.run(pixels).cycles
             assert wrong_maps(driver, network.qgraph, pixels) == []
             assert cycles <= FRAME_CYCLES
@@ -56,7 +57,7 @@ def test_the_command_finds_the_published_boxes(yolov5n, assets, shared, command,
 @pytest.mark.parametrize(("size", "share"), [((384, 640), 0.65), ((224, 224), 0.5)])
 def test_other_sizes_are_exact_and_keep_the_multipliers_busy(shared, assets, size, share):
     graph = yolith.compile(shared / "models/yolov5n.pt", assets, imgsz=size).qgraph
-    pixels, _ = letterbox(read_image(assets / "zidane.jpg"), size, 3)
+    pixels, _ = letterbox(read_image(assets / "zidane.jpg"), size, 3, Framing())
     program, cycles = run_exactly(graph, pixels, Z7100)
     assert busy(program, cycles) >= share
     assert program.estimated_cycles == pytest.approx(cycles, rel=0.1)

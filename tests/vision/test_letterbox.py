@@ -9,7 +9,7 @@ from yolith.vision.letterbox import float_input, integer_input, letterbox
 @pytest.mark.parametrize("size", [(64, 64), (32, 96), (96, 32)])
 @pytest.mark.parametrize("original", [(1, 1), (1, 900), (333, 217), (20, 45), (64, 64)])
 def test_picture_is_centred_and_its_corners_come_back(original, size):
-    pixels, place = letterbox(np.full((*original, 3), 200, np.uint8), size, 3)
+    pixels, place = letterbox(np.full((*original, 3), 200, np.uint8), size, 3, Framing())
     assert pixels.shape == (*size, 3) and set(np.unique(pixels)) <= {114, 200}
     rows, columns = np.nonzero(pixels[:, :, 0] == 200)
     left, top, right, bottom = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
@@ -23,11 +23,11 @@ def test_picture_is_centred_and_its_corners_come_back(original, size):
 
 def test_channels_reach_the_network_as_rgb_or_grey():
     red = np.uint8([[[255, 0, 0, 255]]])
-    pixels, _ = letterbox(red, (1, 1), 3)
+    pixels, _ = letterbox(red, (1, 1), 3, Framing())
     assert float_input(pixels).ravel().tolist() == [1, 0, 0]
     assert integer_input(pixels).ravel().tolist() == [127, -128, -128]
-    assert letterbox(red, (1, 1), 1)[0].tolist() == [[[76]]]
-    assert letterbox(np.uint8([[9]]), (1, 1), 3)[0].tolist() == [[[9, 9, 9]]]
+    assert letterbox(red, (1, 1), 1, Framing())[0].tolist() == [[[76]]]
+    assert letterbox(np.uint8([[9]]), (1, 1), 3, Framing())[0].tolist() == [[[9, 9, 9]]]
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_channels_reach_the_network_as_rgb_or_grey():
 )
 def test_what_is_not_a_picture_of_bytes_is_refused(picture, message):
     with pytest.raises(YolithError, match=message):
-        letterbox(picture, (8, 8), 3)
+        letterbox(picture, (8, 8), 3, Framing())
 
 
 def test_framing_sets_the_border_or_stretches():

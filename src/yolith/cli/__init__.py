@@ -5,6 +5,7 @@ help. It imports anything heavy inside `run`, so that `--help` stays quick.
 """
 
 import argparse
+import io
 import logging
 import os
 import signal
@@ -32,6 +33,7 @@ COMMANDS = (
 _EXTRAS = {
     "torch": "compile",
     "onnx": "compile",
+    "tflite": "compile",
     "jinja2": "debug",
     "matplotlib": "debug",
     "readgssi": "radar",
@@ -40,13 +42,22 @@ _EXTRAS = {
 }
 
 
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return f"yolith: {'warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}"
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged image gets our message, not OpenCV's too
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    warnings = logging.StreamHandler()
-    warnings.setFormatter(logging.Formatter("yolith: warning: %(message)s"))
-    logging.getLogger("yolith").addHandler(warnings)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold what the terminal's encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
+    log, messages = logging.getLogger("yolith"), logging.StreamHandler()
+    messages.setFormatter(_Formatter())
+    log.addHandler(messages)
+    if sys.stderr.isatty():  # someone is waiting, so say what takes long
+        log.setLevel(logging.INFO)
     try:
         return int(arguments.run(arguments))
     except YolithError as error:
@@ -61,11 +72,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         if error.name not in _EXTRAS:
             raise
-        return report(f"this needs the {error.name} package: pip install 'yolith[{_EXTRAS[error.name]}]'")
+        return report(f'this needs {error.name}; in a clone of Yolith, run: pip install ".[{_EXTRAS[error.name]}]"')
+    except MemoryError:
+        return report("out of memory; try a smaller model, picture or --imgsz")
     except KeyboardInterrupt:
         return report("interrupted", 128 + signal.SIGINT)
     finally:
-        logging.getLogger("yolith").removeHandler(warnings)
+        log.removeHandler(messages)
 
 
 def report(error: object, status: int = 2) -> int:

@@ -1,6 +1,7 @@
 """Describe a compiled network: its layers, their error, and the cycles and memory that it needs."""
 
 import argparse
+import math
 import textwrap
 from typing import TYPE_CHECKING
 
@@ -40,7 +41,8 @@ def _print_layers(network: "Network") -> None:
     for layer in network.qgraph.layers:
         output = network.qgraph.maps[layer.name]
         shape = f"{output.channels}x{output.height}x{output.width}"
-        print(f"{layer.name:{width}}  {_operation(layer):24}{shape:>14}{network.calibration.sqnr[layer.name]:10.1f}")
+        sqnr = network.calibration.sqnr.get(layer.name, math.nan)
+        print(f"{layer.name:{width}}  {_operation(layer):24}{shape:>14}{sqnr:10.1f}")
 
 
 def _operation(layer: "Layer") -> str:
@@ -62,18 +64,19 @@ def _summary(network: "Network") -> dict[str, str]:
 
     program, calibration, names = network.program, network.calibration, network.class_names
     clock = target(program.target).clock_mhz
-    worst = min(calibration.sqnr, key=calibration.sqnr.__getitem__)
+    worst, lowest = min(calibration.sqnr.items(), key=lambda item: item[1], default=("no layer", math.nan))
     constants, scratch, *buffers = (program.region_bytes[region] / 2**20 for region in Region)
     return {
         "input": f"{network.size[0]}x{network.size[1]}, {'grey' if network.graph.channels == 1 else 'RGB'}",
         "classes": f"{len(names)}: {', '.join(names[:_NAMES_SHOWN])}{', ...' * (len(names) > _NAMES_SHOWN)}",
         "quantised": f"to {network.qgraph.activation_bits}-bit maps on {calibration.images} images, "
         f"with weight scales by {calibration.weight_scales}; "
-        f"lowest SQNR {calibration.sqnr[worst]:.1f} dB, at {worst}",
+        f"lowest SQNR {lowest:.1f} dB, at {worst}",
         "target": f"{program.target}, {len(program.instructions)} instructions",
         "work": f"{sum(step.macs for step in program.steps) / 1e9:.3f} GMAC a frame",
         "estimate": f"{program.estimated_cycles:,} cycles a frame "
         f"({program.estimated_cycles / clock / 1e3:.2f} ms at a clock of {clock:g} MHz)",
         "memory": f"{footprint(program) / 2**20:.1f} MiB on the device ({constants:.1f} of weights, "
-        f"{scratch:.1f} of maps, {SLOTS} x {sum(buffers):.1f} of input and output)",
+        f"{scratch:.1f} of maps, {sum(buffers):.1f} of input and output); "
+        f"{footprint(program, SLOTS) / 2**20:.1f} lets transfers overlap frames",
     }

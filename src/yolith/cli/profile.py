@@ -35,10 +35,10 @@ def add_core_arguments(parser: argparse.ArgumentParser) -> None:
 def read_input(arguments: argparse.Namespace) -> "tuple[Network, Pixels]":
     from yolith.network import load
     from yolith.vision.images import read_image
-    from yolith.vision.letterbox import letterbox
+    from yolith.vision.letterbox import network_input
 
     network = load(arguments.network)
-    pixels, _ = letterbox(read_image(arguments.image), network.size, network.graph.channels, network.graph.framing)
+    pixels, _ = network_input(network.graph, read_image(arguments.image), network.size)
     return network, pixels
 
 

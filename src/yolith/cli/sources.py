@@ -4,26 +4,15 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from yolith.errors import YolithError
+from yolith.files import find_files
 
 DZT_SUFFIX = ".dzt"
 
 
 def find_sources(given: Sequence[Path], suffixes: Sequence[str]) -> list[Path]:
-    """Files as they are given. A folder stands for its files with these suffixes, in order, hidden ones aside."""
-    sources = []
-    for path in given:
-        found = sorted(each for each in path.rglob("*") if _wanted(each, path, suffixes)) if path.is_dir() else [path]
-        if not found:
-            kind = "images" if len(suffixes) > 1 else "radar files"
-            raise YolithError(f"{path}: no {kind} in this folder (looked for {', '.join(suffixes)})")
-        sources += found
-    return sources
-
-
-def _wanted(path: Path, folder: Path, suffixes: Sequence[str]) -> bool:
-    hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-    return path.suffix.lower() in suffixes and not hidden and not path.is_dir()
+    """Files as they are given. A folder stands for its files with these suffixes."""
+    kind = "radar files" if suffixes == (DZT_SUFFIX,) else "images"
+    return [found for path in given for found in (find_files(path, suffixes, kind) if path.is_dir() else [path])]
 
 
 def picture_paths(paths: Sequence[Path], folder: Path) -> dict[Path, Path]:

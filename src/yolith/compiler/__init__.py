@@ -10,24 +10,22 @@ from yolith.compiler.emit import emit
 from yolith.compiler.focus import apply_focus
 from yolith.compiler.fuse import fuse_pools, fuse_siblings
 from yolith.compiler.limits import check_graph, check_memory
-from yolith.compiler.operation import to_operations
+from yolith.compiler.operation import Stage, to_operations
 from yolith.compiler.plan import Tile
 from yolith.compiler.schedule import schedule
 from yolith.hardware import isa
 from yolith.hardware.targets import Target
 from yolith.program import Program, Region, Step
-from yolith.qgraph import QGraph
+from yolith.qgraph import QConv, QGraph
 
-__all__ = ["lower"]
+__all__ = ["check", "lower"]
 
 
 def lower(graph: QGraph, target: Target, engines: tuple[int, ...] | None = None, chain: bool = True) -> Program:
     """For benchmarks and tests, `engines` keeps to some of the target's engines, and `chain` can be turned off."""
     check_graph(graph, target)
     graph, following = limit_segments(graph)
-    stages = to_operations(graph, following)
-    stages = fuse_pools(apply_focus(stages, target), graph, target)
-    stages = fuse_siblings(stages)
+    stages = _fused_stages(graph, following, target)
     if chain:
         stages = chain_layers(stages, graph, target)
     plan = schedule(stages, target, engines or tuple(range(len(target.engines))))
@@ -49,6 +47,25 @@ def lower(graph: QGraph, target: Target, engines: tuple[int, ...] | None = None,
         activation_bits=graph.activation_bits,
         host_steps=plan.host_steps,
     )
+
+
+def check(graph: QGraph, target: Target) -> None:
+    """Refuses what `lower` would, as far as shapes alone decide it. Memory is counted from below."""
+    check_graph(graph, target)
+    weights = sum(layer.weight.size for layer in graph.layers if isinstance(layer, QConv))
+    weights *= target.weight_bits // 8 if graph.activation_bits == 16 else 1
+    graph, following = limit_segments(graph)
+    stages = _fused_stages(graph, following, target)
+    _, region_bytes = allocate(stages, graph, following, reuse=target.onchip)
+    if target.local_beats:  # chaining may yet keep maps out of memory
+        region_bytes[Region.SCRATCH] = 0
+    check_memory(region_bytes | {Region.CONSTANTS: weights}, target, "at least ")
+    schedule(stages, target, tuple(range(len(target.engines))))
+
+
+def _fused_stages(graph: QGraph, following: dict[str, str], target: Target) -> list[Stage]:
+    stages = apply_focus(to_operations(graph, following), target)
+    return fuse_siblings(fuse_pools(stages, graph, target))
 
 
 def _step(tile: Tile) -> Step:

@@ -80,11 +80,11 @@ def check_reorg(layer: QReorg) -> None:
         raise UnsupportedModel(f"{layer.name}: a reorg of the picture itself; it must follow another layer")
 
 
-def check_memory(region_bytes: dict[Region, int], target: Target) -> None:
+def check_memory(region_bytes: dict[Region, int], target: Target, qualifier: str = "") -> None:
     total = sum(align(size, PAGE) for size in region_bytes.values())
     if total > target.memory.size:
         raise UnsupportedModel(
-            f"it needs {total:,} bytes of memory ({region_bytes[Region.CONSTANTS]:,} for weights), "
+            f"it needs {qualifier}{total:,} bytes of memory ({region_bytes[Region.CONSTANTS]:,} for weights), "
             f"and {target.name} has {target.memory.size:,}; try a smaller model or --imgsz"
         )
     reach = WORD << isa.OFFSET_BITS

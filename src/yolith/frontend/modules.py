@@ -60,7 +60,10 @@ def to_graph(contents: object) -> Graph:
     head = _head(nodes, f"model.{head_index}", detect, inputs_of(detect))
     stem = next(node for node in nodes if isinstance(node, Conv))
     channels = stem.weight.shape[1] * stem.groups
-    return Graph(channels, tuple(nodes), head, _class_names(model, int(detect.nc)), _trained_size(contents))
+    classes = int(detect.nc)
+    if classes > max(len(node.weight) for node in nodes if isinstance(node, Conv)):
+        raise YolithError(f"claims {classes} classes, and no layer has as many outputs")
+    return Graph(channels, tuple(nodes), head, _class_names(model, classes), _trained_size(contents))
 
 
 def _class_names(model: StandIn, count: int) -> tuple[str, ...]:
@@ -203,7 +206,9 @@ def _spp(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
 
 def _sppf(nodes: list[Node], name: str, module: StandIn, source: str) -> str:
     parts = [_child(nodes, name, module, "cv1", source)]
-    for index in range(getattr(module, "n", 3)):
+    if (pools := getattr(module, "n", 3)) > module.cv2.conv.weight.shape[1]:
+        raise YolithError(f"{name}: claims {pools} pools, and its convolution has fewer inputs")
+    for index in range(pools):
         parts.append(_emit(nodes, f"{name}.m.{index}", module.m, parts[-1]))
     output = _joined(nodes, name, module, "cv2", parts)
     return _append(nodes, Add(name, (source, output))) if getattr(module, "add", False) else output

@@ -4,17 +4,14 @@ Concat and upsample become the way that a layer reads its input, and an Add beco
 so is written out by a convolution that copies.
 """
 
-import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from yolith.errors import UnsupportedModel, YolithError
 from yolith.graph import IMAGE, Activation, Add, Concat, Conv, Graph, MaxPool, Node, Padding, Reorg, Upsample
 from yolith.qgraph import Source
-
-type Shape = tuple[int, int, int]  # channels, height, width
+from yolith.shapes import Shape, shapes
 
 
 @dataclass(frozen=True)
@@ -43,48 +40,6 @@ def plan(graph: Graph, size: tuple[int, int]) -> list[Stage]:
     for output in graph.head.outputs:
         planner.stored(output)
     return list(planner.stages.values())
-
-
-def shapes(graph: Graph, size: tuple[int, int]) -> dict[str, Shape]:
-    """The shape of every map of the float graph."""
-    known: dict[str, Shape] = {IMAGE: (graph.channels, *size)}
-    for node in graph.nodes:
-        inputs = [known[name] for name in node.inputs]
-        channels, height, width = inputs[0]
-        if any(shape[1:] != (height, width) or (isinstance(node, Add) and shape[0] != channels) for shape in inputs):
-            raise UnsupportedModel(f"{node.name}: at {size[0]}x{size[1]} its inputs do not fit together: {inputs}")
-        match node:
-            case Conv():
-                out, per_group, rows, columns = node.weight.shape
-                if per_group * node.groups != channels or out % node.groups or node.bias.shape != (out,):
-                    raise YolithError(f"{node.name}: weights of {node.weight.shape} do not fit {channels} channels")
-                known[node.name] = (out, *_windows(node, height, width, rows, columns))
-            case MaxPool():
-                known[node.name] = (channels, *_windows(node, height, width, node.kernel, node.kernel))
-            case Add():
-                known[node.name] = inputs[0]
-            case Concat():
-                known[node.name] = (sum(shape[0] for shape in inputs), height, width)
-            case Upsample():
-                known[node.name] = (channels, 2 * height, 2 * width)
-            case Reorg():
-                step = node.stride
-                if channels % step**2 or height % step or width % step:
-                    raise UnsupportedModel(f"{node.name}: a stride of {step} does not divide its input of {inputs[0]}")
-                known[node.name] = (channels * step**2, height // step, width // step)
-    return known
-
-
-def multiplications(graph: Graph, size: tuple[int, int]) -> int:
-    known = shapes(graph, size)
-    return sum(node.weight.size * math.prod(known[node.name][1:]) for node in graph.nodes if isinstance(node, Conv))
-
-
-def _windows(node: Conv | MaxPool, height: int, width: int, rows: int, columns: int) -> tuple[int, int]:
-    top, left, bottom, right = node.padding
-    if height + top + bottom < rows or width + left + right < columns:
-        raise UnsupportedModel(f"{node.name}: its input of {height}x{width} is smaller than its kernel")
-    return (height + top + bottom - rows) // node.stride + 1, (width + left + right - columns) // node.stride + 1
 
 
 class _Planner:

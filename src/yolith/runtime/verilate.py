@@ -13,6 +13,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from yolith.errors import YolithError
+from yolith.files import write_file
 from yolith.hardware.sources import RTL, core_sources
 from yolith.hardware.targets import Target
 
@@ -37,15 +38,20 @@ def tool_environment() -> dict[str, str]:
 
 
 def build(target: Target, rtl: Path = RTL) -> Path:
-    """The simulator as a shared library. Processes that ask at once wait for one build."""
+    """The core's simulator, as a shared library."""
     sources = [*core_sources(rtl), HARNESS / "harness.cpp", HARNESS / "memory.h"]
     options = [*OPTIONS, *(f"-G{name}={value}" for name, value in target.parameters.items())]
+    return cached_library(target.name, sources, options)
+
+
+def cached_library(name: str, sources: list[Path], options: list[str]) -> Path:
+    """Processes that ask at once wait for one build."""
     digest = hashlib.sha256(repr(options).encode() + b"".join(path.read_bytes() for path in sources))
-    library = cache_folder() / f"{target.name}-{digest.hexdigest()[:16]}.so"
+    library = cache_folder() / f"{name}-{digest.hexdigest()[:16]}.so"
     library.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(library.with_suffix(".lock")):
         if not library.exists():
-            log.info("building the %s simulator; later runs reuse it", target.name)
+            log.info("building the %s simulator; later runs reuse it", name)
             _verilate(sources, options, library)
     return library
 
@@ -67,6 +73,4 @@ def _verilate(sources: list[Path], options: list[str], library: Path) -> None:
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
         if done.returncode:
             raise YolithError(f"Verilator could not build the simulator:\n{done.stderr[-3000:]}")
-        partial = library.with_suffix(".partial")
-        shutil.copy(Path(folder, "obj_dir", LIBRARY), partial)
-        partial.replace(library)
+        write_file(library, Path(folder, "obj_dir", LIBRARY).read_bytes())

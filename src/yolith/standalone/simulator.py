@@ -1,12 +1,9 @@
 """The whole stand-alone system under Verilator, reached only through its pins."""
 
 import ctypes
-import hashlib
-import logging
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
 from yolith.errors import HardwareFault
 from yolith.hardware.sources import RTL, core_sources
@@ -33,8 +30,6 @@ _STREAMING = {
     0x501F: b"\x01",
 }
 
-log = logging.getLogger(__name__)
-
 
 def board_sources(rtl: Path = RTL) -> list[Path]:
     """The files of `yolith_k325t` beyond the core's."""
@@ -42,18 +37,11 @@ def board_sources(rtl: Path = RTL) -> list[Path]:
 
 
 def build(target: Target, rtl: Path = RTL) -> Path:
-    """The system round this target's core, as a shared library. Processes that ask at once wait for one build."""
+    """The system round this target's core, as a shared library."""
     sources = [*core_sources(rtl), *board_sources(rtl), verilate.HARNESS / "standalone.cpp"]
     parameters = (f"-G{name}={value}" for name, value in (target.parameters | RATES).items())
     options = [*(TOP if each == "yolith_core" else each for each in verilate.OPTIONS), *parameters]
-    digest = hashlib.sha256(repr(options).encode() + b"".join(path.read_bytes() for path in sources))
-    library = verilate.cache_folder() / f"standalone-{target.name}-{digest.hexdigest()[:16]}.so"
-    library.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(library.with_suffix(".lock")):
-        if not library.exists():
-            log.info("building the stand-alone system's simulator; later runs reuse it")
-            verilate._verilate(sources, options, library)
-    return library
+    return verilate.cached_library(f"standalone-{target.name}", sources, options)
 
 
 class SimulatedBoard:

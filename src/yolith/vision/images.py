@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from yolith.errors import YolithError
+from yolith.files import find_files
 from yolith.vision.letterbox import Pixels
 
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
@@ -13,19 +14,7 @@ MAX_IMAGE_BYTES = 1 << 30
 
 
 def find_images(folder: Path) -> list[Path]:
-    """The images in a folder and its subfolders, in order. Hidden and stray files are passed over."""
-    if not folder.is_dir():
-        raise YolithError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
-    found = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
-    if not found:
-        raise YolithError(f"{folder}: no images in this folder (looked for {', '.join(SUFFIXES)})")
-    return found
+    return find_files(folder, SUFFIXES, "images")
 
 
 def read_image(path: Path) -> Pixels:

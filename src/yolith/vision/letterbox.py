@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yolith.errors import YolithError
-from yolith.graph import Framing
+from yolith.graph import Framing, Graph
 
 type Pixels = NDArray[np.uint8]  # [height, width, channels]; RGB unless grey
 
@@ -32,11 +32,13 @@ class Letterbox:
         return np.asarray(restored.clip(0, original), np.float32)
 
 
-def letterbox(
-    picture: Pixels, size: tuple[int, int], channels: int, framing: Framing | None = None
-) -> tuple[Pixels, Letterbox]:
-    """Scales a picture to fit `size`, and centres it. `framing` is the graph's; without it, YOLOv5's."""
-    framing = framing or Framing()
+def network_input(graph: Graph, picture: Pixels, size: tuple[int, int]) -> tuple[Pixels, Letterbox]:
+    """A picture as this model expects it."""
+    return letterbox(picture, size, graph.channels, graph.framing)
+
+
+def letterbox(picture: Pixels, size: tuple[int, int], channels: int, framing: Framing) -> tuple[Pixels, Letterbox]:
+    """Scales a picture to fit `size`, and centres it."""
     picture = with_channels(picture, channels)
     original = picture.shape[0], picture.shape[1]
     ratio = min(size[0] / original[0], size[1] / original[1])

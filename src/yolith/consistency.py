@@ -1,0 +1,144 @@
+"""Checks that the parts of a network agree, so that what comes later can trust the shapes and names in a file.
+
+A checksum finds damage. These find what an editor or another program has left: sound members that do not fit together.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from yolith import qgraph as fields
+from yolith.compiler.limits import MAX_SIDE, check_graph, check_memory, kernel_shape
+from yolith.errors import YolithError
+from yolith.graph import IMAGE, AnchorHead, BoxHead, ClassifierHead, Conv, DarknetHead, DflHead, Graph, MaxPool
+from yolith.hardware import isa, layout
+from yolith.hardware.targets import Target
+from yolith.program import Program, Region
+from yolith.qgraph import Layer, QConv, QGraph, QReorg
+from yolith.shapes import Shape, reorganised, shapes, windows
+
+_MAX_NUMBER = 1e30  # beyond any real anchor, scale or weight, and well within float32
+
+
+def check_head(graph: Graph, known: dict[str, Shape]) -> None:
+    """`known` holds the shapes of the graph's maps."""
+    head, classes = graph.head, len(graph.class_names)
+    _require(classes and set(head.outputs) <= known.keys(), "the head has no classes, or reads a missing layer")
+    _require(head.strides and _within(head.strides, 1, MAX_SIDE), f"the head's strides are {head.strides}")
+    found = [known[name] for name in head.outputs]
+    match head:
+        case AnchorHead() | DarknetHead():
+            spans = head.centre_spans if isinstance(head, DarknetHead) else head.strides
+            _require(len(head.anchors) == len(head.strides) == len(spans), "the head's levels differ in number")
+            _require(all(map(_is_moderate, (spans, *head.anchors))), "the head's anchors are not finite")
+            fits = [shape[0] for shape in found] == [len(level) * (5 + classes) for level in head.anchors]
+        case DflHead():
+            sizes = [known[name][1:] for name in head.boxes]
+            expected = [(channels, *size) for channels in (4 * head.bins, classes) for size in sizes]
+            fits = found == expected and len(sizes) == len(head.strides)
+        case ClassifierHead() | BoxHead():
+            fits = found == [(classes if isinstance(head, ClassifierHead) else 5, 1, 1)]
+    _require(fits, f"the head's outputs, {found}, do not fit its {classes} classes")
+
+
+def check_graphs(graph: Graph, qgraph: QGraph, target: Target) -> None:
+    _require(qgraph.activation_bits in fields.TOTAL_BITS and graph.channels in (1, 3), "no such kind of map")
+    _require(0 <= graph.framing.border <= 255, "the border is not a grey level")
+    check_graph(qgraph, target)
+    stored = {name: (each.channels, each.height, each.width) for name, each in qgraph.maps.items()}
+    known = shapes(graph, stored[IMAGE][1:])
+    check_head(graph, known)
+    _require(qgraph.outputs == graph.head.outputs, "the two graphs have different outputs")
+    _require(all(stored[name] == known[name] for name in (IMAGE, *qgraph.outputs)), "the two graphs differ in shape")
+    for node in graph.nodes:
+        if isinstance(node, Conv | MaxPool):
+            _require(_within((node.stride, *node.padding), 0, MAX_SIDE), f"{node.name}: stride or padding")
+        if isinstance(node, Conv):
+            numbers = node.weight, node.bias, node.fill, node.activation.slope
+            _require(all(map(_is_moderate, numbers)), f"{node.name}: its weights are not finite")
+    for name, each in qgraph.maps.items():
+        parts = each.scale, each.zero_point
+        _require(all(part.shape == (each.channels,) and _is_moderate(part) for part in parts), f"{name}: scales")
+    written = {IMAGE: stored[IMAGE]}
+    for layer in qgraph.layers:
+        shape = _output_shape(layer, written, qgraph.activation_bits)
+        _require(layer.name not in written, f"{layer.name}: written twice")
+        _require(shape == stored[layer.name] == known[layer.float_node], f"{layer.name}: its output's shape")
+        written[layer.name] = shape
+    _require(written.keys() == stored.keys(), "a map has no layer")
+
+
+def check_program(program: Program, qgraph: QGraph, target: Target) -> None:
+    """What the host relies on. The core itself stops at an illegal instruction or address."""
+    count, bits = len(program.steps), qgraph.activation_bits
+    _require((program.target, program.fingerprint) == (target.name, target.fingerprint), "the program's target")
+    _require((program.outputs, program.activation_bits) == (qgraph.outputs, bits), "the program's outputs")
+    shape = count + 1, len(isa.encode({}))
+    _require(program.instructions.shape == shape and count < target.instructions, "the number of instructions")
+    _require(0 < program.estimated_cycles < 2**32, "the estimate of cycles")
+    regions = dict(zip(Region, program.region_bytes, strict=True))
+    _require(program.constants.shape == (regions[Region.CONSTANTS],) and min(regions.values()) >= 0, "the regions")
+    check_memory(regions, target)
+    for step in program.steps:
+        _require(0 <= step.engine < len(target.engines) and 0 <= step.macs < 2**63, f"the step of {step.layers}")
+    for name, place in program.maps.items():
+        found = place.channels, place.height, place.width
+        size = layout.picture_bytes(*found[1:]) if name == IMAGE else layout.map_bytes(*found, bits)
+        _require(0 <= place.offset <= regions[place.region] - size, f"{name}: outside its region")
+        _require(min(found) > 0 and place.bits == (8 if name == IMAGE else bits), f"{name}: its place's shape")
+        if each := qgraph.maps.get(name):
+            _require(found == (each.channels, each.height, each.width), f"{name}: its place's shape")
+    reorgs = {(each.sources[0].map, each.name, each.stride) for each in qgraph.layers if isinstance(each, QReorg)}
+    _require({(step.source, step.target, step.stride) for step in program.host_steps} == reorgs, "the host's steps")
+    _require(all(0 <= step.before <= count for step in program.host_steps), "the host's steps")
+    read = {IMAGE, *program.outputs, *(name for reorg in reorgs for name in reorg[:2])}
+    _require(read <= program.maps.keys(), "a map that the host reads or writes has no place")
+
+
+def _output_shape(layer: Layer, written: dict[str, Shape], bits: int) -> Shape:
+    sources = [(*written[source.map], 1 + source.upsample) for source in layer.sources]
+    sizes = {(height * factor, width * factor) for _, height, width, factor in sources}
+    _require(len(sizes) == 1, f"{layer.name}: its sources differ in size")
+    channels, size = sum(source[0] for source in sources), sizes.pop()
+    if isinstance(layer, QReorg):
+        return reorganised(layer, (channels, *size))
+    size = windows(layer, size, kernel_shape(layer))
+    if not isinstance(layer, QConv):
+        return (channels, *size)
+    outputs, inputs, _, _ = layer.weight.shape
+    fits = (outputs, inputs, len(sources)) == (channels, 1, 1) if layer.depthwise else inputs == channels
+    _require(fits, f"{layer.name}: weights of {layer.weight.shape} do not fit {channels} channels")
+    _require(layer.residual is None or written[layer.residual] == (outputs, *size), f"{layer.name}: its residual")
+    _check_fields(layer, bits)
+    return (outputs, *size)
+
+
+def _check_fields(layer: QConv, bits: int) -> None:
+    vectors = {layer.bias.shape, layer.multiplier.shape, layer.shift.shape}
+    fits = vectors == {(len(layer.weight),)} and layer.table.shape == (fields.TABLE_ENTRIES, 2)
+    _require(fits, f"{layer.name}: the length of its scales or table")
+    total = abs(layer.bias.astype(float)) + 2 ** (bits - 1) * abs(layer.weight).sum(axis=(1, 2, 3), dtype=float)
+    for name, values, width, signed in (
+        ("largest total", total, fields.TOTAL_BITS[bits], True),
+        ("pad value", layer.pad_value, bits, True),
+        ("multiplier", layer.multiplier, fields.MULTIPLIER_BITS, False),
+        ("shift", layer.shift, fields.SHIFT_BITS if bits == 8 else fields.WIDE_SHIFT_BITS, False),
+        ("table base", layer.table[:, 0], fields.TABLE_BASE_BITS, True),
+        ("table slope", layer.table[:, 1], fields.TABLE_SLOPE_BITS, True),
+        ("residual multiplier", layer.residual_multiplier, fields.RESIDUAL_MULTIPLIER_BITS, False),
+    ):
+        low = -(2 ** (width - 1)) if signed else 0
+        _require(_within(values, low, low + 2**width - 1), f"{layer.name}: its {name} does not fit {width} bits")
+
+
+def _is_moderate(values: ArrayLike) -> bool:
+    return _within(values, -_MAX_NUMBER, _MAX_NUMBER)
+
+
+def _within(values: ArrayLike, low: float, high: float) -> bool:
+    """False of NaN."""
+    return bool(np.size(values) and low <= np.min(values) and np.max(values) <= high)
+
+
+def _require(holds: object, what: str) -> None:
+    if not holds:
+        raise YolithError(what)
