@@ -1,0 +1,93 @@
+"""What a user gets outside the checkout."""
+
+import os
+import subprocess
+import sys
+import tomllib
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+from packaging.requirements import Requirement
+
+from yolith.hardware.targets import TARGETS
+from yolith.runtime import verilate
+
+ROOT = Path(__file__).parent.parent
+# Answers as Verilator does, slowly enough for a second caller to arrive.
+VERILATOR = (
+    '#!/bin/sh\necho built >> "$YOLITH_CACHE.log"\nsleep 0.3\nmkdir obj_dir\necho whole > obj_dir/libyolith.so\n'
+)
+
+
+def test_wheel_carries_all_that_runs_the_embedded_model(tmp_path, pictures):
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    site = tmp_path / "site é"
+    with zipfile.ZipFile(wheel) as members:
+        members.extractall(site)
+    for source, copy in ((ROOT / "src/yolith", site / "yolith"), (ROOT / "rtl", site / "yolith/rtl")):
+        files = [path for path in source.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+        assert [path for path in files if not (copy / path.relative_to(source)).is_file()] == []
+    assert len(list(site.glob("*.dist-info/licenses/**/LICENSE"))) == 2
+
+    script = "import yolith.hardware.sources as sources; print(sources.RTL); import yolith.__main__"
+    command = [sys.executable, "-c", script, "run", "gpr", pictures / "00.png"]
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    outcome = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert outcome.returncode == 0, outcome.stderr
+    assert outcome.stdout.startswith(str(site)) and " cycles " in outcome.stdout
+
+
+def test_every_dependency_has_both_bounds_and_is_tested_within_them():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    project = settings["project"]
+    groups = settings["build-system"]["requires"], project["dependencies"], *project["optional-dependencies"].values()
+    for requirement in (Requirement(text) for group in groups for text in group if not text.startswith("yolith[")):
+        assert {each.operator for each in requirement.specifier} >= {">=", "<"}, requirement
+        assert version(requirement.name) in requirement.specifier, requirement
+
+
+@pytest.fixture
+def tools(tmp_path, monkeypatch):
+    """The one folder in which programs are looked for. The cache is empty."""
+    monkeypatch.setenv("YOLITH_CACHE", str(tmp_path / "my cache"))
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
+    return tmp_path
+
+
+def test_without_verilator_it_says_how_to_get_it(tools, monkeypatch, command, pictures):
+    monkeypatch.setenv("PATH", str(tools))
+    outcome = command("run", ROOT / "tests/fixtures/v1.ylt", pictures / "00.png")
+    assert outcome.status == 2 and "conda install -c conda-forge verilator" in outcome.err
+
+
+def test_two_runs_at_once_share_one_build(tools):
+    (tools / "verilator").write_text(VERILATOR)
+    (tools / "verilator").chmod(0o755)
+    with ThreadPoolExecutor() as pool:
+        built = list(pool.map(lambda target: verilate.build(target).read_text(), [TARGETS["tiny"]] * 2))
+    assert built == ["whole\n"] * 2 and (tools / "my cache.log").read_text() == "built\n"
+
+
+def test_interrupted_build_leaves_no_library(tools, monkeypatch, command, pictures):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    (tools / "verilator").write_text(VERILATOR)
+    (tools / "verilator").chmod(0o755)
+    monkeypatch.setattr(Path, "replace", interrupt)
+    assert command("run", ROOT / "tests/fixtures/v1.ylt", pictures / "00.png").status == 130
+    assert [path.suffix for path in (tools / "my cache").iterdir() if path.suffix != ".lock"] == []
+
+
+@pytest.mark.parametrize(("ci", "summary"), [("", "2 skipped"), ("true", "1 failed, 1 error")])
+def test_a_skip_fails_under_ci(tmp_path, ci, summary):
+    (tmp_path / "conftest.py").write_bytes((ROOT / "conftest.py").read_bytes())
+    (tmp_path / "test_a.py").write_text("import pytest\ndef test_a(): pytest.skip('no data')")
+    (tmp_path / "test_b.py").write_text("import pytest\npytest.importorskip('absent')")
+    command = [sys.executable, "-m", "pytest", "--continue-on-collection-errors"]
+    environment = os.environ | {"CI": ci, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    assert summary in subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True).stdout
