@@ -46,19 +46,20 @@ def test_program_of_another_instruction_set_is_lowered_again(small_network, tmp_
     assert_same(yolith.load(small_network), yolith.load(edited(small_network, tmp_path / "old.ylt", stale)))
 
 
+@pytest.mark.parametrize("kind", ["", "-16-bit"])
 @pytest.mark.parametrize("version", range(1, archive.VERSION + 1))
-def test_stored_file_of_each_version_gives_its_old_result(version):
+def test_stored_file_of_each_version_gives_its_old_result(version, kind):
     """These files are never made again: a later release must read them as they are."""
-    stored = Path(__file__).parent / "fixtures" / f"v{version}.ylt"
+    stored = Path(__file__).parent / "fixtures" / f"v{version}{kind}.ylt"
     expected = json.loads(stored.with_suffix(".json").read_text())
     picture = (np.arange(32 * 32 * 3) * 7 % 251).astype(np.uint8).reshape(32, 32, 3)
     network = yolith.load(stored)
     assert network.class_names == ("crack", "void")
-    for backend in ("float", "ref"):
+    for backend, like in (("float", "float"), ("ref", "ref"), ("rtl", "ref")):
         with yolith.Detector(network, backend) as detector:
             result = detector.detect(picture)
-        assert result.output_sha256 == expected[backend]["output_sha256"]
-        assert result.detections[0].box == pytest.approx(expected[backend]["best_box"], abs=0.01)
+        assert result.output_sha256 == expected[like]["output_sha256"]
+        assert result.detections[0].box == pytest.approx(expected[like]["best_box"], abs=0.01)
 
 
 def test_newer_format_asks_for_an_upgrade(small_network, tmp_path):
