@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from yolith.hardware.sources import RTL, core_sources
+from yolith.hardware.sources import RTL, board_sources, core_sources
 from yolith.hardware.targets import TARGETS
 from yolith.runtime.verilate import tool_environment
 
@@ -14,8 +14,7 @@ def main() -> int:
         for name, target in TARGETS.items()
     }
     for listing in sorted(RTL.glob("board/*.f")):
-        files = listing.read_text(encoding="utf-8").split()
-        runs[listing.stem] = ["--top-module", listing.stem, *(str(RTL / name) for name in files)]
+        runs[listing.stem] = ["--top-module", listing.stem, *map(str, board_sources(listing.stem))]
     failed = False
     for name, options in runs.items():
         print(f"verilator: {name}", flush=True)

@@ -12,7 +12,7 @@ from yolith.cli.numbers import positive
 from yolith.compiler import lower
 from yolith.detector import Detector
 from yolith.errors import YolithError
-from yolith.evaluation.dataset import _sample
+from yolith.evaluation.dataset import read_sample
 from yolith.files import check_destinations
 from yolith.hardware.targets import target
 from yolith.network import Calibration, Network
@@ -26,7 +26,7 @@ type Examples = list[tuple[Pixels, Corners]]
 
 
 def read_examples(folder: Path, class_id: int) -> Examples:
-    samples = (_sample(path, sys.maxsize) for path in find_images(folder))
+    samples = (read_sample(path, sys.maxsize) for path in find_images(folder))
     return [(read_image(sample.image), sample.corners[sample.class_ids == class_id]) for sample in samples]
 
 

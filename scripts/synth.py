@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scripts.yosys import RESOURCES, synthesise
-from yolith.hardware.sources import RTL, core_sources
+from yolith.hardware.sources import board_sources, core_sources
 from yolith.hardware.targets import TARGETS, Target
 
 FOLDER = Path(__file__).parents[1] / "build/synth"
@@ -45,7 +45,7 @@ def estimate(target: Target) -> dict[str, Any]:
     sources, top, parameters = core_sources(), "yolith_core", target.parameters
     if target.onchip:  # its memory and its video are part of the design, so the whole system is counted
         top, parameters = f"yolith_{target.name}", {}
-        sources += [RTL / name for name in (RTL / f"board/{top}.f").read_text(encoding="utf-8").split()]
+        sources += board_sources(top)
     digest = hashlib.sha256(repr(parameters).encode() + b"".join(path.read_bytes() for path in sources))
     path = FOLDER / f"{target.name}.json"
     if path.exists() and (stored := json.loads(path.read_bytes()))["sources"] == digest.hexdigest():

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from yolith.errors import YolithError
 from yolith.hardware import registers
-from yolith.hardware.sources import RTL, core_sources
+from yolith.hardware.sources import RTL, board_sources, core_sources
 from yolith.hardware.targets import Target, target
 from yolith.runtime import xdma, zynq
 from yolith.runtime.nodes import SLOWEST_CLOCK_MHZ
@@ -153,7 +153,7 @@ def _mig_project(path: Path, design: Design, part: str) -> bytes:
 def _gather(inputs: Path, design: Design, board: Path, clock_mhz: int, mig: bytes | None) -> None:
     """The SystemVerilog becomes one file, since packaged IP keeps neither a macro nor the order of packages."""
     inputs.mkdir(parents=True, exist_ok=True)
-    *modules, top = (RTL / name for name in (RTL / f"board/{design.top}.f").read_text(encoding="utf-8").split())
+    *modules, top = board_sources(design.top)
     texts = [f"// {path.relative_to(RTL)}\n{path.read_text(encoding='utf-8')}" for path in [*core_sources(), *modules]]
     (inputs / "yolith.sv").write_text("\n".join(["`define YOLITH_DSP48E1\n", *texts]), encoding="utf-8")
     shutil.copy(top, inputs)

@@ -12,12 +12,12 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, FallingEdge, First, RisingEdge, Timer, with_timeout
 from cocotb.utils import get_sim_time
 
-from yolith.hardware.sources import RTL
+from yolith.hardware.sources import RTL, board_sources
 from yolith.runtime.uart_link import END, Operation, decode, encode
 from yolith.standalone import pins, registers
-from yolith.standalone.simulator import board_sources
+from yolith.standalone.simulator import TOP
 
-SOURCES = [path.relative_to(RTL) for path in board_sources()]
+SOURCES = [path.relative_to(RTL) for path in board_sources(TOP)]
 PERIOD = 10_000  # ps
 DIVISOR = 27
 PAGES = 3

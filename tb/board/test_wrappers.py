@@ -8,7 +8,7 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, FallingEdge
 
 from tb.board.frames import Pins, job_environment, run_job
-from yolith.hardware.sources import RTL
+from yolith.hardware.sources import board_sources
 from yolith.hardware.targets import TARGETS
 
 XDMA_PROBES = (0x2000, 0x3000)  # where its driver looks for its own registers in each BAR
@@ -57,7 +57,7 @@ def test_wrapper(simulate, tmp_path, board):
     simulate(
         f"yolith_{board}",
         small.parameters,
-        sources=(RTL / f"board/yolith_{board}.f").read_text().split(),
+        sources=board_sources(f"yolith_{board}"),
         tests=board,
         environment=job_environment(tmp_path, lower(graph, small), pixels, expected_maps(graph, pixels)),
     )

@@ -39,7 +39,7 @@ def read_dataset(path: Path) -> Dataset:
     settings = {key: value for key, value in settings.items() if value not in ("", "null", "~")}
     names = _class_names(path, settings)
     images = _images(path, settings)
-    samples = tuple(_sample(image, len(names)) for image in images)
+    samples = tuple(read_sample(image, len(names)) for image in images)
     if not any(len(sample.class_ids) for sample in samples):
         raise YolithError(f"{path}: no validation image has a label; the first's would be in {_label_path(images[0])}")
     return Dataset(names, samples)
@@ -100,7 +100,7 @@ def _label_path(image: Path) -> Path:
     return Path("/labels/".join(image.absolute().as_posix().rsplit("/images/", 1))).with_suffix(".txt")
 
 
-def _sample(image: Path, classes: int) -> Sample:
+def read_sample(image: Path, classes: int) -> Sample:
     """An image with no label file shows nothing but background."""
     path = _label_path(image)
     lines = _lines(path) if path.exists() else []

@@ -8,4 +8,13 @@ RTL = _PACKAGE / "rtl" if (_PACKAGE / "rtl").is_dir() else _PACKAGE.parents[1] /
 
 def core_sources(rtl: Path = RTL) -> list[Path]:
     """The files of `yolith_core`, packages first."""
-    return [rtl / line for line in (rtl / "core.f").read_text(encoding="utf-8").split()]
+    return _listed(rtl / "core.f", rtl)
+
+
+def board_sources(top: str, rtl: Path = RTL) -> list[Path]:
+    """The files of a board's top beyond the core's, the top last."""
+    return _listed(rtl / "board" / f"{top}.f", rtl)
+
+
+def _listed(listing: Path, rtl: Path) -> list[Path]:
+    return [rtl / line for line in listing.read_text(encoding="utf-8").split()]

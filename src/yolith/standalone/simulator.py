@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from yolith.errors import HardwareFault
-from yolith.hardware.sources import RTL, core_sources
+from yolith.hardware.sources import RTL, board_sources, core_sources
 from yolith.hardware.targets import Target
 from yolith.runtime import verilate
 from yolith.standalone import pins
@@ -31,14 +31,9 @@ _STREAMING = {
 }
 
 
-def board_sources(rtl: Path = RTL) -> list[Path]:
-    """The files of `yolith_k325t` beyond the core's."""
-    return [rtl / line for line in (rtl / "board" / f"{TOP}.f").read_text(encoding="utf-8").split()]
-
-
 def build(target: Target, rtl: Path = RTL) -> Path:
     """The system round this target's core, as a shared library."""
-    sources = [*core_sources(rtl), *board_sources(rtl), verilate.HARNESS / "standalone.cpp"]
+    sources = [*core_sources(rtl), *board_sources(TOP, rtl), verilate.HARNESS / "standalone.cpp"]
     parameters = (f"-G{name}={value}" for name, value in (target.parameters | RATES).items())
     options = [*(TOP if each == "yolith_core" else each for each in verilate.OPTIONS), *parameters]
     return verilate.cached_library(f"standalone-{target.name}", sources, options)
