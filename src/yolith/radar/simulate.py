@@ -40,8 +40,8 @@ class Target:
         return 2 * self.depth_m / SPEED_M_PER_NS
 
 
-DEMO_TRACES, DEMO_SIDE = 512, 672
-DEMO_TARGETS = (Target("utility", 1.0, 0.55, 0.3), Target("utility", 2.1, 1.45, 0.4), Target("cavity", 3.8, 0.6, 1.3))
+DEMO_TRACES, DEMO_SIDE, DEMO_SEED = 512, 672, 1
+DEMO_TARGETS = (Target("utility", 1.4, 1.2, 0.2), Target("cavity", 3.8, 0.5, 1.3))
 
 
 def simulate(targets: Sequence[Target], traces: int, seed: int = 0) -> Profile:
@@ -89,7 +89,7 @@ def _deposit(
 
 
 def demo_scan() -> BScan:
-    scan = BScan(simulate(DEMO_TARGETS, DEMO_TRACES), DEMO_SIDE)
+    scan = BScan(simulate(DEMO_TARGETS, DEMO_TRACES, DEMO_SEED), DEMO_SIDE)
     cv2.putText(
         scan.picture, "simulated B-scan", (8, DEMO_SIDE - 10), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (0,), 1, cv2.LINE_AA
     )
