@@ -1,5 +1,6 @@
 """Writes the Verilog package and the reference page that derive from `yolith.hardware`."""
 
+from collections.abc import Sequence
 from enum import IntEnum, IntFlag
 from pathlib import Path
 
@@ -50,7 +51,7 @@ def verilog_package() -> str:
 
 
 def table(header: list[str], rows: list[list[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
+    lines: list[Sequence[object]] = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 

@@ -1,5 +1,7 @@
 """Builds seeded integer graphs, by hand or at random, whose values neither die out nor all saturate."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -48,7 +50,7 @@ class GraphBuilder:
 
     def conv(
         self,
-        sources: str | Source | list[str | Source],
+        sources: str | Source | Sequence[str | Source],
         channels: int,
         kernel: int | tuple[int, int] = 1,
         stride: int = 1,
@@ -58,7 +60,7 @@ class GraphBuilder:
         extreme: bool = False,
     ) -> str:
         """Padding keeps the size unless given. `extreme` has the largest weights, and any shift, bias and table."""
-        listed = sources if isinstance(sources, list) else [sources]
+        listed = [sources] if isinstance(sources, str | Source) else sources
         parts = tuple(Source(each) if isinstance(each, str) else each for each in listed)
         rows, columns = (kernel, kernel) if isinstance(kernel, int) else kernel
         padding = padding or Padding((rows - 1) // 2, (columns - 1) // 2, rows // 2, columns // 2)
