@@ -298,3 +298,8 @@ def test_compensated_rounding_beats_rounding_to_nearest():
     assert (rounded == rounded.round()).all() and abs(rounded).max() <= 127
     compensated, nearest = ((inputs @ (choice - weight)[0].T).var() for choice in (rounded, weight.round()))
     assert compensated < nearest / 4
+
+
+def test_rounding_without_a_usable_covariance_is_to_nearest():
+    weight = np.array([[[1.4, -2.6]]])
+    assert round_weights(weight, torch.full((1, 2, 2), torch.nan, dtype=torch.float64)).tolist() == [[[1, -3]]]

@@ -12,7 +12,7 @@ from yolith.compiler.fuse import fuse_pools, fuse_siblings
 from yolith.compiler.limits import check_graph, check_memory
 from yolith.compiler.operation import Stage, to_operations
 from yolith.compiler.plan import Tile
-from yolith.compiler.schedule import schedule
+from yolith.compiler.schedule import check_schedule, schedule
 from yolith.hardware import isa
 from yolith.hardware.targets import Target
 from yolith.program import Program, Region, Step
@@ -50,7 +50,7 @@ def lower(graph: QGraph, target: Target, engines: tuple[int, ...] | None = None,
 
 
 def check(graph: QGraph, target: Target) -> None:
-    """Refuses what `lower` would, as far as shapes alone decide it. Memory is counted from below."""
+    """Refuses what `lower` would, as far as shapes quickly show it. Memory is counted from below."""
     check_graph(graph, target)
     weights = sum(layer.weight.size for layer in graph.layers if isinstance(layer, QConv))
     weights *= target.weight_bits // 8 if graph.activation_bits == 16 else 1
@@ -60,7 +60,7 @@ def check(graph: QGraph, target: Target) -> None:
     if target.local_beats:  # chaining may yet keep maps out of memory
         region_bytes[Region.SCRATCH] = 0
     check_memory(region_bytes | {Region.CONSTANTS: weights}, target, "at least ")
-    schedule(stages, target, tuple(range(len(target.engines))))
+    check_schedule(stages, target)
 
 
 def _fused_stages(graph: QGraph, following: dict[str, str], target: Target) -> list[Stage]:

@@ -42,6 +42,16 @@ def schedule(stages: list[Stage], target: Target, engines: tuple[int, ...]) -> S
     )
 
 
+def check_schedule(stages: list[Stage], target: Target) -> None:
+    """Sharing layers between two engines takes a slow search, so there it only asks that each layer fits an engine."""
+    engines = tuple(range(len(target.engines)))
+    if len(engines) == 1:
+        schedule(stages, target, engines)
+    for stage in stages:
+        if isinstance(stage, Operation):
+            _plans(stage, target, engines)
+
+
 def _plans(operation: Operation, target: Target, engines: tuple[int, ...]) -> list[Plan]:
     plans = [plan for plan in (Plan(operation, target, index) for index in engines) if plan.strips]
     if not plans:

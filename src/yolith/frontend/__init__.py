@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from yolith.errors import YolithError, blaming
 from yolith.frontend.names import read_names
 from yolith.frontend.normalisation import Rescale, fold
@@ -29,7 +31,8 @@ def load(
         raise YolithError(f"{path}: {'a folder, not a model file' if path.is_dir() else 'no such model file'}")
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise YolithError(f"{path}: larger than the limit of {MAX_MODEL_BYTES >> 20} MB for a model")
-    graph = _import(path, None if cfg is None else Path(cfg), size, fed)
+    with np.errstate(all="ignore"):  # calibration names the layer whose weights have overflowed
+        graph = _import(path, None if cfg is None else Path(cfg), size, fed)
     return graph if names is None else replace(graph, class_names=read_names(Path(names), len(graph.class_names)))
 
 

@@ -20,7 +20,10 @@ def round_weights(weight: NDArray[np.float64], covariance: torch.Tensor) -> NDAr
     order = variance.sum(0).argsort(descending=True, stable=True).numpy()
     damping = DAMPING * variance.mean(1).clamp(min=0)[:, None, None] + INPUT_NOISE
     damped = covariance[:, order][:, :, order] + damping * torch.eye(len(order))
-    factor = torch.linalg.cholesky(torch.cholesky_inverse(torch.linalg.cholesky(damped)), upper=True).numpy()
+    try:
+        factor = torch.linalg.cholesky(torch.cholesky_inverse(torch.linalg.cholesky(damped)), upper=True).numpy()
+    except torch.linalg.LinAlgError:  # inputs so large, or so steady, that float32's sums have lost their covariance
+        return weight.round()
     spread = factor / factor.diagonal(axis1=1, axis2=2)[:, :, None]  # [group, rounded input, input that makes up]
 
     weight = weight[:, :, order].copy()
