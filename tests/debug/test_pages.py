@@ -12,7 +12,7 @@ from yolith.hardware.targets import TARGETS
 from yolith.qgraph import QGraph
 
 LAYER = '../<b id="x">層</b> & $\\frac$ {{ 7 * 7 }}'
-CLASSES = ("<script>alert(1)</script>", "R&D 空洞")
+CLASSES = ("<script>alert(1)</script>", "R&D 空洞", "third")
 
 
 @pytest.fixture(scope="module")
