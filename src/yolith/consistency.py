@@ -4,7 +4,6 @@ A checksum finds damage. These find what an editor or another program has left: 
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from yolith import qgraph as fields
 from yolith.compiler.limits import MAX_SIDE, check_graph, check_memory, kernel_shape
@@ -130,13 +129,14 @@ def _check_fields(layer: QConv, bits: int) -> None:
         _require(_within(values, low, low + 2**width - 1), f"{layer.name}: its {name} does not fit {width} bits")
 
 
-def _is_moderate(values: ArrayLike) -> bool:
+def _is_moderate(values: object) -> bool:
     return _within(values, -_MAX_NUMBER, _MAX_NUMBER)
 
 
-def _within(values: ArrayLike, low: float, high: float) -> bool:
+def _within(values: object, low: float, high: float) -> bool:
     """False of NaN."""
-    return bool(np.size(values) and low <= np.min(values) and np.max(values) <= high)
+    array = np.asarray(values)
+    return bool(array.size and low <= array.min() and array.max() <= high)
 
 
 def _require(holds: object, what: str) -> None:
