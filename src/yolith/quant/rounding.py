@@ -22,7 +22,8 @@ def round_weights(weight: NDArray[np.float64], covariance: torch.Tensor) -> NDAr
     damped = covariance[:, order][:, :, order] + damping * torch.eye(len(order))
     try:
         factor = torch.linalg.cholesky(torch.cholesky_inverse(torch.linalg.cholesky(damped)), upper=True).numpy()
-    except torch.linalg.LinAlgError:  # inputs so large, or so steady, that float32's sums have lost their covariance
+    except torch.linalg.LinAlgError:  # type: ignore[attr-defined]
+        # The inputs are so large, or so steady, that sums in float32 have lost their covariance.
         return weight.round()
     spread = factor / factor.diagonal(axis1=1, axis2=2)[:, :, None]  # [group, rounded input, input that makes up]
 
