@@ -33,7 +33,9 @@ def frames(target: Target, rows: list[tuple[str, Run, str]]) -> str:
 def resources(target: Target, published: Mapping[str, list[str]]) -> list[str]:
     report = synth.estimate(target)
     rows: list[list[object]] = [
-        [name, *(f"{block[column]:,g}" for column in _COLUMNS)] for name, block in report["blocks"].items()
+        [name, *(f"{block[column]:,g}" for column in _COLUMNS)]
+        for name, block in report["blocks"].items()
+        if any(block.values())
     ]
     rows.append(["**total**", *(f"**{report[column]:,g}**" for column in _COLUMNS)])
     rows += [[name, *figures] for name, figures in published.items()]

@@ -21,14 +21,18 @@ from yolith.qgraph import QConv, QGraph
 __all__ = ["check", "lower"]
 
 
-def lower(graph: QGraph, target: Target, engines: tuple[int, ...] | None = None, chain: bool = True) -> Program:
-    """For benchmarks and tests, `engines` keeps to some of the target's engines, and `chain` can be turned off."""
+def lower(
+    graph: QGraph, target: Target, engines: tuple[int, ...] | None = None, chain: bool = True, alone: bool = False
+) -> Program:
+    """For benchmarks and tests, `engines` keeps to some of the target's engines, `chain` can be turned off, and
+    `alone` schedules each layer to run with no neighbour to hide its start and its end.
+    """
     check_graph(graph, target)
     graph, following = limit_segments(graph)
     stages = _fused_stages(graph, following, target)
     if chain:
         stages = chain_layers(stages, graph, target)
-    plan = schedule(stages, target, engines or tuple(range(len(target.engines))))
+    plan = schedule(stages, target, engines or tuple(range(len(target.engines))), alone)
     maps, region_bytes = allocate(stages, graph, following, reuse=target.onchip)
     constants = Constants()
     instructions = [emit(tile, maps, constants) for tile in plan.tiles]

@@ -30,10 +30,10 @@ class Schedule:
     cycles: int  # that they should take
 
 
-def schedule(stages: list[Stage], target: Target, engines: tuple[int, ...]) -> Schedule:
+def schedule(stages: list[Stage], target: Target, engines: tuple[int, ...], alone: bool = False) -> Schedule:
     plans = {stage: _plans(stage, target, engines) for stage in stages if isinstance(stage, Operation)}
     for most in MOST_CHUNKS:
-        result = _schedule(stages, plans, target, most)
+        result = _schedule(stages, plans, target, most, alone)
         if len(result.tiles) < target.instructions:
             return result
     raise UnsupportedModel(
@@ -62,11 +62,15 @@ def _plans(operation: Operation, target: Target, engines: tuple[int, ...]) -> li
     return plans
 
 
-def _schedule(stages: list[Stage], plans: dict[Operation, list[Plan]], target: Target, most: int) -> Schedule:
+def _schedule(
+    stages: list[Stage], plans: dict[Operation, list[Plan]], target: Target, most: int, alone: bool
+) -> Schedule:
     timeline = Timeline(target)
     program: list[Tile] = []
     host_steps = []
     for stage, following in zip(stages, [*stages[1:], None], strict=True):
+        if alone:
+            timeline, following = timeline.drained(), None
         if isinstance(stage, QReorg):
             host_steps.append(HostStep(len(program), stage.sources[0].map, stage.name, stage.stride))
             timeline = timeline.drained()
