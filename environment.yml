@@ -6,9 +6,9 @@ dependencies:
   - python=3.12
   - pip
   - verilator>=5.036,<6
-  - iverilog>=12
-  - yosys>=0.60
-  - pytorch-cpu>=2.5,<3
+  - iverilog>=13,<14
+  - yosys>=0.69,<1
+  - pytorch-cpu>=2.13,<3
   - torchvision=*=cpu*
   - ccache
   - cxx-compiler
