@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tb.golden.case import Case
 from tb.golden.graphs import GraphBuilder, expected_maps, random_graph
-from tb.golden.recipes import Recipe, one_column
+from tb.golden.recipes import Recipe, one_column, one_row
 from yolith.compiler import lower
 from yolith.hardware import isa
 from yolith.hardware.targets import Target
@@ -52,10 +52,11 @@ def random_case(target: Target, seed: int, layers: int, side: int) -> Case:
 
 
 def short_bands(target: Target, seed: int) -> list[Case]:
-    """Compiled as if a band held two or three pixels, which gives last bands of one pixel and many changes of band."""
+    """Compiled as if a band held two or three pixels, for last bands of one pixel and tiles that start in mid-word."""
     made = []
-    for pixels, engine in product((2, 3), range(len(target.engines))):
-        case = directed(one_column, replace(target, band_pixels=pixels), seed, (engine,))
+    shapes = (one_column, 2), (one_column, 3), (one_row, 3)
+    for (recipe, pixels), engine in product(shapes, range(len(target.engines))):
+        case = directed(recipe, replace(target, band_pixels=pixels), seed, (engine,))
         made.append(replace(case, program=replace(case.program, fingerprint=target.fingerprint)))
     return made
 

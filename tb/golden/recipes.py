@@ -42,6 +42,12 @@ def one_column(start: Start) -> GraphBuilder:
     return builder
 
 
+def one_row(start: Start) -> GraphBuilder:
+    builder = start(1, 6)
+    builder.pool(IMAGE, 1)
+    return builder
+
+
 def short_rows(start: Start) -> GraphBuilder:
     """A burst for every word."""
     builder = start(100, 1)
@@ -179,6 +185,21 @@ def page_ends(start: Start) -> GraphBuilder:
     return builder
 
 
+def full_ring(start: Start) -> GraphBuilder:
+    """One window takes exactly the 1,024 words of the ring of `tiny`'s second engine."""
+    builder = start(1, 1)
+    builder.pool(builder.conv(IMAGE, 256), 8)
+    return builder
+
+
+def overtaking(start: Start, height: int = 12, width: int = 32) -> GraphBuilder:
+    """The second layer's input waits for room in a small ring, and fills it faster than the first layer reads it."""
+    builder = start(height, width)
+    builder.pool(IMAGE, 3)
+    builder.conv(IMAGE, 1)
+    return builder
+
+
 def fused_pools(start: Start) -> GraphBuilder:
     """With odd sides, whose last row and column no pool reads, and as siblings."""
     builder = start(7, 11)
@@ -214,6 +235,8 @@ RECIPES: tuple[Recipe, ...] = (
     upsampled,
     bands,
     page_ends,
+    full_ring,
+    overtaking,
     fused_pools,
     chained,
     reorg,

@@ -5,12 +5,16 @@ import pytest
 from tb.golden import cases, recipes
 from tb.uvm.sequences import debug, faults, registers
 
+pytestmark = pytest.mark.quick("verilator-tiny")
+also_on_icarus = pytest.mark.quick("verilator-tiny", "icarus-tiny")
+
 
 @pytest.fixture
 def small(target, seed):
     return [cases.directed(recipes.small, target, seed)]
 
 
+@also_on_icarus
 def test_register_map(core, small):
     core(registers.RegisterMap, small)
 
@@ -23,6 +27,7 @@ def test_commands_while_busy(core, small):
     core(registers.WhileBusy, small)
 
 
+@also_on_icarus
 def test_illegal_instructions(core, small):
     core(faults.IllegalInstructions, small)
 
@@ -48,7 +53,6 @@ def test_counters(core, target, seed):
 
 
 @pytest.mark.targets("tiny")
-@pytest.mark.quick("verilator-tiny")
 @pytest.mark.one_seed
 def test_wait_causes(core, target, seed):
     core(

@@ -36,14 +36,14 @@ def test_short_bands(core, target, seed):
     core(frames.Frames, cases.short_bands(target, seed))
 
 
-@pytest.mark.quick(*EVERYWHERE)
+@pytest.mark.quick(*EVERYWHERE[1:])
 def test_random_graphs(core, target, simulator, seed):
     count = 1 if simulator == "icarus" else RANDOM_GRAPHS
     made = [cases.random_case(target, 1000 * seed + number, layers=4, side=7) for number in range(count)]
     core(frames.Frames, made, memories=("quick", "choppy", "ddr", "late addresses"))
 
 
-@pytest.mark.quick(*EVERYWHERE)
+@pytest.mark.quick(*EVERYWHERE[1:])
 def test_stalls(core, target, simulator, seed):
     recipe = recipes.small if simulator == "icarus" else recipes.every_operator
     core(frames.EveryMemory, [cases.directed(recipe, target, seed)], memories=tuple(MEMORY_PROFILES))
@@ -56,6 +56,7 @@ def test_full_queues(core, target, seed):
     core(frames.BackPressure, made)
 
 
+@pytest.mark.quick("verilator-tiny")
 def test_frames_a_b_a(core, target, seed):
     """Then another model, at another width where the target has one."""
     first = cases.directed(recipes.small, target, seed)

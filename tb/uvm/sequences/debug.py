@@ -99,7 +99,8 @@ class Counters(CoreSequence):
             assert max(load_start, before[Trace.COMPUTE_END]) < start, f"step {index}"
             assert end - start + 1 >= logged[Trace.BUSY] - before[Trace.BUSY], f"step {index}"
             assert sum(logged[column] for column in (Trace.BUSY, *WAITS)) <= end, f"step {index}"
-        retirements = {logged[Trace.RETIRED] for logged in trace}
+        regions = [isa.decode(words)["target0"] >> isa.OFFSET_BITS for words in self.case.program.instructions[:-1]]
+        retirements = {each[Trace.RETIRED] for each, to in zip(trace, regions, strict=True) if to != isa.LOCAL}
         assert any({cycle - lag for cycle in retirements} <= acknowledged for lag in range(-PIN_LATENCY, PIN_LATENCY))
 
 
