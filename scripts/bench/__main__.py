@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "build/bench"
 SECTIONS = {"z7100": z7100.section, "z7020": z7020.section, "k325t": k325t.section}
 INTRODUCTION = """\
-<!-- Written by `make bench`. -->
+<!-- Written by `make bench` to build/bench/. Copy it to docs/ when a figure changes. -->
 
 # Benchmarks
 
@@ -21,6 +21,9 @@ cold weight buffers. Each frame was checked against the integer reference. Milli
 clock, which no routed design has confirmed. Resources and logic delay are Yosys estimates; the delay is of Artix-7
 cells with no routing, and Yosys has no timing for the read port of a LUT RAM. Published figures are their authors'
 own, from Vivado and a board. [architecture.md](architecture.md) describes the simulated memory.
+
+`make bench` takes about 35 minutes of one core, and `TARGET=` keeps it to one target. It needs the outside models and
+pictures in `../shared`, or in `YOLITH_SHARED`. The simulator's speed is for one core of an AMD EPYC.
 """
 
 
