@@ -20,6 +20,7 @@ from yolith.qgraph import QReorg
 MOST_CHUNKS = (4, 2, 1)  # fewer are tried if the instructions do not fit
 NEARBY_ROWS = (0, -1, 1)
 USABLE_LEAD = 0.5  # of one engine's lead over the other; the rest is lost waiting for the other's rows
+INTERFERENCE = 1.04  # measured: how much two engines delay each other at the memory port, beyond the timeline
 INSTRUCTION_CYCLES = 20  # what an instruction must save to be worth its place
 
 
@@ -86,7 +87,8 @@ def _schedule(
             scores = [_score(after, upcoming, most) + INSTRUCTION_CYCLES * len(tiles) for after, tiles in outcomes]
             timeline, tiles = outcomes[scores.index(min(scores))]
             program += tiles
-    return Schedule(program, tuple(host_steps), round(timeline.end))
+    shared = len({tile.plan.index for tile in program}) > 1
+    return Schedule(program, tuple(host_steps), round(timeline.end * (INTERFERENCE if shared else 1)))
 
 
 def _turns(chain: Chain, target: Target) -> Iterator[list[Tile]]:
