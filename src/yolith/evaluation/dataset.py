@@ -1,7 +1,8 @@
-"""Reads the validation set of an Ultralytics data.yaml. It writes nothing, not even a cache."""
+"""Reads the training or validation set of an Ultralytics data.yaml. It writes nothing, not even a cache."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import yaml
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 from yolith.errors import YolithError
 from yolith.vision.images import SUFFIXES, find_images
 
+type Part = Literal["train", "val"]
+
+_PART_NAMES = {"train": "training", "val": "validation"}
 _TOLERANCE = 0.01  # by which a label may overhang its image, as in Ultralytics
 
 
@@ -26,7 +30,7 @@ class Dataset:
     samples: tuple[Sample, ...]
 
 
-def read_dataset(path: Path) -> Dataset:
+def read_dataset(path: Path, part: Part = "val") -> Dataset:
     try:
         # BaseLoader leaves every scalar as text, so that classes called `no` or `007` keep their names.
         settings = yaml.load(path.read_bytes(), yaml.BaseLoader)
@@ -35,13 +39,14 @@ def read_dataset(path: Path) -> Dataset:
     except yaml.YAMLError as error:
         raise YolithError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(settings, dict):
-        raise YolithError(f"{path}: not a data.yaml, which has the keys `val` and `names`")
+        raise YolithError(f"{path}: not a data.yaml, which has the keys `{part}` and `names`")
     settings = {key: value for key, value in settings.items() if value not in ("", "null", "~")}
     names = _class_names(path, settings)
-    images = _images(path, settings)
+    images = _images(path, settings, part)
     samples = tuple(read_sample(image, len(names)) for image in images)
     if not any(len(sample.class_ids) for sample in samples):
-        raise YolithError(f"{path}: no validation image has a label; the first's would be in {_label_path(images[0])}")
+        place = _label_path(images[0])
+        raise YolithError(f"{path}: no {_PART_NAMES[part]} image has a label; the first's would be in {place}")
     return Dataset(names, samples)
 
 
@@ -60,10 +65,10 @@ def _class_names(path: Path, settings: dict[str, object]) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-def _images(path: Path, settings: dict[str, object]) -> list[Path]:
-    entries = settings.get("val", settings.get("validation"))
+def _images(path: Path, settings: dict[str, object], part: Part) -> list[Path]:
+    entries = settings.get(part, settings.get(_PART_NAMES[part]))
     if not entries:
-        raise YolithError(f"{path}: no `val`, which says where the validation images are")
+        raise YolithError(f"{path}: no `{part}`, which says where the {_PART_NAMES[part]} images are")
     root = _path(settings.get("path", ""))
     images: list[Path] = []
     for entry in entries if isinstance(entries, list) else [entries]:
@@ -72,8 +77,8 @@ def _images(path: Path, settings: dict[str, object]) -> list[Path]:
         places = [base / relative for base in (path.parent / root, root) for relative in relatives]
         place = next((place for place in places[: 4 if "path" in settings else 2] if place.exists()), None)
         if place is None:
-            raise YolithError(f"{path}: `val` leads to {places[0]}, which does not exist; check `path` and `val`")
-        images += find_images(place) if place.is_dir() else _listed_images(place)
+            raise YolithError(f"{path}: `{part}` leads to {places[0]}, which does not exist; check it and `path`")
+        images += find_images(place) if place.is_dir() else _listed_images(place, part)
     return list(dict.fromkeys(images))
 
 
@@ -81,10 +86,10 @@ def _path(text: object) -> Path:
     return Path(str(text).replace("\\", "/")).expanduser()
 
 
-def _listed_images(listing: Path) -> list[Path]:
+def _listed_images(listing: Path, part: Part) -> list[Path]:
     images = [listing.parent / _path(line.strip()) for line in _lines(listing) if line.strip()]
     if not images or any(image.suffix.lower() not in SUFFIXES for image in images):
-        raise YolithError(f"{listing}: `val` must name a folder, or a file that lists one image on each line")
+        raise YolithError(f"{listing}: `{part}` must name a folder, or a file that lists one image on each line")
     return images
 
 
