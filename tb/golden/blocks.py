@@ -28,7 +28,7 @@ def dot_products(activations: Integers, weights: Integers) -> Integers:
     *shape, terms = activations.shape
     filters = weights.reshape(-1, 1, 1, terms)
     layer = replace(_per_channel(len(filters)), weight=filters)
-    return integer._accumulate(layer, torch.tensor(activations.reshape(-1, 1, terms)), 16).numpy().reshape(shape)
+    return integer.accumulate(layer, torch.tensor(activations.reshape(-1, 1, terms)), 16).numpy().reshape(shape)
 
 
 def levels(sums: Integers, scales: Integers) -> Integers:

@@ -11,8 +11,8 @@ from yolith.compiler.focus import apply_focus
 from yolith.compiler.fuse import fuse_pools, fuse_siblings
 from yolith.compiler.limits import check_graph, check_memory
 from yolith.compiler.operation import Stage, to_operations
-from yolith.compiler.plan import Tile
 from yolith.compiler.schedule import check_schedule, schedule
+from yolith.compiler.tile import Tile
 from yolith.hardware import isa
 from yolith.hardware.targets import Target
 from yolith.program import Program, Region, Step

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yolith.compiler.constants import Constants
-from yolith.compiler.plan import Tile
+from yolith.compiler.tile import Tile
 from yolith.errors import UnsupportedModel
 from yolith.hardware import isa
 from yolith.hardware.isa import InputFormat, Opcode

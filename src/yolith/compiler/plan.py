@@ -11,7 +11,6 @@ from yolith.hardware.targets import Engine, Target
 
 BURST_BEATS = 16  # the cache asks for nothing while it has less room than this
 PASS_OVERHEAD = 8  # cycles from one swap of weights to the next, beyond those that move them
-TABLE_WORDS = 128
 FOLD = 8  # planes that a nine-tap engine takes at once, where its taps are not a window
 ROW_OVERHEAD = 4  # cycles that the ring's writer rests after a row
 CONTENTION = 0.2  # what a cycle of memory's time costs others, while this engine does not wait for it
@@ -205,36 +204,3 @@ def split(whole: range, count: int) -> list[range]:
     """Into `count` pieces that differ by one at most."""
     edges = [whole.start + len(whole) * i // count for i in range(count + 1)]
     return [range(start, stop) for start, stop in pairwise(edges) if stop > start]
-
-
-@dataclass(frozen=True)
-class Tile:
-    """One instruction."""
-
-    plan: Plan
-    rows: range
-    columns: range
-    first: bool  # of a run of tiles that share their weights and tables
-    last: bool
-    waits: tuple[int, int] = (0, 0)
-
-    @property
-    def cost(self) -> Cost:
-        return self.plan.cost(len(self.rows), len(self.columns))
-
-    @property
-    def weight_loads(self) -> int:
-        return int(self.first) if self.plan.resident else self.cost.bands
-
-    @property
-    def table_words(self) -> int:
-        return TABLE_WORDS * len(self.plan.operation.tables) if self.first else 0
-
-    @property
-    def read_bytes(self) -> int:
-        return self.cost.read_bytes + self.weight_loads * self.plan.weight_beats * BEAT + self.table_words * WORD
-
-    @property
-    def traffic(self) -> int:
-        """Bytes that memory charges for."""
-        return self.read_bytes + self.cost.written_bytes

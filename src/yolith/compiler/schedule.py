@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from yolith.compiler.operation import Chain, Operation, Stage
-from yolith.compiler.plan import Plan, Tile, split
+from yolith.compiler.plan import Plan, split
+from yolith.compiler.tile import Tile
 from yolith.compiler.timeline import Timeline
 from yolith.errors import UnsupportedModel
 from yolith.hardware.targets import Target

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from yolith.compiler.plan import Tile
+from yolith.compiler.tile import Tile
 from yolith.hardware.targets import Target
 
 READ_OVERHEAD = 30  # cycles from a dependency's retiring to the first word in the ring, beyond memory's latency

@@ -32,7 +32,7 @@ def run_layer(layer: Layer, maps: Maps, bits: int = 8) -> Integers:
     source = torch.cat([_read(source, maps) for source in layer.sources])
     match layer:
         case QConv():
-            output = _activate(layer, _rescale(layer, _accumulate(layer, source, bits)), maps, bits)
+            output = _activate(layer, _rescale(layer, accumulate(layer, source, bits)), maps, bits)
         case QMaxPool():
             padded = _pad(source.float(), layer.padding, -(2 ** (bits - 1)))
             output = functional.max_pool2d(padded, layer.kernel, layer.stride)
@@ -57,7 +57,7 @@ def _pad(values: torch.Tensor, padding: Padding, value: int) -> torch.Tensor:
     return functional.pad(values, (padding.left, padding.right, padding.top, padding.bottom), value=value)
 
 
-def _accumulate(layer: QConv, source: torch.Tensor, bits: int) -> torch.Tensor:
+def accumulate(layer: QConv, source: torch.Tensor, bits: int) -> torch.Tensor:
     """float32 would lose bits past 2**24. float64 holds every partial sum exactly, in whatever order it is taken."""
     total = functional.conv2d(
         _pad(source.double(), layer.padding, layer.pad_value),

@@ -2,64 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from onnx import NodeProto, TensorProto
 
-from yolith.errors import UnsupportedModel
 from yolith.frontend.focus import FOCUS_PHASES, after_focus
 from yolith.frontend.onnx_import import activation, geometry
+from yolith.frontend.onnx_import.cut import SHAPE_ONLY, cut
 from yolith.frontend.onnx_import.geometry import Shape
 from yolith.frontend.onnx_import.model import Array, Model, attributes, refusal
+from yolith.frontend.onnx_import.values import Open, Padded, Phases, Ready, Value
 from yolith.graph import IMAGE, Activation, Add, Concat, Conv, MaxPool, Node, Padding, Upsample
 
-
-@dataclass(frozen=True, eq=False)
-class _Ready:
-    """A map of the float graph."""
-
-    shape: Shape
-    name: str
-
-
-@dataclass(frozen=True, eq=False)
-class _Open:
-    """A convolution that can still take in batch norm or an activation. It becomes a node when a layer reads it."""
-
-    shape: Shape
-    conv: Conv
-    curve: Array  # of the operators since the convolution
-    last: NodeProto
-
-
-@dataclass(frozen=True, eq=False)
-class _Padded:
-    """Waits for the convolution or pooling that the padding belongs to."""
-
-    shape: Shape
-    name: str
-    padding: Padding
-    fill: float
-    last: NodeProto
-
-
-@dataclass(frozen=True, eq=False)
-class _Phases:
-    """Every second row and column of a map, from each of these offsets in turn: a Focus layer in the making."""
-
-    shape: Shape
-    name: str
-    offsets: tuple[tuple[int, ...], ...]  # (row, column)
-    step: tuple[int, ...]
-    last: NodeProto
-
-
-type _Value = _Ready | _Open | _Padded | _Phases
-
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div")
-_SHAPE_ONLY = ("Shape", "Size")
 
 
 class Trunk:
@@ -69,12 +26,12 @@ class Trunk:
         self.tail: list[NodeProto] = []  # the nodes after those
         self._model = model
         self._nodes: dict[str, Node] = {}
-        self._emitted: dict[_Open, str] = {}
-        self._values: dict[str, _Value] = {model.input: _Ready((model.batch, model.channels, *size), IMAGE)}
+        self._emitted: dict[Open, str] = {}
+        self._values: dict[str, Value] = {model.input: Ready((model.batch, model.channels, *size), IMAGE)}
 
-        members, ends = _cut(model)
+        members, ends = cut(model)
         for node in model.nodes:
-            if node.op_type in _SHAPE_ONLY and node.input[0] in self._values:
+            if node.op_type in SHAPE_ONLY and node.input[0] in self._values:
                 model.constants |= model.evaluate(node, {node.input[0]: self._blank(node.input[0])})
             elif model.fold(node):
                 continue
@@ -110,18 +67,18 @@ class Trunk:
         self._nodes[name] = replace(node, name=name)
         return name
 
-    def _ready(self, shape: Shape, node: Node) -> _Ready:
-        return _Ready(shape, self._append(node))
+    def _ready(self, shape: Shape, node: Node) -> Ready:
+        return Ready(shape, self._append(node))
 
     def _name(self, onnx_name: str) -> str:
         """The graph's name for a value, which is now final."""
         value = self._values[onnx_name]
         match value:
-            case _Ready():
+            case Ready():
                 return value.name
-            case _Padded():
+            case Padded():
                 raise refusal(value.last, "padding is supported only just before a convolution or a max-pool")
-            case _Phases():
+            case Phases():
                 raise refusal(value.last, "rows and columns can be sliced only as YOLOv5's Focus does")
         if value not in self._emitted:
             if line := activation.as_line(value.curve):
@@ -133,7 +90,7 @@ class Trunk:
             self._emitted[value] = self._append(conv)
         return self._emitted[value]
 
-    def _map(self, node: NodeProto) -> _Value:
+    def _map(self, node: NodeProto) -> Value:
         if node.input[0] not in self._values:
             raise refusal(node, "its first input must be a feature map")
         return self._values[node.input[0]]
@@ -142,17 +99,17 @@ class Trunk:
         """The input and window of a convolution or pooling, with the padding of a Pad before it."""
         value = self._map(node)
         window = geometry.window(node, value.shape, kernel)
-        if not isinstance(value, _Padded):
+        if not isinstance(value, Padded):
             return self._name(node.input[0]), window
         if any(value.padding) and not fits(value.fill):
             raise refusal(value.last, f"fills with {value.fill:g}; a convolution pads with 0, a max-pool with -inf")
         padding = Padding(*(own + more for own, more in zip(window.padding, value.padding, strict=True)))
         return value.name, window._replace(padding=padding)
 
-    def _convolve(self, node: NodeProto, weight: Array, bias: Array | None, groups: int) -> _Open:
+    def _convolve(self, node: NodeProto, weight: Array, bias: Array | None, groups: int) -> Open:
         value = self._map(node)
-        focus = isinstance(value, _Phases) and value.offsets == FOCUS_PHASES and value.step == (2, 2) and groups == 1
-        if focus and isinstance(value, _Phases):
+        focus = isinstance(value, Phases) and value.offsets == FOCUS_PHASES and value.step == (2, 2) and groups == 1
+        if focus and isinstance(value, Phases):
             source, window = value.name, geometry.window(node, value.shape, weight.shape[2:])
         else:
             source, window = self._windowed(node, weight.shape[2:], lambda fill: fill == 0)
@@ -162,20 +119,20 @@ class Trunk:
         weight, bias = weight.astype(np.float32), bias.astype(np.float32)
         conv = Conv(_label(node), (source,), weight, bias, window.stride, window.padding, groups, Activation())
         shape = (value.shape[0], len(weight), *window.output)
-        return _Open(shape, after_focus(conv) if focus else conv, activation.PROBE, node)
+        return Open(shape, after_focus(conv) if focus else conv, activation.PROBE, node)
 
-    def _conv(self, node: NodeProto) -> _Value:
+    def _conv(self, node: NodeProto) -> Value:
         weight = np.asarray(self._model.operand(node, 1))
         return self._convolve(node, weight, self._model.operand(node, 2), attributes(node).get("group", 1))
 
-    def _mean(self, node: NodeProto, kernel: Shape) -> _Open:
+    def _mean(self, node: NodeProto, kernel: Shape) -> Open:
         channels = self._map(node).shape[1]
         return self._convolve(node, np.full((channels, 1, *kernel), 1 / np.prod(kernel)), None, channels)
 
-    def _global_average_pool(self, node: NodeProto) -> _Value:
+    def _global_average_pool(self, node: NodeProto) -> Value:
         return self._mean(node, self._map(node).shape[2:])
 
-    def _average_pool(self, node: NodeProto) -> _Value:
+    def _average_pool(self, node: NodeProto) -> Value:
         options = attributes(node)
         kernel = tuple(options["kernel_shape"])
         padding = geometry.window(node, self._map(node).shape, kernel).padding
@@ -183,14 +140,14 @@ class Trunk:
             raise refusal(node, "a padded average is supported only with count_include_pad and without ceil_mode")
         return self._mean(node, kernel)
 
-    def _reduce_mean(self, node: NodeProto) -> _Value:
+    def _reduce_mean(self, node: NodeProto) -> Value:
         shape, axes = self._map(node).shape, self._model.operand(node, 1, "axes")
         if len(shape) != 4 or axes is None or set(axes % 4) != {2, 3}:
             raise refusal(node, "only the mean over rows and columns together is supported")
         mean = self._mean(node, shape[2:])
         return mean if attributes(node).get("keepdims", 1) else replace(mean, shape=shape[:2])
 
-    def _reshape(self, node: NodeProto) -> _Value:
+    def _reshape(self, node: NodeProto) -> Value:
         """Exporters drop and restore the unit axes of a pooled map."""
         value = self._map(node)
         feeds = self._model.constants | {node.input[0]: self._blank(node.input[0])}
@@ -199,35 +156,35 @@ class Trunk:
             raise refusal(node, "a map cannot change its shape before the head, unless it is one pixel")
         return value if shape == value.shape else replace(value, shape=shape)
 
-    def _unchanged(self, node: NodeProto) -> _Value:
+    def _unchanged(self, node: NodeProto) -> Value:
         if attributes(node).get("to", TensorProto.FLOAT) not in (TensorProto.FLOAT, TensorProto.FLOAT16):
             raise refusal(node, "a map can be cast only between float and float16")
         return self._map(node)
 
-    def _rescaled(self, node: NodeProto, value: _Value, gain: Array, offset: Array) -> _Open:
-        line = activation.as_line(value.curve) if isinstance(value, _Open) else None
-        if not isinstance(value, _Open) or line is None:
+    def _rescaled(self, node: NodeProto, value: Value, gain: Array, offset: Array) -> Open:
+        line = activation.as_line(value.curve) if isinstance(value, Open) else None
+        if not isinstance(value, Open) or line is None:
             raise refusal(node, "supported only between a convolution and its activation")
-        return _Open(value.shape, _scaled(_scaled(value.conv, *line), gain, offset), activation.PROBE, node)
+        return Open(value.shape, _scaled(_scaled(value.conv, *line), gain, offset), activation.PROBE, node)
 
-    def _batch_norm(self, node: NodeProto) -> _Value:
+    def _batch_norm(self, node: NodeProto) -> Value:
         weight, bias, mean, variance = (np.asarray(self._model.operand(node, i), np.float64) for i in (1, 2, 3, 4))
         gain = weight / np.sqrt(variance + attributes(node).get("epsilon", 1e-5))
         return self._rescaled(node, self._map(node), gain, bias - mean * gain)
 
-    def _pointwise(self, node: NodeProto) -> _Value:
+    def _pointwise(self, node: NodeProto) -> Value:
         maps = {name: self._values[name] for name in node.input if name in self._values}
         constants = {name: self._model.constants[name] for name in node.input if name and name not in maps}
         first = next(iter(maps.values()))
         curves = {
             name: value.curve
             for name, value in maps.items()
-            if isinstance(value, _Open) and isinstance(first, _Open) and value.conv is first.conv
+            if isinstance(value, Open) and isinstance(first, Open) and value.conv is first.conv
         }
-        if len(curves) < len(maps) or not isinstance(first, _Open):
+        if len(curves) < len(maps) or not isinstance(first, Open):
             if node.op_type == "Add" and not constants:
                 return self._add(node)
-            if isinstance(first, _Ready) and first.name == IMAGE:
+            if isinstance(first, Ready) and first.name == IMAGE:
                 raise refusal(node, "rescales the picture; export a model that takes RGB in 0..1, as YOLOv5 does")
             raise refusal(node, "supported only as the activation of one convolution, or as the sum of two maps")
         if all(np.unique(constant).size == 1 for constant in constants.values()):
@@ -244,23 +201,23 @@ class Trunk:
         )
         return self._rescaled(node, first, at_one - at_zero, at_zero)
 
-    def _add(self, node: NodeProto) -> _Value:
+    def _add(self, node: NodeProto) -> Value:
         left, right = (self._values[name].shape for name in node.input)
         if left != right:
             raise refusal(node, f"adds maps of shapes {left} and {right}; they must be the same")
         return self._ready(left, Add(_label(node), (self._name(node.input[0]), self._name(node.input[1]))))
 
-    def _concat(self, node: NodeProto) -> _Value:
+    def _concat(self, node: NodeProto) -> Value:
         if attributes(node)["axis"] % 4 != 1 or any(name not in self._values for name in node.input):
             raise refusal(node, "only feature maps can be concatenated, and only along their channels")
         parts = [self._values[name] for name in node.input]
         shape = (parts[0].shape[0], sum(part.shape[1] for part in parts), *parts[0].shape[2:])
-        phases = [part for part in parts if isinstance(part, _Phases)]
+        phases = [part for part in parts if isinstance(part, Phases)]
         if len(phases) == len(parts) and len({(part.name, part.step) for part in phases}) == 1:
             return replace(phases[0], shape=shape, offsets=tuple(each for part in phases for each in part.offsets))
         return self._ready(shape, Concat(_label(node), tuple(map(self._name, node.input))))
 
-    def _max_pool(self, node: NodeProto) -> _Value:
+    def _max_pool(self, node: NodeProto) -> Value:
         kernel = tuple(attributes(node)["kernel_shape"])
         source, window = self._windowed(node, kernel, lambda fill: fill <= float(np.finfo(np.float16).min))
         if kernel[0] != kernel[1]:
@@ -268,22 +225,22 @@ class Trunk:
         shape = (*self._map(node).shape[:2], *window.output)
         return self._ready(shape, MaxPool(_label(node), (source,), kernel[0], window.stride, window.padding))
 
-    def _resize(self, node: NodeProto) -> _Value:
+    def _resize(self, node: NodeProto) -> Value:
         batch, channels, rows, columns = shape = self._map(node).shape
         geometry.check_doubling(self._model, node, shape)
         upsample = Upsample(_label(node), (self._name(node.input[0]),))
         return self._ready((batch, channels, 2 * rows, 2 * columns), upsample)
 
-    def _pad(self, node: NodeProto) -> _Value:
+    def _pad(self, node: NodeProto) -> Value:
         batch, channels, rows, columns = self._map(node).shape
         padding, fill = geometry.pad_amounts(self._model, node)
         shape = (batch, channels, rows + padding.top + padding.bottom, columns + padding.left + padding.right)
-        return _Padded(shape, self._name(node.input[0]), padding, fill, node)
+        return Padded(shape, self._name(node.input[0]), padding, fill, node)
 
-    def _channels(self, node: NodeProto, kept: range) -> _Open:
+    def _channels(self, node: NodeProto, kept: range) -> Open:
         """Some of a convolution's channels are a smaller convolution."""
         value = self._map(node)
-        if not isinstance(value, _Open) or value.conv.groups != 1:
+        if not isinstance(value, Open) or value.conv.groups != 1:
             raise refusal(node, "channels can be split only straight after an ordinary convolution")
         conv = replace(value.conv, weight=value.conv.weight[kept], bias=value.conv.bias[kept])
         return replace(value, shape=(value.shape[0], len(kept), *value.shape[2:]), conv=conv)
@@ -295,22 +252,22 @@ class Trunk:
         for name, part in self._model.evaluate(node, self._model.constants | {node.input[0]: numbers}).items():
             self._values[name] = self._channels(node, range(part.min(), part.max() + 1))
 
-    def _slice(self, node: NodeProto) -> _Value:
+    def _slice(self, node: NodeProto) -> Value:
         value = self._map(node)
         kept = geometry.slice_ranges(self._model, node, value.shape)
         shape = tuple(map(len, kept))
         if shape[2:] == value.shape[2:] and all(axis.step == 1 for axis in kept):
             return self._channels(node, kept[1])
         whole = all(len(axis) * axis.step == length for axis, length in zip(kept, value.shape, strict=True))
-        if not isinstance(value, _Phases):
-            value = _Phases(value.shape, self._name(node.input[0]), ((0, 0),), (1, 1), node)
+        if not isinstance(value, Phases):
+            value = Phases(value.shape, self._name(node.input[0]), ((0, 0),), (1, 1), node)
         if not whole or shape[:2] != value.shape[:2] or len(value.offsets) != 1:
             raise refusal(node, "rows and columns can be sliced only as YOLOv5's Focus does")
         offset = tuple(value.offsets[0][i] + kept[2 + i].start * value.step[i] for i in (0, 1))
-        return _Phases(shape, value.name, (offset,), tuple(value.step[i] * kept[2 + i].step for i in (0, 1)), node)
+        return Phases(shape, value.name, (offset,), tuple(value.step[i] * kept[2 + i].step for i in (0, 1)), node)
 
 
-_TRANSLATORS: dict[str, Callable[[Trunk, NodeProto], _Value | None]] = {
+_TRANSLATORS: dict[str, Callable[[Trunk, NodeProto], Value | None]] = {
     "Conv": Trunk._conv,
     "BatchNormalization": Trunk._batch_norm,
     **dict.fromkeys(activation.OPERATORS, Trunk._pointwise),
@@ -335,37 +292,3 @@ def _label(node: NodeProto) -> str:
 def _scaled(conv: Conv, gain: Any, offset: Any) -> Conv:
     weight = conv.weight * np.reshape(gain, (-1, 1, 1, 1))
     return replace(conv, weight=weight.astype(np.float32), bias=(conv.bias * gain + offset).astype(np.float32))
-
-
-def _is_learned_conv(model: Model, node: NodeProto) -> bool:
-    """DFL decoding takes its expected value with a convolution whose weights count 0, 1, 2 and so on."""
-    if node.op_type != "Conv":
-        return False
-    weight = np.asarray(model.operand(node, 1))
-    return not np.array_equal(weight, np.arange(weight.size).reshape(1, -1, 1, 1))
-
-
-def _cut(model: Model) -> tuple[set[str], list[str]]:
-    """The values that the trunk computes, and among them the outputs of its last convolutions."""
-    members: set[str] = set()
-    ends: list[str] = []
-    used = set(model.outputs)
-    for node in reversed(model.nodes):
-        if node.op_type in _SHAPE_ONLY or used.isdisjoint(node.output):
-            continue
-        used.update(node.input)
-        if members.isdisjoint(node.output):
-            if not _is_learned_conv(model, node):
-                continue
-            ends.insert(0, node.output[0])
-        members.update(node.input, node.output)
-    if not ends:
-        raise UnsupportedModel("holds no float Conv node; export the model as it was trained, without quantising it")
-
-    # Some exporters add a convolution's bias in a node of its own.
-    for node in model.nodes:
-        biasing = node.op_type in ("Add", "BatchNormalization") and set(node.input[1:]) <= model.constants.keys()
-        if biasing and node.input[0] in ends:
-            ends[ends.index(node.input[0])] = node.output[0]
-            members.add(node.output[0])
-    return members, ends

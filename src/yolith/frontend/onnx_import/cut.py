@@ -1,0 +1,43 @@
+"""Finds where a model's trunk ends and its decoding begins, by structure alone."""
+
+import numpy as np
+from onnx import NodeProto
+
+from yolith.errors import UnsupportedModel
+from yolith.frontend.onnx_import.model import Model
+
+SHAPE_ONLY = ("Shape", "Size")
+
+
+def _is_learned_conv(model: Model, node: NodeProto) -> bool:
+    """DFL decoding takes its expected value with a convolution whose weights count 0, 1, 2 and so on."""
+    if node.op_type != "Conv":
+        return False
+    weight = np.asarray(model.operand(node, 1))
+    return not np.array_equal(weight, np.arange(weight.size).reshape(1, -1, 1, 1))
+
+
+def cut(model: Model) -> tuple[set[str], list[str]]:
+    """The values that the trunk computes, and among them the outputs of its last convolutions."""
+    members: set[str] = set()
+    ends: list[str] = []
+    used = set(model.outputs)
+    for node in reversed(model.nodes):
+        if node.op_type in SHAPE_ONLY or used.isdisjoint(node.output):
+            continue
+        used.update(node.input)
+        if members.isdisjoint(node.output):
+            if not _is_learned_conv(model, node):
+                continue
+            ends.insert(0, node.output[0])
+        members.update(node.input, node.output)
+    if not ends:
+        raise UnsupportedModel("holds no float Conv node; export the model as it was trained, without quantising it")
+
+    # Some exporters add a convolution's bias in a node of its own.
+    for node in model.nodes:
+        biasing = node.op_type in ("Add", "BatchNormalization") and set(node.input[1:]) <= model.constants.keys()
+        if biasing and node.input[0] in ends:
+            ends[ends.index(node.input[0])] = node.output[0]
+            members.add(node.output[0])
+    return members, ends
