@@ -24,7 +24,7 @@ def train(data: Path, output: Path, weights: Path | None, **settings: Any) -> Pa
         raise YolithError(f"an input of {settings['imgsz']}; it must be a multiple of {STRIDE}, from {2 * STRIDE} up")
     if weights is None:
         logging.getLogger(__name__).warning("starting from random weights; --weights yolov5n.pt learns much faster")
-    start = _read_weights(weights) if weights else {}
+    start = read_weights(weights) if weights else {}
     with TemporaryDirectory() as folder:
         staged = stage(data, Path(folder))
         keep_offline()
@@ -37,7 +37,7 @@ def train(data: Path, output: Path, weights: Path | None, **settings: Any) -> Pa
     return Path(trainer.save_dir)
 
 
-def _read_weights(path: Path) -> dict[str, Any]:
+def read_weights(path: Path) -> dict[str, Any]:
     from yolith.frontend import checkpoint, modules
 
     if not path.is_file():
