@@ -11,6 +11,7 @@ from collections import Counter
 from types import SimpleNamespace
 
 import pytest
+import serial
 
 from tests.standalone.box_networks import box_network
 from yolith.errors import HardwareFault
@@ -35,10 +36,21 @@ def terminal():
 
 
 @pytest.fixture
-def cable(board, terminal):
+def cable(board, terminal, monkeypatch):
     """Joins the terminal to the board. It drops or corrupts the share `rate` of the bytes each way, and counts them."""
     cable = SimpleNamespace(path=terminal.path, rate=0.0, faults=Counter(), film=None)
     chance, unplugged = random.Random(1), threading.Event()
+    simulating, read = threading.Lock(), serial.Serial.read
+
+    def read_in_simulated_time(port, size):
+        """The line is not quiet while the board still works on a request, however busy this computer is."""
+        while not (data := read(port, size)):
+            with simulating:
+                if not select.select([terminal.far, port], [], [], 0)[0]:
+                    break
+        return data
+
+    monkeypatch.setattr(serial.Serial, "read", read_in_simulated_time)
 
     def carry(data, way):
         carried = bytearray()
@@ -52,12 +64,13 @@ def cable(board, terminal):
     def serve():
         while not unplugged.is_set():
             if select.select([terminal.far], [], [], 0.05)[0]:
-                sent = os.read(terminal.far, 4096)
-                board.write(carry(sent, "down"))
-                os.write(terminal.far, carry(board.read(4096), "up"))
-                if cable.film is not None and struct.pack("<I", Board.TICKS) in sent:  # the host has begun to wait
-                    board.film(cable.film)
-                    cable.film = None
+                with simulating:
+                    sent = os.read(terminal.far, 4096)
+                    board.write(carry(sent, "down"))
+                    os.write(terminal.far, carry(board.read(4096), "up"))
+                    if cable.film is not None and struct.pack("<I", Board.TICKS) in sent:  # the host has begun to wait
+                        board.film(cable.film)
+                        cable.film = None
 
     thread = threading.Thread(target=serve)
     thread.start()
