@@ -28,7 +28,7 @@ BLENDED_SHARE = 0.8  # of the steps; the last ones see single scans, as the mode
 AVERAGE_EVERY, SAVE_EVERY = 4, 400
 
 
-def _model(names: Sequence[str], weights: Path) -> Any:
+def new_model(names: Sequence[str], weights: Path) -> Any:
     keep_offline()
     from ultralytics.nn.tasks import DetectionModel
 
@@ -41,6 +41,10 @@ def _model(names: Sequence[str], weights: Path) -> Any:
     model.names, model.args = dict(enumerate(names)), SimpleNamespace(box=7.5, cls=0.5, dfl=1.5)
     model.model[:FROZEN_LAYERS].requires_grad_(False)
     return model.to(memory_format=torch.channels_last).train()
+
+
+def save(model: Any, side: int, output: Path) -> None:
+    torch.save({"model": deepcopy(model).half(), "train_args": {"imgsz": side}}, output)
 
 
 def _optimiser(model: Any) -> torch.optim.Optimizer:
@@ -64,15 +68,15 @@ def _batch(views: Sequence[View]) -> dict[str, Tensor]:
     }
 
 
-def train(data: Path, weights: Path, output: Path, side: int, steps: int, seed: int) -> None:
+def train(data: Path, weights: Path, output: Path, side: int, steps: int, last: int, seed: int) -> None:
     torch.manual_seed(seed)
     dataset = read_dataset(data, "train")
-    views, model = Views(dataset.samples, side, seed), _model(dataset.class_names, weights)
+    views, model = Views(dataset.samples, side, seed), new_model(dataset.class_names, weights)
     average, criterion, optimiser = deepcopy(model).eval(), model.init_criterion(), _optimiser(model)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min(1, (step + 1) / WARM_UP_STEPS) * (0.51 + 0.49 * math.cos(math.pi * step / steps))
     )
-    for step in range(1, steps + 1):
+    for step in range(1, last + 1):
         batch = _batch([views.draw(blend=step <= BLENDED_SHARE * steps) for _ in range(BATCH)])
         loss = criterion(model(batch["img"]), batch)[0].sum()
         optimiser.zero_grad()
@@ -80,12 +84,12 @@ def train(data: Path, weights: Path, output: Path, side: int, steps: int, seed: 
         torch.nn.utils.clip_grad_norm_(model.parameters(), 10)
         optimiser.step()
         schedule.step()
-        if step % AVERAGE_EVERY == 0 or step == steps:
+        if step % AVERAGE_EVERY == 0 or step == last:
             for mean, latest in zip(average.state_dict().values(), model.state_dict().values(), strict=True):
                 if mean.is_floating_point():
                     mean.lerp_(latest, max(0.01, 40 / (step + 40)))
-        if step % SAVE_EVERY == 0 or step == steps:
-            torch.save({"model": deepcopy(average).half(), "train_args": {"imgsz": side}}, output)
+        if step % SAVE_EVERY == 0 or step == last:
+            save(average, side, output)
             print(f"step {step} of {steps}: loss {loss.item() / BATCH:.2f}, saved to {output}", flush=True)
 
 
@@ -96,10 +100,12 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--imgsz", type=int, default=224)
     parser.add_argument("--steps", type=int, default=3200)
+    parser.add_argument("--stop", type=int, help="the last step, if before the schedule's end")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
-    train(arguments.data, arguments.weights, arguments.output, arguments.imgsz, arguments.steps, arguments.seed)
+    steps, last = arguments.steps, arguments.stop or arguments.steps
+    train(arguments.data, arguments.weights, arguments.output, arguments.imgsz, steps, last, arguments.seed)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from yolith.network import EMBEDDED
 from yolith.radar import simulate
 from yolith.radar.simulate import Target
 
-CARD_MAP50 = 82.3  # as docs/gpr-model.md states it
+CARD_MAP50 = 87.2  # as docs/gpr-model.md states it
 
 
 def detect_all(backend, pictures):
@@ -56,7 +56,7 @@ def test_demo_boxes_lie_on_the_simulated_targets():
 # Windows start every 256 traces. The first target is on a seam, the second between two, and the third beside one.
 @pytest.mark.parametrize("trace", [768, 640, 790])
 def test_target_across_a_seam_is_found_once_at_its_trace_and_time(command, tmp_path, trace):
-    pipe = Target("utility", trace / simulate.TRACES_PER_M, 0.9, 0.3)
+    pipe = Target("utility", trace / simulate.TRACES_PER_M, 0.9, 0.1)
     survey = write_dzt(tmp_path / "LINE.DZT", simulate.simulate([pipe], 1536))
     outcome = command("run", "gpr", survey, "--tile", "--backend", "ref", "--csv", tmp_path / "a.csv", "-o", tmp_path)
     assert outcome.status == 0 and (tmp_path / "LINE.png").exists()
@@ -68,7 +68,7 @@ def test_target_across_a_seam_is_found_once_at_its_trace_and_time(command, tmp_p
 
 
 def test_ground_given_by_the_user_replaces_the_header_s(command, tmp_path):
-    pipe = Target("utility", 2.5, 0.9, 0.3)
+    pipe = Target("utility", 2.5, 0.9, 0.1)
     survey = write_dzt(tmp_path / "a.DZT", simulate.simulate([pipe], 512))
     ground = "--permittivity", 9, "--time-zero", 2
     assert command("run", "gpr", survey, *ground, "--backend", "ref", "--json", tmp_path / "a.json").status == 0

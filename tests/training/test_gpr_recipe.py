@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import yolith
+from scripts.average_models import average
 from scripts.gpr_views import Views
 from scripts.train_gpr import train
 from tests.frontend.ultralytics_models import save_model
@@ -40,11 +41,18 @@ def test_boxes_follow_their_targets_through_every_distortion(data):
     assert np.median(misses) < 2 and max(misses) < 16  # the elastic warp moves a target and not its box
 
 
-def test_it_trains_a_model_that_compiles_and_leaves_the_first_layers_alone(data, tmp_path):
+def test_it_trains_past_the_first_layers_and_the_average_compiles(data, tmp_path):
     save_model(tmp_path / "start.pt", classes=80)
-    train(data, tmp_path / "start.pt", tmp_path / "m.pt", side=64, steps=6, seed=0)
+    train(data, tmp_path / "start.pt", tmp_path / "m.pt", side=64, steps=8, last=6, seed=0)
     start, trained = read_weights(tmp_path / "start.pt"), read_weights(tmp_path / "m.pt")
     assert torch.equal(trained["model.1.conv.weight"].half(), start["model.1.conv.weight"].half())
     assert not torch.equal(trained["model.10.conv.weight"].half(), start["model.10.conv.weight"].half())
-    graph = yolith.compile(tmp_path / "m.pt", tmp_path / "images").graph
+
+    train(data, tmp_path / "start.pt", tmp_path / "n.pt", side=64, steps=8, last=1, seed=0)
+    average([tmp_path / "m.pt", tmp_path / "n.pt"], tmp_path / "mean.pt")
+    name = "model.10.bn.running_mean"
+    other, mean = (read_weights(tmp_path / each)[name].float() for each in ("n.pt", "mean.pt"))
+    assert not torch.allclose(other, mean, atol=1e-4)
+    torch.testing.assert_close(mean, (trained[name].float() + other) / 2, atol=1e-6, rtol=1e-3)
+    graph = yolith.compile(tmp_path / "mean.pt", tmp_path / "images").graph
     assert (graph.class_names, graph.size) == (("utility", "cavity"), (64, 64))
