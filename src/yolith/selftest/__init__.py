@@ -53,9 +53,9 @@ def check_reference() -> str:
 
 
 def check_float() -> str:
-    """The known frame has no float form, so this takes the embedded model."""
-    network = load(EMBEDDED)
-    outputs = [next(Runner(network, backend).stream([known.picture()])).logits for backend in ("float", "ref")]
+    """The known frame has no float form, so this takes the embedded model, in grey as it was calibrated."""
+    network, grey = load(EMBEDDED), known.picture()[:, :, 0]
+    outputs = [next(Runner(network, backend).stream([grey])).logits for backend in ("float", "ref")]
     scores = [np.concatenate([np.tanh(each.ravel() / 2) for each in logits.values()]) for logits in outputs]
     correlation = np.corrcoef(scores)[0, 1]
     if not correlation >= MIN_CORRELATION:
