@@ -1,6 +1,7 @@
 """A piece of an operation's output, and the memory traffic that it causes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from yolith.compiler.plan import Cost, Plan
 from yolith.hardware.layout import BEAT, WORD
@@ -19,7 +20,7 @@ class Tile:
     last: bool
     waits: tuple[int, int] = (0, 0)
 
-    @property
+    @cached_property
     def cost(self) -> Cost:
         return self.plan.cost(len(self.rows), len(self.columns))
 
