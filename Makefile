@@ -32,8 +32,8 @@ freeze: $(STAMP) $(if $(IMAGE),,$(DEMO_IMAGE)) ## [LAYER=] [NET= IMAGE=] compare
 $(DEMO_IMAGE): $(STAMP) src/yolith/radar/simulate.py src/yolith/radar/profile.py
 	$(PYTHON) -m yolith.radar.simulate $@
 
-test: $(STAMP) ## Python tests and the quick RTL tests
-	OMP_NUM_THREADS=1 $(PYTHON) -m pytest -n auto --dist worksteal -ra
+test: $(STAMP) ## [FULL=1] Python tests and the quick RTL tests; FULL adds whole data sets and large networks
+	OMP_NUM_THREADS=1 $(PYTHON) -m pytest -n auto --dist worksteal -ra $(if $(filter-out 0,$(FULL)),,-m "not full_size")
 
 lint: $(STAMP) ## ruff, mypy and Verilator's lint
 	$(PYTHON) -m ruff check .

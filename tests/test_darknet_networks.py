@@ -13,7 +13,10 @@ def assert_core_equals_reference(network, picture):
         assert core.detect(picture).output_sha256 == reference.detect(picture).output_sha256
 
 
-@pytest.mark.parametrize(("name", "bits"), [("yolov2-voc", 16), ("yolov2-tiny-voc", 16), ("yolov2-tiny-voc", 8)])
+@pytest.mark.parametrize(
+    ("name", "bits"),
+    [pytest.param("yolov2-voc", 16, marks=pytest.mark.full_size), ("yolov2-tiny-voc", 16), ("yolov2-tiny-voc", 8)],
+)
 def test_yolov2_with_seeded_weights_runs_on_the_core(name, bits, shared, assets, tmp_path):
     """However small the frame, all the weights pass through the port, so the large network runs only once."""
     cfg = shared / f"models/darknet/{name}.cfg"
@@ -32,6 +35,7 @@ def test_yolo_fastest_runs_on_the_core(bits, shared, assets):
     assert_core_equals_reference(network, assets / "bus.jpg")
 
 
+@pytest.mark.full_size
 def test_yolo_fastest_keeps_its_accuracy_with_16_bit_activations(shared):
     weights, coco = shared / "models/darknet/yolo-fastest-1.1.weights", shared / "data/coco"
     network = yolith.compile(weights, coco / "images/train", target="z7020")

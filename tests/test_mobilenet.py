@@ -21,6 +21,7 @@ def mobilenet(shared, tmp_path_factory):
     return path
 
 
+@pytest.mark.full_size
 def test_top_class_is_among_the_top_three_of_litert(mobilenet, shared):
     network, oracle = yolith.load(mobilenet), litert(shared / MODEL)
     paths = find_images(shared / "data/coco/images/val")

@@ -16,6 +16,7 @@ def detect(network, backend, picture):
         return detector.detect(picture)
 
 
+@pytest.mark.full_size
 def test_yolov5n_as_onnx_detects_what_its_checkpoint_does(shared, assets):
     exported, original = (yolith.compile(shared / "models" / name, assets) for name in ("yolov5n.onnx", "yolov5n.pt"))
     for picture in (assets / "bus.jpg", assets / "zidane.jpg"):
@@ -35,6 +36,7 @@ def test_yolov5n_as_onnx_detects_what_its_checkpoint_does(shared, assets):
             )
 
 
+@pytest.mark.full_size
 def test_two_class_yolov5nu_meets_its_cycle_budget(pictures, tmp_path):
     save_model(tmp_path / "m.pt", size=640)
     (tmp_path / "calibration").mkdir()

@@ -21,6 +21,7 @@ def add_sample(folder, image, detections):
     (folder / image.name).with_suffix(".txt").write_text("".join(lines))
 
 
+@pytest.mark.full_size
 def test_int8_agrees_with_float_on_coco(command, shared, yolov5n, tmp_path):
     assert command("eval", yolov5n, "--data", shared / "data/coco/data.yaml", "--json", tmp_path / "a.json").status == 0
     figures = json.loads((tmp_path / "a.json").read_text())

@@ -82,7 +82,7 @@ def test_region_head_and_both_headers_match_darknet(softmax, old_header, tmp_pat
     assert_matches_darknet(tmp_path / "net.cfg", weights, read_image(pictures / "00.png"), 0.2)
 
 
-@pytest.mark.parametrize("name", ["yolov2-voc", "yolov2-tiny-voc"])
+@pytest.mark.parametrize("name", [pytest.param("yolov2-voc", marks=pytest.mark.full_size), "yolov2-tiny-voc"])
 def test_yolov2_with_seeded_weights_matches_darknet(name, shared, assets, tmp_path):
     cfg = shared / f"models/darknet/{name}.cfg"
     weights = write_weights(cfg, tmp_path / "seeded.weights")

@@ -27,18 +27,19 @@ def overlap(a, b):
     return width * height / (areas - width * height)
 
 
-def test_every_layer_equals_the_reference_and_the_frame_does_not_slow(yolov5n, assets):
+@pytest.mark.parametrize("name", ["bus.jpg", pytest.param("zidane.jpg", marks=pytest.mark.full_size)])
+def test_every_layer_equals_the_reference_and_the_frame_does_not_slow(yolov5n, assets, name):
     network = yolith.load(yolov5n)
     assert {layer.name for layer in network.qgraph.layers} <= network.program.maps.keys()
+    pixels, _ = network_input(network.graph, read_image(assets / name), network.size)
     with poisoned_driver(Z7100, network.program) as driver:
-        for name in "bus.jpg", "zidane.jpg":
-            pixels, _ = network_input(network.graph, read_image(assets / name), network.size)
-            cycles = driver.run(pixels).cycles
-            assert wrong_maps(driver, network.qgraph, pixels) == []
-            assert cycles <= FRAME_CYCLES
+        cycles = driver.run(pixels).cycles
+        assert wrong_maps(driver, network.qgraph, pixels) == []
+    assert cycles <= FRAME_CYCLES
     assert network.program.estimated_cycles == pytest.approx(cycles, rel=0.1)
 
 
+@pytest.mark.full_size
 def test_the_command_finds_the_published_boxes(yolov5n, assets, shared, command, tmp_path):
     expected = json.loads((shared / "models/yolov5n.expected.json").read_bytes())
     paths = [assets / name for name in expected]
@@ -54,6 +55,7 @@ def test_the_command_finds_the_published_boxes(yolov5n, assets, shared, command,
             ), box
 
 
+@pytest.mark.full_size
 @pytest.mark.parametrize(("size", "share"), [((384, 640), 0.65), ((224, 224), 0.5)])
 def test_other_sizes_are_exact_and_keep_the_multipliers_busy(shared, assets, size, share):
     graph = yolith.compile(shared / "models/yolov5n.pt", assets, imgsz=size).qgraph
@@ -66,6 +68,7 @@ def test_other_sizes_are_exact_and_keep_the_multipliers_busy(shared, assets, siz
         assert program.estimated_cycles == pytest.approx(cycles, rel=0.1)
 
 
+@pytest.mark.full_size
 def test_yolov5s_keeps_the_multipliers_busy(yolov5n):
     graph = doubled(yolith.load(yolov5n).qgraph)
     assert sum(layer.weight.size for layer in graph.layers if hasattr(layer, "weight")) == pytest.approx(
@@ -74,6 +77,7 @@ def test_yolov5s_keeps_the_multipliers_busy(yolov5n):
     assert busy(*run_exactly(graph, noise(graph), Z7100)) >= 0.8
 
 
+@pytest.mark.full_size
 def test_each_3x3_layer_alone_nears_its_bound(yolov5n):
     layers = three_by_three_alone(yolith.load(yolov5n).qgraph, Z7100)
     assert len(layers) == 18

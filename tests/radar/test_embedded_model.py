@@ -27,6 +27,7 @@ def test_it_is_small_and_goes_by_name_beside_a_folder_of_that_name(command, tmp_
     assert EMBEDDED.stat().st_size < 10_000_000
 
 
+@pytest.mark.full_size
 def test_accuracy(command, shared, tmp_path):
     assert command("eval", "gpr", "--data", shared / "data/gpr/data.yaml", "--json", tmp_path / "a.json").status == 0
     figures = json.loads((tmp_path / "a.json").read_text())
@@ -36,6 +37,7 @@ def test_accuracy(command, shared, tmp_path):
     assert map50 == pytest.approx(CARD_MAP50, abs=0.3)
 
 
+@pytest.mark.full_size
 def test_rtl_equals_the_reference_on_field_scans(shared):
     pictures = sorted((shared / "data/gpr/images/val").iterdir())[::150]
     for ours, reference in zip(detect_all("rtl", pictures), detect_all("ref", pictures), strict=True):
