@@ -36,9 +36,8 @@ class View(NamedTuple):
 
 
 class Views:
-    def __init__(self, samples: Sequence[Sample], side: int, seed: int) -> None:
-        self.side, self.random = side, np.random.default_rng(seed)
-        self.scans = [_read(sample, side) for sample in samples]
+    def __init__(self, scans: Sequence[View], seed: int) -> None:
+        self.scans, self.side, self.random = scans, len(scans[0].echo), np.random.default_rng(seed)
         self.labelled = [scan for scan in self.scans if len(scan.class_ids)]
         self.empty = [scan for scan in self.scans if not len(scan.class_ids)]
 
@@ -86,6 +85,10 @@ class Views:
 
     def _sign(self) -> int:
         return -1 if self._chance(0.5) else 1
+
+
+def read_scans(samples: Sequence[Sample], side: int) -> list[View]:
+    return [_read(sample, side) for sample in samples]
 
 
 def _read(sample: Sample, side: int) -> View:

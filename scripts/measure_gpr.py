@@ -4,7 +4,7 @@ The validation images are augmented copies, SCAN_aug_N.jpg, so it is scans that 
 """
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
@@ -16,11 +16,15 @@ import yolith
 from yolith.evaluation.accuracy import MAP_CONF, MAP_IOU
 from yolith.evaluation.dataset import Sample, read_dataset
 from yolith.evaluation.metrics import Tally
+from yolith.radar import simulate
+from yolith.radar.profile import BScan
 from yolith.runner import Runner
 from yolith.vision.boxes import Boxes, Floats, decode, suppress
 from yolith.vision.images import read_image
 
 RESAMPLES = 200
+SIMULATED_SCANS, TRACES = 20, 512
+WIDTHS_M = {"utility": (0.1, 0.4), "cavity": (0.8, 1.6)}
 CONF, IOU = 0.25, 0.45  # the defaults of `yolith run`
 
 
@@ -36,6 +40,22 @@ def map50(outcomes: Iterable[Outcome]) -> float:
     for outcome in outcomes:
         tally.add(outcome.candidates, outcome.truth, outcome.sample.class_ids)
     return float(np.mean([scores.map50 for scores in tally.by_class().values()]))
+
+
+def report_simulated(network: yolith.Network) -> None:
+    """Everything that is found in scans of stony ground with one target, or none."""
+    random, side = np.random.default_rng(0), network.size[0]
+    with yolith.Detector(network, "ref") as detector:
+        for kind in ("utility", "cavity", None):
+            outcomes = Counter[str]()
+            for seed in range(SIMULATED_SCANS):
+                distance, depth = random.uniform(1.5, 3.5), random.uniform(0.4, 1.4)
+                targets = [simulate.Target(kind, distance, depth, random.uniform(*WIDTHS_M[kind]))] if kind else []
+                column = side * distance * simulate.TRACES_PER_M / TRACES
+                found = detector.detect(BScan(simulate.simulate(targets, TRACES, seed), side).picture).detections
+                names = [each.label if kind and each.box[0] < column < each.box[2] else "false alarm" for each in found]
+                outcomes[" and ".join(sorted(names)) or "nothing"] += 1
+            print(f"simulated, {kind or 'no target'}:", ", ".join(f"{name} in {n}" for name, n in outcomes.items()))
 
 
 def main() -> None:
@@ -62,6 +82,7 @@ def main() -> None:
         f"false alarms in {sum(map(sum, alarms))} of {sum(map(len, alarms))} intact images, "
         f"from {sum(map(any, alarms))} of {len(intact)} scans"
     )
+    report_simulated(network)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-"""The embedded radar model's recipe: `python -m scripts.train_gpr DATA.yaml yolov5n.pt -o MODEL.pt`.
+"""The embedded radar model's first stage: `python -m scripts.train_gpr DATA.yaml yolov5n.pt -o MODEL.pt`.
 
 The model and its loss are Ultralytics'. The `val` part is never read.
 """
 
 import argparse
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from scripts.gpr_views import View, Views
+from scripts.gpr_views import View, Views, read_scans
 from yolith.evaluation.dataset import read_dataset
 from yolith.training import read_weights
 from yolith.training.offline import keep_offline
@@ -43,21 +43,17 @@ def new_model(names: Sequence[str], weights: Path) -> Any:
     return model.to(memory_format=torch.channels_last).train()
 
 
-def save(model: Any, side: int, output: Path) -> None:
-    torch.save({"model": deepcopy(model).half(), "train_args": {"imgsz": side}}, output)
-
-
-def _optimiser(model: Any) -> torch.optim.Optimizer:
+def _optimiser(model: Any, pace: float) -> torch.optim.Optimizer:
     groups = [
         {"params": [each for each in part.parameters() if each.requires_grad and (each.ndim > 1) == decays]}
-        | {"lr": rate, "weight_decay": DECAY * decays}
+        | {"lr": pace * rate, "weight_decay": DECAY * decays}
         for part, rate in ((model.model[:BACKBONE_LAYERS], BACKBONE_RATE), (model.model[BACKBONE_LAYERS:], RATE))
         for decays in (False, True)
     ]
     return torch.optim.AdamW(groups, fused=True)
 
 
-def _batch(views: Sequence[View]) -> dict[str, Tensor]:
+def as_batch(views: Sequence[View]) -> dict[str, Tensor]:
     grey = torch.tensor(np.stack([view.grey() for view in views]))
     corners = torch.tensor(np.vstack([view.corners for view in views])).float() / grey.shape[-1]
     return {
@@ -68,17 +64,17 @@ def _batch(views: Sequence[View]) -> dict[str, Tensor]:
     }
 
 
-def train(data: Path, weights: Path, output: Path, side: int, steps: int, last: int, seed: int) -> None:
-    torch.manual_seed(seed)
-    dataset = read_dataset(data, "train")
-    views, model = Views(dataset.samples, side, seed), new_model(dataset.class_names, weights)
-    average, criterion, optimiser = deepcopy(model).eval(), model.init_criterion(), _optimiser(model)
+def fit(
+    model: Any, loss_at: Callable[[int], Tensor], output: Path, side: int, steps: int, last: int, pace: float = 1
+) -> None:
+    """Saves a moving average of the weights. `pace` scales the learning rates, whose schedule ends at `steps`."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    average, optimiser = deepcopy(model).eval(), _optimiser(model, pace)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min(1, (step + 1) / WARM_UP_STEPS) * (0.51 + 0.49 * math.cos(math.pi * step / steps))
     )
     for step in range(1, last + 1):
-        batch = _batch([views.draw(blend=step <= BLENDED_SHARE * steps) for _ in range(BATCH)])
-        loss = criterion(model(batch["img"]), batch)[0].sum()
+        loss = loss_at(step)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 10)
@@ -89,8 +85,21 @@ def train(data: Path, weights: Path, output: Path, side: int, steps: int, last: 
                 if mean.is_floating_point():
                     mean.lerp_(latest, max(0.01, 40 / (step + 40)))
         if step % SAVE_EVERY == 0 or step == last:
-            save(average, side, output)
+            torch.save({"model": deepcopy(average).half(), "train_args": {"imgsz": side}}, output)
             print(f"step {step} of {steps}: loss {loss.item() / BATCH:.2f}, saved to {output}", flush=True)
+
+
+def train(data: Path, weights: Path, output: Path, side: int, steps: int, last: int, seed: int) -> None:
+    torch.manual_seed(seed)
+    dataset = read_dataset(data, "train")
+    views, model = Views(read_scans(dataset.samples, side), seed), new_model(dataset.class_names, weights)
+    criterion = model.init_criterion()
+
+    def loss_at(step: int) -> Any:
+        batch = as_batch([views.draw(blend=step <= BLENDED_SHARE * steps) for _ in range(BATCH)])
+        return criterion(model(batch["img"]), batch)[0].sum()
+
+    fit(model, loss_at, output, side, steps, last)
 
 
 def main() -> None:
@@ -103,7 +112,6 @@ def main() -> None:
     parser.add_argument("--stop", type=int, help="the last step, if before the schedule's end")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    arguments.output.parent.mkdir(parents=True, exist_ok=True)
     steps, last = arguments.steps, arguments.stop or arguments.steps
     train(arguments.data, arguments.weights, arguments.output, arguments.imgsz, steps, last, arguments.seed)
 

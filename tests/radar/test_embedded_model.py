@@ -12,7 +12,7 @@ from yolith.network import EMBEDDED
 from yolith.radar import simulate
 from yolith.radar.simulate import Target
 
-CARD_MAP50 = 87.2  # as docs/gpr-model.md states it
+CARD_MAP50 = 88.6  # as docs/gpr-model.md states it
 
 
 def detect_all(backend, pictures):
@@ -33,6 +33,7 @@ def test_accuracy(command, shared, tmp_path):
     figures = json.loads((tmp_path / "a.json").read_text())
     map50 = figures["int8"]["map50"]
     assert figures["images"] == 404
+    assert map50 >= 88
     assert map50 == pytest.approx(figures["float"]["map50"], abs=2)
     assert map50 == pytest.approx(CARD_MAP50, abs=0.3)
 
@@ -56,13 +57,14 @@ def test_demo_boxes_lie_on_the_simulated_targets():
 
 
 # Windows start every 256 traces. The first target is on a seam, the second between two, and the third beside one.
-@pytest.mark.parametrize("trace", [768, 640, 790])
-def test_target_across_a_seam_is_found_once_at_its_trace_and_time(command, tmp_path, trace):
-    pipe = Target("utility", trace / simulate.TRACES_PER_M, 0.9, 0.1)
+@pytest.mark.parametrize(("trace", "width_m"), [(768, 0.3), (640, 0.3), (790, 0.1)])
+def test_target_across_a_seam_is_found_once_at_its_trace_and_time(command, tmp_path, trace, width_m):
+    pipe = Target("utility", trace / simulate.TRACES_PER_M, 0.9, width_m)
     survey = write_dzt(tmp_path / "LINE.DZT", simulate.simulate([pipe], 1536))
     outcome = command("run", "gpr", survey, "--tile", "--backend", "ref", "--csv", tmp_path / "a.csv", "-o", tmp_path)
     assert outcome.status == 0 and (tmp_path / "LINE.png").exists()
     (row,) = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
+    assert row["label"] == "utility"
     assert int(row["trace"]) == pytest.approx(trace, abs=10)
     assert float(row["time_ns"]) == pytest.approx(pipe.time_ns, abs=0.5)
     assert float(row["distance_m"]) == pytest.approx(pipe.distance_m, abs=0.1)
@@ -70,7 +72,7 @@ def test_target_across_a_seam_is_found_once_at_its_trace_and_time(command, tmp_p
 
 
 def test_ground_given_by_the_user_replaces_the_header_s(command, tmp_path):
-    pipe = Target("utility", 2.5, 0.9, 0.1)
+    pipe = Target("utility", 2.5, 0.9, 0.3)
     survey = write_dzt(tmp_path / "a.DZT", simulate.simulate([pipe], 512))
     ground = "--permittivity", 9, "--time-zero", 2
     assert command("run", "gpr", survey, *ground, "--backend", "ref", "--json", tmp_path / "a.json").status == 0

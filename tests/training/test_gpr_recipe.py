@@ -5,8 +5,9 @@ import pytest
 import torch
 
 import yolith
-from scripts.average_models import average
-from scripts.gpr_views import Views
+from scripts.gpr_scenes import simulated_scans
+from scripts.gpr_views import Views, read_scans
+from scripts.refine_gpr import opinion, refine
 from scripts.train_gpr import train
 from tests.frontend.ultralytics_models import save_model
 from yolith.evaluation.dataset import read_dataset
@@ -30,7 +31,7 @@ def data(tmp_path):
 
 
 def test_boxes_follow_their_targets_through_every_distortion(data):
-    views = Views(read_dataset(data, "train").samples, 224, seed=0)
+    views = Views(read_scans(read_dataset(data, "train").samples, 224), seed=0)
     misses = []
     for _ in range(200):
         view = views.draw(blend=False)
@@ -41,18 +42,48 @@ def test_boxes_follow_their_targets_through_every_distortion(data):
     assert np.median(misses) < 2 and max(misses) < 16  # the elastic warp moves a target and not its box
 
 
-def test_it_trains_past_the_first_layers_and_the_average_compiles(data, tmp_path):
+def test_both_stages_train_past_the_first_layers_and_the_result_compiles(data, tmp_path):
     save_model(tmp_path / "start.pt", classes=80)
     train(data, tmp_path / "start.pt", tmp_path / "m.pt", side=64, steps=8, last=6, seed=0)
     start, trained = read_weights(tmp_path / "start.pt"), read_weights(tmp_path / "m.pt")
     assert torch.equal(trained["model.1.conv.weight"].half(), start["model.1.conv.weight"].half())
     assert not torch.equal(trained["model.10.conv.weight"].half(), start["model.10.conv.weight"].half())
 
-    train(data, tmp_path / "start.pt", tmp_path / "n.pt", side=64, steps=8, last=1, seed=0)
-    average([tmp_path / "m.pt", tmp_path / "n.pt"], tmp_path / "mean.pt")
-    name = "model.10.bn.running_mean"
-    other, mean = (read_weights(tmp_path / each)[name].float() for each in ("n.pt", "mean.pt"))
-    assert not torch.allclose(other, mean, atol=1e-4)
-    torch.testing.assert_close(mean, (trained[name].float() + other) / 2, atol=1e-6, rtol=1e-3)
-    graph = yolith.compile(tmp_path / "mean.pt", tmp_path / "images").graph
+    refine(data, tmp_path / "m.pt", tmp_path / "n.pt", side=64, steps=4, seed=0)
+    refined = read_weights(tmp_path / "n.pt")
+    assert torch.equal(refined["model.1.conv.weight"], trained["model.1.conv.weight"])
+    assert 0 < (refined["model.10.conv.weight"] - trained["model.10.conv.weight"]).abs().max() < 0.01
+    graph = yolith.compile(tmp_path / "n.pt", tmp_path / "images").graph
     assert (graph.class_names, graph.size) == (("utility", "cavity"), (64, 64))
+
+
+def test_simulated_labels_hold_the_strong_echoes():
+    scans = simulated_scans(6, ("utility", "cavity"), 224, seed=1)
+    assert {int(each) for scan in scans for each in scan.class_ids} == {0, 1}
+    for scan in (each for each in scans if len(each.class_ids)):
+        boxed = np.zeros(scan.echo.shape, bool)
+        for left, top, right, bottom in scan.corners.round().astype(int):
+            boxed[top:bottom, left:right] = True
+            assert abs(scan.echo[top : top + 16, (left + right) // 2]).max() > 100
+        assert boxed[30:][abs(scan.echo[30:]) > 120].mean() > 0.8  # the pavement is above row 30
+
+
+def test_a_teacher_with_no_handedness_says_the_same_of_a_mirror_image():
+    def teacher(images):
+        """A cell's class is its brightness, and each edge's first bin is that of the cell's side."""
+        levels = [images[:, 0].unfold(1, step, step).unfold(2, step, step) for step in (8, 16)]
+        cells = [level.flatten(1, 2) for level in levels]
+        sides = [
+            torch.stack([each[..., 0], each[..., 0, :], each[..., -1], each[..., -1, :]], 1).mean(-1) for each in cells
+        ]
+        edges = torch.cat(sides, -1)
+        return None, {
+            "boxes": torch.stack([edges, -edges], 2).flatten(1, 2),
+            "scores": edges.mean(1, keepdim=True),
+            "feats": [level[..., 0, 0] for level in levels],
+        }
+
+    images = torch.rand(2, 3, 32, 48, generator=torch.Generator().manual_seed(0))
+    plain = opinion(teacher, images, mirrored=False, negative=False)
+    torch.testing.assert_close(opinion(teacher, images, mirrored=True, negative=False), plain)
+    assert not torch.allclose(opinion(teacher, images, mirrored=False, negative=True)[1], plain[1])
