@@ -48,12 +48,16 @@ class Runner:
         """One output for each picture, in order. Hardware takes the next picture before it gives an output."""
         graph = self.network.graph
         places: deque[Letterbox] = deque()
+        failures: list[Exception] = []
 
         def inputs() -> Iterator[Pixels]:
-            for picture in pictures:
-                pixels, place = network_input(graph, picture, self.network.size)
-                places.append(place)
-                yield pixels
+            try:
+                for picture in pictures:
+                    pixels, place = network_input(graph, picture, self.network.size)
+                    places.append(place)
+                    yield pixels
+            except Exception as error:  # held back, since the hardware still owes the previous picture's output
+                failures.append(error)
 
         if self._driver is None:
             for pixels in inputs():
@@ -61,6 +65,8 @@ class Runner:
         else:
             for frame in self._driver.stream(inputs()):
                 yield self._from_integers(frame.outputs, places.popleft(), frame.cycles)
+        if failures:
+            raise failures[0]
 
     def boxes(self, output: Output, conf: float, iou: float) -> Boxes:
         """Best first, in the original picture's pixels."""

@@ -87,6 +87,28 @@ def test_one_channel_model_takes_colour_and_grey_alike(pictures, tmp_path):
     assert first.detections and first == second
 
 
+@pytest.mark.parametrize("backend", ["ref", "rtl"])
+@pytest.mark.parametrize("bad", ["absent.png", np.zeros((8, 8), np.float32)], ids=["file", "array"])
+def test_every_result_before_a_bad_picture_is_given(small_network, pictures, backend, bad):
+    good, results = [pictures / "00.png", pictures / "01.png"], []
+    with yolith.Detector(yolith.load(small_network), backend) as detector:
+        with pytest.raises(yolith.YolithError):
+            for result in detector.detect_all([*good, bad, *good]):
+                results.append(result)
+        assert results == [detector.detect(picture) for picture in good]
+
+
+@pytest.mark.parametrize("backend", ["ref", "rtl"])
+def test_streams_that_share_a_detector_keep_their_own_results(small_network, pictures, backend):
+    paths = sorted(pictures.iterdir())[:6]
+    with yolith.Detector(yolith.load(small_network), backend) as detector:
+        alone = [detector.detect(path) for path in paths]
+        assert len({result.output_sha256 for result in alone}) == len(paths)
+        pairs = zip(detector.detect_all(paths[:3]), detector.detect_all(paths[3:]), strict=True)
+        assert list(pairs) == list(zip(alone[:3], alone[3:], strict=True))
+        assert list(detector.detect_all(path for path in paths if detector.detect(paths[0]))) == alone
+
+
 def without(packages, *arguments):
     """Runs the command where importing any of `packages` fails, as if it were not installed."""
     script = f"import sys; sys.modules.update(dict.fromkeys({packages!r})); import yolith.__main__"

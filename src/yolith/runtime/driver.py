@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,7 @@ class Driver:
         self._slots, self._slot = 1, 0
         self._stop_before = registers.NO_BREAKPOINT
         self._running = False
+        self._owner: object = None  # the stream whose frame the core holds
 
     @property
     def program(self) -> Program:
@@ -84,20 +85,22 @@ class Driver:
 
     def stream(self, pictures: Iterable[NDArray[np.uint8]]) -> Iterator[Frame]:
         """While a frame runs, the last one is handed to the caller and the next one is uploaded."""
-        running = False
-        for pixels in pictures:
-            if running and self._slots == 1:
+        owner, running = object(), None
+        for pixels in chain(pictures, [None]):
+            if running is not None and self._owner is not owner:  # the caller has used the core in between
+                self.start(running)
+            if running is not None and (self._slots == 1 or pixels is None):
                 yield self._collect(self._slot, self._finish())
-                running = False
+                running = None
+            if pixels is None:
+                return
             slot = (self._slot + 1) % self._slots
             self._upload(pixels, slot)
-            finished = (self._slot, self._finish()) if running else None
+            finished = None if running is None else (self._slot, self._finish())
             self._start(slot, registers.NO_BREAKPOINT)
-            running = True
+            self._owner, running = owner, pixels
             if finished:
                 yield self._collect(*finished)
-        if running:
-            yield self._collect(self._slot, self._finish())
 
     def start(self, pixels: NDArray[np.uint8], stop_before: int | None = None) -> None:
         """Starts a frame that freezes before the instruction `stop_before`. Follow it with `wait`."""
@@ -132,7 +135,7 @@ class Driver:
         self.device.write_register(Register.COMMAND, Command.SOFT_RESET)
         if all(self.device.read_register(Register.STATUS) & Status.BUSY for _ in range(RESET_POLLS)):
             raise HardwareFault("the core stays busy after a soft reset: its memory does not answer")
-        self._running = False
+        self._running, self._owner = False, None
 
     def base(self, region: Region, slot: int | None = None) -> int:
         """Where a region lies, for the latest frame unless a slot is given."""
@@ -221,7 +224,7 @@ class Driver:
             self.device.write_register(Register.BASE0 + 4 * region, self.base(region))
         self._stop_before = stop_before
         self._go(Command.START, 0)
-        self._running = True
+        self._running, self._owner = True, None
 
     def _finish(self) -> int:
         self.wait()
