@@ -78,6 +78,7 @@ MODELS = {
 }
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("suffix", MODELS)
 def test_damaged_model_is_refused_or_gives_a_file_that_runs(suffix, pictures, tmp_path):
     make, damage = MODELS[suffix]

@@ -30,6 +30,7 @@ class Precision(NamedTuple):
     weight_scales: WeightScales
 
 
+@np.errstate(invalid="ignore")  # the sums of huge inputs overflow, and `_check` refuses the NaN that follows
 def quantize_conv(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statistics, precision: Precision) -> QConv:
     bits, weight_bits, scales = precision
     total_bits, shift_bits, largest_input = qgraph.TOTAL_BITS[bits], _SHIFT_BITS[bits], 2 ** (bits - 1)
