@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from tb import runner
-from yolith.hardware.sources import core_sources
+from yolith.hardware.sources import RTL
 
 PLAN = runner.ROOT / "tb/plan.toml"
-LINE_GOAL = 0.95
+SOURCES = {path.name: path for path in sorted(RTL.rglob("*.*v"))}  # the core's and the boards'
+LINE_GOAL = 0.98
 KINDS = {"line": "line", "branch": "line", "toggle": "toggle", "fsm_state": "FSM state", "fsm_arc": "FSM arc"}
 
 
@@ -40,7 +41,8 @@ def code_points(results: Path) -> dict[Point, int]:
     for key, count in counts.items():
         fields = dict(each.split("\x02", 1) for each in key.split("\x01")[1:])
         name = fields["o"].rpartition("::")[2]  # a state's name starts with its instance
-        points[Point(KINDS[fields["t"]], fields["f"], int(fields["l"]), int(fields["n"]), name)] += count
+        if fields["f"] in SOURCES:  # not the stand-ins for vendors' cells
+            points[Point(KINDS[fields["t"]], fields["f"], int(fields["l"]), int(fields["n"]), name)] += count
     return points
 
 
@@ -55,7 +57,7 @@ def functional_hits(results: Path) -> dict[str, Counter[str]]:
 def lcov(points: dict[Point, int]) -> str:
     """For genhtml and editors. A line counts as often as its least used point."""
     text = ""
-    for path in core_sources():
+    for path in SOURCES.values():
         lines: dict[int, int] = {}
         for point, count in points.items():
             if point.kind == "line" and point.file == path.name:
@@ -74,7 +76,9 @@ def report(points: dict[Point, int], hits: dict[str, Counter[str]]) -> tuple[str
     lines = [f"core {runner.core_hash()}", _share("functional bins", len(bins) - len(holes), len(bins))]
     reached = {kind: [count > 0 for point, count in points.items() if point.kind == kind] for kind in KINDS.values()}
     lines += [_share(kind, sum(each), len(each)) for kind, each in reached.items() if each]
-    sources = {path.name: path.read_text(encoding="utf-8").splitlines() for path in core_sources()}
+    counted = {point.file for point in points}
+    holes += [f"file not built: {name}" for name, path in SOURCES.items() if name not in counted and _has_lines(path)]
+    sources = {name: path.read_text(encoding="utf-8").splitlines() for name, path in SOURCES.items()}
     for point in sorted(point for point, count in points.items() if not count and point.kind != "toggle"):
         source, place = sources[point.file][point.line - 1].strip(), f"{point.file}:{point.line} ({point.name})"
         waivers = [each for each in plan.get("waiver", []) if each["file"] == point.file and each["source"] in source]
@@ -86,6 +90,11 @@ def report(points: dict[Point, int], hits: dict[str, Counter[str]]) -> tuple[str
             holes.append(f"line not hit: {place}: {source}")
     enough = sum(reached["line"]) >= LINE_GOAL * len(reached["line"]) > 0
     return "\n".join(lines + holes), enough and not holes
+
+
+def _has_lines(path: Path) -> bool:
+    """Verilator counts procedural code alone."""
+    return bool(re.search(r"^ *always", path.read_text(encoding="utf-8"), re.MULTILINE))
 
 
 def _share(name: str, hit: int, total: int) -> str:

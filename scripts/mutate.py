@@ -25,21 +25,21 @@ from scripts import mutants
 from scripts.mutant_switch import VARIABLE, write_switched
 from scripts.mutants import Mutant
 from tb import runner
+from tb.cores import SMALL_CORES, SWEEP_CYCLES
 from tb.golden import sweep
 from tb.golden.case import Case
 from tb.golden.predictor import Mismatch
 from yolith.errors import HardwareFault, YolithError
 from yolith.files import write_file
 from yolith.hardware.sources import RTL
-from yolith.hardware.targets import Target, target
+from yolith.hardware.targets import Target
 from yolith.runtime.verilate import build
 
-CORE_FILES = sorted(runner.ROOT.glob("tb/mutant_cores/*.toml"))
-CORES = {target(each): each for each in ("tiny", *map(str, CORE_FILES))}  # between them they have every option
 FOLDER = runner.ROOT / "build/mutate"
 SWITCHED = FOLDER / "rtl"
 EXPLANATIONS = runner.ROOT / "tb/survivors.toml"
 GOAL = 0.97
+HUNG_SECONDS = "150"  # for one bench; the longest takes a tenth of that
 SWEEP = "test_sweep"
 # After the sweep, which has the directed and random cases, come the tests that need other memories and hosts.
 VERILATOR_TESTS = (
@@ -65,8 +65,9 @@ def sweep_cases(core: Target) -> list[Case]:
 
 
 def suite_hash() -> str:
-    paths = [*runner.ROOT.glob("tb/uvm/**/*.py"), *runner.ROOT.glob("tb/golden/*.py"), runner.ROOT / "tb/test_sweep.py"]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths + CORE_FILES))).hexdigest()[:16]
+    patterns = "tb/uvm/**/*.py", "tb/golden/*.py", "tb/cores/*.*", "tb/test_sweep.py"
+    paths = sorted(path for pattern in patterns for path in runner.ROOT.glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
 
 
 def first_failure(number: int, mutant: Mutant | None, cores: list[Target]) -> Verdict:
@@ -82,18 +83,19 @@ def first_failure(number: int, mutant: Mutant | None, cores: list[Target]) -> Ve
 
 
 def run_sweep(core: Target) -> Verdict:
-    for index, case in enumerate(sweep_cases(core)):
-        try:
-            sweep.check(case, core, SWITCHED, 1 + index)
-        except (Mismatch, HardwareFault, YolithError) as error:
-            return {"killer": f"{SWEEP} on {core.name}", "message": str(error)}
+    try:
+        cycles = sum(sweep.check(case, core, SWITCHED, seed) for seed, case in enumerate(sweep_cases(core), 1))
+    except (Mismatch, HardwareFault, YolithError) as error:
+        return {"killer": f"{SWEEP} on {core.name}", "message": str(error)}
+    if cycles != SWEEP_CYCLES[core.name]:
+        return {"killer": f"{SWEEP}'s count of cycles", "message": f"{cycles:,} cycles on {core.name}"}
     return {}
 
 
 def run_pytest(tests: tuple[str, ...], simulator: str, core: Target, rtl: Path, environment: dict[str, str]) -> Verdict:
     with tempfile.TemporaryDirectory(prefix="yolith-") as folder:
         report = Path(folder, "junit.xml")
-        options = ["-x", "--long", f"--sim={simulator}", f"--target={CORES[core]}", f"--rtl={rtl}"]
+        options = ["-x", "--long", f"--sim={simulator}", f"--target={SMALL_CORES[core]}", f"--rtl={rtl}"]
         command = [sys.executable, "-m", "pytest", *tests, *options, f"--results={folder}", f"--junitxml={report}"]
         done = subprocess.run(
             command, cwd=runner.ROOT, env=os.environ | environment, capture_output=True, text=True, check=False
@@ -103,6 +105,8 @@ def run_pytest(tests: tuple[str, ...], simulator: str, core: Target, rtl: Path, 
         for test in ElementTree.parse(report).iter("testcase") if report.exists() else ():
             for failure in test.iter("failure"):
                 message = failure.get("message", "").partition("\n")[0]
+                if "did not end within" in message:
+                    return {"killer": "a bench that hung", "message": message}
                 if any(sign in message for sign in FAILED_CHECKS):
                     return {"killer": f"{test.get('name', '').partition('[')[0]} on {simulator}", "message": message}
         raise SuiteError(done.stdout[-4000:])
@@ -117,11 +121,12 @@ def judge(drawn: list[Mutant], holders: dict[Mutant, list[Target]], jobs: int) -
     write_switched(RTL, drawn, SWITCHED)
     print(f"building {len(drawn)} mutants, and running the suite with none switched on", flush=True)
     os.environ[VARIABLE] = "0"
-    for core in CORES:
+    for core in SMALL_CORES:
         build(core, SWITCHED)
         comes_first = any(holders[each][0] == core for each in waiting.values())
         if failure := first_failure(0, None, [core]) if comes_first else run_sweep(core):
             raise SuiteError(f"the sound {core.name} fails {failure['killer']}: {failure['message']}")
+    os.environ.setdefault("YOLITH_TIME_LIMIT", HUNG_SECONDS)  # only now, as it would cut the builds short too
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
         futures = {pool.submit(first_failure, number, each, holders[each]): each for number, each in waiting.items()}
         try:
@@ -144,7 +149,7 @@ def report(drawn: list[Mutant], verdicts: dict[str, Verdict], possible: int, see
     killed = len(drawn) - len(survivors)
     lines = [
         f"core {runner.core_hash()}, seed {seed}: {killed} of {len(drawn)} mutants killed ({killed / len(drawn):.1%}), "
-        f"drawn from {possible:,} in {', '.join(core.name for core in CORES)}",
+        f"drawn from {possible:,} in {', '.join(core.name for core in SMALL_CORES)}",
         *(f"  {count:3} by {name}" for name, count in killers.most_common() if name),
     ]
     escaped = Counter(each.kind for each in survivors)
@@ -165,7 +170,7 @@ def main() -> int:
     if min(arguments.count, arguments.jobs) < 1:
         parser.error("--count and --jobs must be at least 1")
     started = time.monotonic()
-    possible = mutants.find_mutants(RTL, list(CORES))
+    possible = mutants.find_mutants(RTL, list(SMALL_CORES))
     drawn = mutants.draw(possible, arguments.count, arguments.seed)
     try:
         verdicts = judge(drawn, possible, arguments.jobs)

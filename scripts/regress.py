@@ -11,12 +11,19 @@ from tb import runner
 from yolith.files import write_file
 
 FOLDER = "build/regress"  # of each worker's own clone
-TESTS = ("tb/uvm", "tb/test_sweep.py")
+CORE_TESTS = ("tb/uvm", "tb/test_sweep.py")
+BOARD_TESTS = (
+    "tb/board/test_irq_crossing.py",
+    "tb/board/test_standalone_blocks.py",
+    "tests/standalone/test_uart.py",
+    "tests/standalone/test_video.py",
+    "tests/ulx3s/test_board.py",
+)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--target", help="one target alone, whose coverage is then reported but not judged")
+    parser.add_argument("--target", help="one core alone, without the boards; coverage is not judged")
     parser.add_argument("--net")
     parser.add_argument("--image")
     parser.add_argument("--workers", default="", help="pytest-xdist's --tx for each; default: one on each core here")
@@ -25,7 +32,8 @@ def main() -> int:
     folder = runner.ROOT / FOLDER
     shutil.rmtree(folder, ignore_errors=True)
     # xdist refuses an argument that is a path, unless it has copied that path to the worker itself.
-    options = [f"--override-ini=testpaths={' '.join(TESTS)}", "--override-ini=junit_family=legacy", "-ra", "--long"]
+    tests = CORE_TESTS + BOARD_TESTS * (not arguments.target)
+    options = [f"--override-ini=testpaths={' '.join(tests)}", "--override-ini=junit_family=legacy", "-ra", "--long"]
     options += ["--coverage", f"--results={FOLDER}/benches", f"--junitxml={FOLDER}/junit.xml", "--dist=worksteal"]
     options += [f"--tx={each}" for each in arguments.workers.split()] or ["--numprocesses=auto"]
     options += [f"--{name}={value}" for name, value in chosen.items()]
@@ -43,7 +51,7 @@ def main() -> int:
     write_file(folder / "lines.info", coverage_report.lcov(points).encode())
     write_file(folder / "functional.json", json.dumps(hits, indent=1, sort_keys=True).encode())
     judged = not status and not arguments.target
-    print(text if judged else "\n".join(line for line in text.splitlines() if "not hit" not in line))
+    print(text if judged else "\n".join(line for line in text.splitlines() if " not " not in line))
     print(f"The results and the coverage are in {FOLDER}/index.html")
     return 1 if status or (judged and not closed) else 0
 

@@ -12,7 +12,6 @@ and `@pytest.mark.targets("tiny")` narrow that. `make test` leaves out what is m
 runs `tiny` alone, unless a mark such as `quick("verilator-z7100")` lists the runs to keep.
 """
 
-import re
 import shlex
 from pathlib import Path
 
@@ -20,6 +19,8 @@ import pytest
 
 import yolith
 from tb import runner, workers
+from tb.cores import SMALL_CORES
+from tb.folders import bench_folder
 from tests.conftest import assets, run_folder, shared, yolov5n  # noqa: F401
 from yolith.hardware.sources import RTL
 from yolith.hardware.targets import REFERENCE_TARGETS, TARGETS, Target
@@ -56,6 +57,7 @@ def pytest_configure(config):
         "long: left out of `make test`",
         "quick(*runs): the runs, as simulator-target, that `make test` keeps",
         "own_target: unless a target is asked for, runs on the one that the network was compiled for",
+        "small_cores: unless a target is asked for, also runs on those of tb/cores/",
         "one_seed: randomness adds little to this bench, so it runs with the first seed alone",
     ):
         config.addinivalue_line("markers", line)
@@ -91,6 +93,7 @@ def pytest_generate_tests(metafunc):
         return
     stash = metafunc.config.stash
     usual = stash[NETWORK_TARGETS] if marker("own_target") else _built_in(REFERENCE_TARGETS)
+    usual = dict.fromkeys([*usual, *(SMALL_CORES if marker("small_cores") else ())])
     named = [
         pytest.param(sim, seed, target, id=f"{sim}-{target.name}-seed{seed}")
         for sim, seed in runs
@@ -130,8 +133,9 @@ def bench_settings(request, simulator, seed):
     option = request.config.getoption
     variables = {"SIM": simulator, "SEED": seed, "WAVES": 1, "TEST": request.node.name}
     target = request.node.callspec.params.get("target")
-    if target and (target.built_in or option("target")):  # else it is the one that NET carries
-        variables["TARGET"] = request.config.stash[ASKED_TARGETS].get(target, target.name)
+    given = SMALL_CORES | request.config.stash[ASKED_TARGETS]
+    if target and (target.built_in or target in given):  # else it is the one that NET carries
+        variables["TARGET"] = given.get(target, target.name)
     if request.node.get_closest_marker("own_target"):
         variables |= {name.upper(): option(name) for name in ("net", "image") if option(name)}
     request.node.user_properties += [(f"make {name}", str(value)) for name, value in variables.items()]
@@ -140,23 +144,14 @@ def bench_settings(request, simulator, seed):
 
 
 @pytest.fixture
-def bench_folder(request):
-    """Where this bench's log, waves and coverage go."""
-    name = f"{request.path.stem.removeprefix('test_')}-{request.node.name.removeprefix('test_')}"
-    folder = request.config.getoption("results").absolute() / re.sub(r"[^\w.]+", "-", name).strip("-")
-    request.node.stash[workers.FOLDER] = folder
-    return folder
-
-
-@pytest.fixture
-def simulate(request, bench_settings, bench_folder):
+def simulate(request, bench_settings):
     """Runs cocotb tests on a module: by default all those in the calling file. See `runner.Design` and `runner.run`."""
     caller = ".".join(request.path.relative_to(runner.ROOT).with_suffix("").parts)
 
     def run(top, parameters=None, *, module=caller, tests=None, environment=None, plusargs=(), **design):
         __tracebackhide__ = True
         design = runner.Design(top, parameters or {}, **design)
-        runner.run(design, module, bench_folder, bench_settings, tests, environment, plusargs)
+        runner.run(design, module, bench_folder(request), bench_settings, tests, environment, plusargs)
 
     return run
 

@@ -22,8 +22,10 @@ from cocotb_tools.runner import get_runner
 
 from yolith.hardware.sources import RTL, core_sources
 from yolith.runtime.tools import cache_folder, cached, overdue, run_tool, time_limit, tool_environment
+from yolith.runtime.verilate import COVERAGE
 
 ROOT = Path(__file__).parents[1]
+POWER_UP = ROOT / "tb/power_up.sv"
 SIMULATORS = ("icarus", "verilator")
 LOG_TAIL = 6000  # characters
 FIRED = re.compile(r"(?:^FATAL|^ERROR|%Fatal|%Error): \S+:\d+: .*", re.MULTILINE)  # as Icarus and Verilator print it
@@ -188,9 +190,13 @@ def _verilator(design: Design, settings: Settings) -> tuple[list[str], dict[str,
         *("-LDFLAGS", f"-Wl,-rpath,{config.libs_dir} -L{config.libs_dir} -lcocotbvpi_verilator"),
         *(f"-G{name}={value}" for name, value in design.parameters.items()),
         *(["--trace", "--trace-structs"] if settings.waves else []),
-        *(["--coverage-line", "--coverage-fsm"] if settings.coverage else []),
+        *COVERAGE * settings.coverage,
         *(["--coverage-toggle"] if settings.coverage and design.toggles else []),
-        *("public.vlt", "main.cpp"),
     ]
     main = (config.share_dir / "lib/verilator/verilator.cpp").read_text(encoding="utf-8")
-    return command, {"public.vlt": f"`verilator_config\n{public}\n", "main.cpp": main}, design.top
+    files = {
+        "public.vlt": f"`verilator_config\n{public}\n",
+        "main.cpp": main,
+        POWER_UP.name: POWER_UP.read_text("utf-8"),
+    }
+    return [*command, *files], files, design.top

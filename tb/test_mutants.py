@@ -6,14 +6,14 @@ import pytest
 
 from scripts import mutants
 from scripts.mutant_switch import write_switched
-from scripts.mutate import CORES
+from tb.cores import SMALL_CORES
 from yolith.hardware.sources import RTL, core_sources
 from yolith.runtime.tools import tool_environment
 
 
 @pytest.fixture(scope="module")
 def holders():
-    return mutants.find_mutants(RTL, list(CORES))
+    return mutants.find_mutants(RTL, list(SMALL_CORES))
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_keys_differ(holders):
     assert len({each.key for each in holders}) == len(holders)
 
 
-@pytest.mark.parametrize("core", CORES, ids=lambda core: core.name)
+@pytest.mark.parametrize("core", SMALL_CORES, ids=lambda core: core.name)
 def test_every_mutant_compiles(holders, core, tmp_path):
     write_switched(RTL, list(holders), tmp_path)
     parameters = [f"-Pyolith_core.{name}={value}" for name, value in core.parameters.items()]

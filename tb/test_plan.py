@@ -4,7 +4,6 @@ import ast
 
 from scripts import coverage_report, regress
 from tb.runner import ROOT
-from yolith.hardware.sources import core_sources
 
 PLAN = coverage_report.read_plan()
 
@@ -14,7 +13,9 @@ def nodes(pattern):
 
 
 def test_the_plan_names_every_test_and_no_other():
-    patterns = [each if each.endswith(".py") else f"{each}/test_*.py" for each in regress.TESTS]
+    patterns = [
+        each if each.endswith(".py") else f"{each}/test_*.py" for each in regress.CORE_TESTS + regress.BOARD_TESTS
+    ]
     functions = [node.name for pattern in patterns for node in nodes(pattern) if isinstance(node, ast.FunctionDef)]
     planned = {name for feature in PLAN["feature"] for name in feature["tests"]}
     assert planned == {name for name in functions if name.startswith("test_")}
@@ -27,14 +28,17 @@ def test_the_plan_names_every_coverage_point_and_no_other():
     assert planned == {each.value for each in sampled if isinstance(each, ast.Constant)}
 
 
-def test_every_waiver_quotes_one_line_of_the_core():
-    sources = {path.name: path.read_text(encoding="utf-8") for path in core_sources()}
+def test_every_waiver_quotes_one_line_of_the_verilog():
+    sources = {name: path.read_text(encoding="utf-8") for name, path in coverage_report.SOURCES.items()}
     assert [each for each in PLAN.get("waiver", []) if sources[each["file"]].count(each["source"]) != 1] == []
 
 
-def test_a_bin_or_a_line_that_is_not_hit_fails_the_regression():
+def test_a_bin_a_line_or_a_file_that_is_not_hit_fails_the_regression():
     hits = {point: dict.fromkeys(names, 1) for each in PLAN["feature"] for point, names in each.get("bins", {}).items()}
     points = {coverage_report.Point("line", "yolith_core.sv", line, 1, "block"): 1 for line in range(1, 100)}
+    text, closed = coverage_report.report(points, hits)
+    assert not closed and "file not built: yolith_sdram_port.sv" in text
+    points |= {coverage_report.Point("line", name, 1, 1, "block"): 1 for name in coverage_report.SOURCES}
     assert coverage_report.report(points, hits)[1]
     text, closed = coverage_report.report(points, hits | {"error": hits["error"] | {"READ_SLVERR": 0}})
     assert not closed and "bin not hit: error: READ_SLVERR" in text

@@ -1,6 +1,7 @@
 """The runner must report a failure of any kind, or no other bench means anything."""
 
 import shutil
+from dataclasses import replace
 
 import cocotb
 import pytest
@@ -71,6 +72,24 @@ def test_an_assertion_in_the_verilog_fails_with_its_message(simulate, tmp_path):
     simulate("checked", sources=[tmp_path / "checked.sv"], tests="level=8")
     with pytest.raises(BenchFailure, match=r"^an assertion in the Verilog failed: .*checked.sv:3: .*level reached 9"):
         simulate("checked", sources=[tmp_path / "checked.sv"], tests="level=9")
+
+
+@cocotb.test()
+@cocotb.parametrize(cycles=[6, 16])
+async def powers_up(dut, cycles):
+    dut.level.value = 9
+    Clock(dut.clk, 10, "ns").start(start_high=False)
+    await ClockCycles(dut.clk, cycles)
+
+
+@pytest.mark.simulators("verilator")
+def test_the_core_s_assertions_rest_only_while_it_powers_up(bench_settings, tmp_path):
+    (tmp_path / "core.sv").write_text(CHECKED.replace("checked", "yolith_core"))
+    (tmp_path / "core.f").write_text("core.sv")
+    bench = runner.Design("yolith_core"), "tb.test_runner", tmp_path / "run", replace(bench_settings, rtl=tmp_path)
+    runner.run(*bench, tests="cycles=6")
+    with pytest.raises(BenchFailure, match="level reached 9"):
+        runner.run(*bench, tests="cycles=16")
 
 
 @pytest.mark.simulators("icarus")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tb.cores import SMALL_CORES, SWEEP_CYCLES
 from tb.golden import cases, recipes, sweep
 from yolith.errors import HardwareFault
 from yolith.runtime.driver import Driver
@@ -13,9 +14,12 @@ from yolith.runtime.rtl import RtlDevice
 pytestmark = pytest.mark.simulators("verilator")
 
 
+@pytest.mark.small_cores
 def test_sweep(target, seed, bench_settings):
-    for number, case in enumerate(sweep.sweep_cases(target, seed)):
-        sweep.check(case, target, bench_settings.rtl, seed + number)
+    made = enumerate(sweep.sweep_cases(target, seed))
+    cycles = sum(sweep.check(case, target, bench_settings.rtl, seed + number) for number, case in made)
+    if seed == 1 and target in SMALL_CORES:
+        assert cycles == SWEEP_CYCLES[target.name]
 
 
 @pytest.mark.one_seed

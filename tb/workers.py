@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from tb import runner
+from tb.folders import FOLDER
 from yolith.files import write_file
 
 RETURNED = ("coverage.dat", "functional.json")
-FOLDER = pytest.StashKey[Path]()  # of a test that has a bench
 
 
 class Workers:
@@ -35,8 +35,8 @@ class Workers:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item, call):
         report = yield
-        if self._asked and call.when == "call" and FOLDER in item.stash:
-            names = RETURNED * self._covering + ("sim.log",) * report.failed
+        if self._asked and FOLDER in item.stash:
+            names = RETURNED * (self._covering and call.when == "teardown") + ("sim.log",) * report.failed
             paths = filter(Path.exists, (item.stash[FOLDER] / name for name in names))
             report.bench_files = {f"{path.parent.name}/{path.name}": zlib.compress(path.read_bytes()) for path in paths}
         return report

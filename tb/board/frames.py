@@ -1,7 +1,4 @@
-"""Runs the driver on any top that has the core's two ports: a board's wrapper, or a netlist.
-
-The bus models here take AXI3's pins as well as AXI4's. They work on the falling edge, away from a netlist's races.
-"""
+"""Runs the driver on a netlist of the core. The bus models work on the falling edge, away from its races."""
 
 import os
 import pickle

@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import cocotb
 import numpy as np
 from pyuvm import uvm_component, uvm_subscriber
 
@@ -47,6 +48,8 @@ class Coverage(uvm_component):
             self.hit("refused_access", cause, direction)
         elif access.offset >= INSTRUCTION_WINDOW:
             self.hit("register", direction, "trace" if access.offset >= TRACE_WINDOW else "instruction")
+        elif access.offset not in Register:
+            self.hit("hidden_refusal", direction)
         else:
             self.hit("register", direction, Register(access.offset).name)
             self._register(Register(access.offset), access)
@@ -90,6 +93,8 @@ class Coverage(uvm_component):
     def _frame(self, frame: Frame) -> None:
         case = frame.case
         self.hit("target", case.program.target, case.graph.activation_bits)
+        self.hit("top", cocotb.top._name)
+        self.hit("lanes", int(cocotb.top.LANES.value))
         for words in case.program.instructions[:-1]:
             self._instruction(isa.decode(words))
         for layer in case.graph.layers:

@@ -9,17 +9,19 @@ from pathlib import Path
 import cocotb
 import pyuvm
 from cocotb.clock import Clock
-from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
+from cocotb.triggers import ClockCycles, FallingEdge
 from pyuvm import ConfigDB, uvm_env, uvm_test
 
 from tb.uvm.coverage import Coverage
 from tb.uvm.host_agent import HostAgent
-from tb.uvm.interrupt_agent import InterruptAgent, UnknownMonitor
+from tb.uvm.interrupt_agent import InterruptAgent, UnknownMonitor, XdmaAgent
 from tb.uvm.memory_agent import MemoryAgent
-from tb.uvm.pins import PERIOD_NS
+from tb.uvm.pins import PERIOD_NS, reset_pin
 from tb.uvm.register_model import RegisterModel
 from tb.uvm.scoreboard import Scoreboard
 from yolith.hardware.targets import Target
+
+WRAPPER_RESET = 16  # cycles, since it crosses to XDMA's clock
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class CoreEnv(uvm_env):
         self.host = HostAgent("host", self)
         self.memory = MemoryAgent("memory", self)
         self.interrupt = InterruptAgent("interrupt", self)
+        self.xdma = XdmaAgent("xdma", self)
         self.unknowns = UnknownMonitor("unknowns", self)
         self.scoreboard = Scoreboard("scoreboard", self)
         self.coverage = Coverage("coverage", self)
@@ -53,11 +56,11 @@ class CoreEnv(uvm_env):
 
     async def reset(self) -> None:
         """For one cycle, so that no register can lean on another's reset. Call it while the clock is low."""
-        dut = cocotb.top
-        dut.rst.value = 1
-        await RisingEdge(dut.clk)
+        dut, (pin, active) = cocotb.top, reset_pin()
+        pin.value = active
+        await ClockCycles(dut.clk, 1 if active else WRAPPER_RESET)
         await FallingEdge(dut.clk)
-        dut.rst.value = 0
+        pin.value = not active
         self.scoreboard.reset()
         self.registers.reset()
         await ClockCycles(dut.clk, 2)
@@ -73,9 +76,9 @@ class CoreTest(uvm_test):
 
     async def run_phase(self) -> None:
         self.raise_objection()
-        dut = cocotb.top
-        dut.rst.value = 1
-        Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+        pin, active = reset_pin()
+        pin.value = active
+        Clock(cocotb.top.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
         await self.env.reset()
         sequence = self.job.sequence(self.env, **self.job.arguments)
         await sequence.start(self.env.host.sequencer)

@@ -10,7 +10,7 @@ from cocotbext.axi import AxiLiteBus, AxiResp
 from cocotbext.axi import axil_channels as axil
 from pyuvm import uvm_agent, uvm_analysis_port, uvm_driver, uvm_monitor, uvm_sequence_item, uvm_sequencer
 
-from tb.uvm.pins import ProtocolError, Staller, between_resets, cycles, now, watch
+from tb.uvm.pins import ProtocolError, Staller, between_resets, cycles, now, reset_pin, watch
 
 WHOLE = 0xF
 PATIENCE = 1000  # cycles
@@ -45,7 +45,7 @@ class Access:
 class HostDriver(uvm_driver):
     def build_phase(self) -> None:
         dut = cocotb.top
-        bus, clocking = AxiLiteBus.from_prefix(dut, "s_axil"), (dut.clk, dut.rst)
+        bus, clocking = AxiLiteBus.from_prefix(dut, "s_axil"), (dut.clk, *reset_pin())
         self.aw = axil.AxiLiteAWSource(bus.write.aw, *clocking)
         self.w = axil.AxiLiteWSource(bus.write.w, *clocking)
         self.b = axil.AxiLiteBSink(bus.write.b, *clocking)

@@ -1,13 +1,13 @@
 """The interrupt pin, and the check that no output is ever unknown."""
 
 import cocotb
-from cocotb.triggers import First, RisingEdge, Timer, ValueChange
+from cocotb.clock import Clock
+from cocotb.triggers import FallingEdge, First, RisingEdge, Timer, ValueChange
 from pyuvm import uvm_agent, uvm_analysis_port, uvm_monitor
 
-from tb.uvm.pins import PERIOD_NS, ProtocolError, between_resets, now
+from tb.uvm.pins import PERIOD_NS, ProtocolError, between_resets, interrupt_pin, now
 
 OUTPUTS = (
-    "irq",
     *(f"s_axil_{name}" for name in ("awready", "wready", "bresp", "bvalid", "arready", "rdata", "rresp", "rvalid")),
     *(f"m_axi_{port}{name}" for port in ("ar", "aw") for name in ("id", "addr", "len", "size", "burst", "valid")),
     *(f"m_axi_{name}" for name in ("wdata", "wstrb", "wlast", "wvalid", "bready", "rready")),
@@ -21,11 +21,11 @@ class InterruptAgent(uvm_agent):
 
     @property
     def high(self) -> bool:
-        return bool(cocotb.top.irq.value)
+        return bool(interrupt_pin().value)
 
     async def wait(self, cycles: int) -> bool:
         if not self.high:
-            await First(RisingEdge(cocotb.top.irq), Timer(cycles * PERIOD_NS, "ns"))
+            await First(RisingEdge(interrupt_pin()), Timer(cycles * PERIOD_NS, "ns"))
         return self.high
 
     async def run_phase(self) -> None:
@@ -33,9 +33,25 @@ class InterruptAgent(uvm_agent):
 
     async def _watch(self) -> None:
         while True:
-            await RisingEdge(cocotb.top.irq)
+            await RisingEdge(interrupt_pin())
             self.last_rise = now()
             self.raised.write(self.last_rise)
+
+
+class XdmaAgent(uvm_agent):
+    """Acknowledges each interrupt request on a clock of its own, if the top has one."""
+
+    async def run_phase(self) -> None:
+        dut = cocotb.top
+        if not hasattr(dut, "host_clk"):
+            return
+        dut.msi_enable.value, dut.usr_irq_ack.value = 1, 0
+        Clock(dut.host_clk, 12_346, "ps", impl="gpi").start()
+        while True:
+            await RisingEdge(dut.usr_irq_req)
+            for level in (0, 1, 0):
+                await FallingEdge(dut.host_clk)
+                dut.usr_irq_ack.value = level
 
 
 class UnknownMonitor(uvm_monitor):
@@ -43,7 +59,7 @@ class UnknownMonitor(uvm_monitor):
 
     async def run_phase(self) -> None:
         if not cocotb.SIM_NAME.startswith("Verilator"):
-            await between_resets(lambda: [self._watch(name) for name in OUTPUTS])
+            await between_resets(lambda: [self._watch(name) for name in (interrupt_pin()._name, *OUTPUTS)])
 
     async def _watch(self, name: str) -> None:
         pin = cocotb.top[name]

@@ -3,6 +3,7 @@
 import random
 from collections import deque
 from dataclasses import dataclass, field
+from types import MappingProxyType
 
 import cocotb
 import numpy as np
@@ -12,7 +13,7 @@ from cocotbext.axi import AxiBurstType, AxiBus, AxiResp
 from cocotbext.axi import axi_channels as axi
 from pyuvm import uvm_agent, uvm_analysis_port, uvm_component, uvm_monitor
 
-from tb.uvm.pins import ProtocolError, Staller, between_resets, cycles, now, watch
+from tb.uvm.pins import ProtocolError, Staller, between_resets, cycles, now, reset_pin, watch
 from yolith.hardware.layout import PAGE
 
 CHANNELS = ("ar", "r", "aw", "w", "b")
@@ -134,6 +135,14 @@ class MemoryMonitor(uvm_monitor):
         self.bursts.write(burst)
 
 
+class ReadAddresses(axi.AxiARSink):
+    _signal_widths = MappingProxyType({})  # AXI3's lengths are narrower
+
+
+class WriteAddresses(axi.AxiAWSink):
+    _signal_widths = MappingProxyType({})
+
+
 class MemoryResponder(uvm_component):
     """A read sees memory as it was when its address was taken, and a write lands only with its response.
 
@@ -142,9 +151,9 @@ class MemoryResponder(uvm_component):
 
     def build_phase(self) -> None:
         dut = cocotb.top
-        bus, clocking = AxiBus.from_prefix(dut, "m_axi"), (dut.clk, dut.rst)
-        self.ar, self.r = axi.AxiARSink(bus.read.ar, *clocking), axi.AxiRSource(bus.read.r, *clocking)
-        self.aw, self.w = axi.AxiAWSink(bus.write.aw, *clocking), axi.AxiWSink(bus.write.w, *clocking)
+        bus, clocking = AxiBus.from_prefix(dut, "m_axi"), (dut.clk, *reset_pin())
+        self.ar, self.r = ReadAddresses(bus.read.ar, *clocking), axi.AxiRSource(bus.read.r, *clocking)
+        self.aw, self.w = WriteAddresses(bus.write.aw, *clocking), axi.AxiWSink(bus.write.w, *clocking)
         self.b = axi.AxiBSource(bus.write.b, *clocking)
         self.stallers = {name: Staller(getattr(self, name)) for name in CHANNELS}
         self.beat_bytes = len(dut.m_axi_wstrb)

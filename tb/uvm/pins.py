@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine
 from types import SimpleNamespace
 
 import cocotb
+from cocotb.handle import LogicObject
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import Event, FallingEdge, RisingEdge, Timer
 from cocotbext.axi.stream import StreamSink
@@ -27,13 +28,25 @@ async def cycles(count: int) -> None:
         await Timer(count * PERIOD_NS, "ns")
 
 
+def reset_pin() -> tuple[LogicObject, bool]:
+    """And the level at which it resets: a board's wrapper has `resetn`."""
+    dut = cocotb.top
+    return (dut.resetn, False) if hasattr(dut, "resetn") else (dut.rst, True)
+
+
+def interrupt_pin() -> LogicObject:
+    dut = cocotb.top
+    return dut.usr_irq_req if hasattr(dut, "usr_irq_req") else dut.irq
+
+
 async def between_resets(start: Callable[[], list[Coroutine]]) -> None:
     """Runs what `start` returns whenever the core is out of reset."""
-    rst = cocotb.top.rst
+    pin, active = reset_pin()
+    begins, ends = (RisingEdge(pin), FallingEdge(pin)) if active else (FallingEdge(pin), RisingEdge(pin))
     while True:
-        await FallingEdge(rst)
+        await ends
         tasks = [cocotb.start_soon(each) for each in start()]
-        await RisingEdge(rst)
+        await begins
         for task in tasks:
             task.cancel()
 

@@ -41,6 +41,7 @@ def test_short_bands(core, target, seed):
     core(frames.Frames, cases.short_bands(target, seed))
 
 
+@pytest.mark.small_cores
 @pytest.mark.quick(*EVERYWHERE[1:])
 def test_random_graphs(core, target, simulator, seed):
     count = 1 if simulator == "icarus" else RANDOM_GRAPHS
@@ -48,6 +49,7 @@ def test_random_graphs(core, target, simulator, seed):
     core(frames.Frames, made, memories=("quick", "choppy", "ddr", "late addresses"))
 
 
+@pytest.mark.small_cores
 @pytest.mark.quick(*EVERYWHERE[1:])
 def test_stalls(core, target, simulator, seed):
     recipe = recipes.small if simulator == "icarus" else recipes.every_operator

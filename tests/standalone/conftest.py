@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from tb.folders import coverage_file
 from yolith.hardware.targets import target
 from yolith.runtime.uart import UartDevice
 from yolith.runtime.uart_link import Link
@@ -9,8 +10,8 @@ from yolith.standalone.simulator import SimulatedBoard
 
 
 @pytest.fixture
-def board():
-    with closing(SimulatedBoard(target("k325t"))) as opened:
+def board(request):
+    with closing(SimulatedBoard(target("k325t"), coverage=coverage_file(request))) as opened:
         yield opened
 
 

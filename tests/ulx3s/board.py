@@ -1,6 +1,7 @@
 """The top level that `make route` routes, under Verilator, reached only through its pins."""
 
 import ctypes
+import os
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -15,13 +16,14 @@ START_UP = 30_000  # cycles that the SDRAM's start-up takes, at most
 
 
 @cache
-def library(target, divisor):
+def library(target, divisor, covered=False):
     with tempfile.TemporaryDirectory() as folder:
         top = design.write(target, round(design.pll(target.clock_mhz).mhz * 10**6 / divisor), Path(folder))
         options = [
             *(design.TOP if each == "yolith_core" else each for each in verilate.OPTIONS if each != "--no-assert"),
             *("-DYOLITH_ASSERTIONS", "--pins-inout-enables", "-Wno-lint", "-Wno-style"),
             *(f"-G{name}={value}" for name, value in top.parameters.items()),
+            *verilate.COVERAGE * covered,
         ]
         sources = [*top.sources, *design.STAND_INS, HERE / "harness.cpp", HERE / "sdram.h"]
         loaded = ctypes.CDLL(str(verilate.cached_library(f"board-{target.name}", sources, options)))
@@ -34,9 +36,9 @@ class SimulatedBoard:
 
     in_waiting = 4096  # `read` gives what there is, up to this
 
-    def __init__(self, target, divisor=FASTEST_DIVISOR, period_ns=None, seed=1):
-        """`period_ns` is the clock's as the SDRAM sees it: the PLL's, unless it is given."""
-        self._library = library(target, divisor)
+    def __init__(self, target, divisor=FASTEST_DIVISOR, period_ns=None, seed=1, coverage=None):
+        """`period_ns` is the clock's as the SDRAM sees it: the PLL's, unless it is given. `coverage` is a file."""
+        self._library, self._coverage = library(target, divisor, bool(coverage)), coverage
         period = ctypes.c_double(period_ns or 1000 / design.pll(target.clock_mhz).mhz)
         self._board = ctypes.c_void_p(self._library.board_open(seed, divisor, period))
 
@@ -56,7 +58,7 @@ class SimulatedBoard:
         """A board stays on when the host closes its port."""
 
     def power_off(self):
-        self._library.board_close(self._board)
+        self._library.board_close(self._board, os.fsencode(self._coverage or ""))
 
     def _checked(self, result):
         fault = self._library.board_fault(self._board).decode()

@@ -78,8 +78,11 @@ struct Board {
 
 EXPORT Board* board_open(int seed, int divisor, double period_ns) { return new Board(seed, divisor, period_ns); }
 
-EXPORT void board_close(Board* board) {
+EXPORT void board_close(Board* board, [[maybe_unused]] const char* coverage) {
   Verilated::threadContextp(&board->context);
+#if VM_COVERAGE
+  board->context.coveragep()->write(coverage);
+#endif
   delete board;
 }
 

@@ -24,6 +24,7 @@ OPTIONS = (
 )
 # Only Verilator's own files get the header: before a large core's, it would displace their precompiled one.
 ASSERTIONS = ("--assert", "-DYOLITH_ASSERTIONS", "-MAKEFLAGS", "OPT_GLOBAL='-Os -include ../assertions.h'")
+COVERAGE = ("--coverage-line", "--coverage-fsm")
 
 log = logging.getLogger(__name__)
 

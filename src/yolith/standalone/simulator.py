@@ -1,6 +1,7 @@
 """The whole stand-alone system under Verilator, reached only through its pins."""
 
 import ctypes
+import os
 from pathlib import Path
 
 import numpy as np
@@ -31,11 +32,12 @@ _STREAMING = {
 }
 
 
-def build(target: Target, rtl: Path = RTL) -> Path:
-    """The system round this target's core, as a shared library."""
+def build(target: Target, rtl: Path = RTL, covered: bool = False) -> Path:
+    """The system round this target's core, as a shared library. If `covered`, it counts its lines."""
     sources = [*core_sources(rtl), *board_sources(TOP, rtl), verilate.HARNESS / "standalone.cpp"]
     parameters = (f"-G{name}={value}" for name, value in (target.parameters | RATES).items())
     options = [*(TOP if each == "yolith_core" else each for each in verilate.OPTIONS), *parameters]
+    options += verilate.COVERAGE * covered
     return verilate.cached_library(f"standalone-{target.name}", sources, options)
 
 
@@ -44,10 +46,12 @@ class SimulatedBoard:
 
     in_waiting = 4096  # `read` gives what there is, up to this
 
-    def __init__(self, target: Target, rtl: Path = RTL, seed: int = 1) -> None:
+    def __init__(self, target: Target, rtl: Path = RTL, seed: int = 1, coverage: Path | None = None) -> None:
+        """`coverage` is a file for Verilator's counts, which `close` writes."""
+        self._coverage = coverage
         self.sensor = np.zeros(2**16, np.uint8)  # the camera's registers
         self.sensor[0x300A:0x300C] = 0x56, 0x40
-        self._library = _load(build(target, rtl))
+        self._library = _load(build(target, rtl, covered=bool(coverage)))
         self._system = self._library.system_open(seed, UART_DIVISOR, self.sensor.ctypes.data)
         self.set_clocks()
 
@@ -96,7 +100,7 @@ class SimulatedBoard:
 
     def close(self) -> None:
         if self._system:
-            self._library.system_close(self._system)
+            self._library.system_close(self._system, os.fsencode(self._coverage or ""))
             self._system = None
 
     def _open(self) -> int:
@@ -110,7 +114,7 @@ def _load(path: Path) -> ctypes.CDLL:
     pointer, count = ctypes.c_void_p, ctypes.c_uint64
     for name, arguments, result in (
         ("open", [ctypes.c_int, ctypes.c_int, pointer], pointer),
-        ("close", [pointer], None),
+        ("close", [pointer, ctypes.c_char_p], None),
         ("set_periods", [pointer, count, count, count], None),
         ("fit_camera", [pointer, ctypes.c_int], None),
         ("send", [pointer, pointer, count], None),

@@ -3,6 +3,7 @@
 from itertools import cycle
 
 import cocotb
+from cocotbext.axi import AxiResp
 
 from tb.uvm.host_agent import HostItem
 from tb.uvm.pins import cycles
@@ -34,6 +35,24 @@ class EveryMemory(CoreSequence):
             for profile in self.memories:
                 self.use_memory(profile)
                 await self.run_frame()
+
+
+class BehindXdma(EveryMemory):
+    """First the offsets at which XDMA's driver looks for its own registers, in each BAR."""
+
+    async def body(self) -> None:
+        for offset in (0x2000, 0x3000):
+            item = await self.access(HostItem(offset))
+            assert (item.response, item.data) == (AxiResp.OKAY, 0)
+        await super().body()
+        await cycles(20)
+        assert not self.env.interrupt.high, "the request outlasts the interrupt"
+
+
+class OnAxi3(EveryMemory):
+    async def body(self) -> None:
+        await super().body()
+        assert cocotb.top.m_axi_wid.value == cocotb.top.m_axi_awid.value
 
 
 class Stream(CoreSequence):

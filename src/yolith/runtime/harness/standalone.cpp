@@ -160,8 +160,11 @@ struct System {
 
 EXPORT System* system_open(int seed, int divisor, uint8_t* registers) { return new System(seed, divisor, registers); }
 
-EXPORT void system_close(System* system) {
+EXPORT void system_close(System* system, [[maybe_unused]] const char* coverage) {
   Verilated::threadContextp(&system->context);
+#if VM_COVERAGE
+  system->context.coveragep()->write(coverage);
+#endif
   delete system;
 }
 
