@@ -94,7 +94,8 @@ def report(points: dict[Point, int], hits: dict[str, Counter[str]]) -> tuple[str
 
 def _has_lines(path: Path) -> bool:
     """Verilator counts procedural code alone."""
-    return bool(re.search(r"^ *always", path.read_text(encoding="utf-8"), re.MULTILINE))
+    design = path.read_text(encoding="utf-8").partition("`ifdef YOLITH_ASSERTIONS")[0]
+    return bool(re.search(r"^ *always", design, re.MULTILINE))
 
 
 def _share(name: str, hit: int, total: int) -> str:

@@ -80,6 +80,8 @@ class CoreTest(uvm_test):
         pin.value = active
         Clock(cocotb.top.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
         await self.env.reset()
+        for answers in (self.env.host.driver.b, self.env.host.driver.r):
+            answers.clear()  # of what random contents offered before the reset took hold
         sequence = self.job.sequence(self.env, **self.job.arguments)
         await sequence.start(self.env.host.sequencer)
         self.drop_objection()
