@@ -62,11 +62,6 @@ def table(header: list[str], rows: list[list[object]]) -> str:
 
 
 def reference_page() -> str:
-    low = 0
-    fields: list[list[object]] = []
-    for field in isa.FIELDS:
-        fields.append([f"{low + field.bits - 1}:{low}", f"`{field.name}`", field.meaning])
-        low += field.bits
     enums = registers.Command, registers.Status, registers.Interrupt, registers.Error, registers.Trace
     parameters = TARGETS["z7100"].parameters
     parts = [
@@ -86,8 +81,8 @@ def reference_page() -> str:
             [[f"`{each.__name__}`", ", ".join(f"`{one.name}` {one.value}" for one in each)] for each in enums],
         ),
         "## Instructions",
-        f"{isa.__doc__}\nAn instruction is {isa.WORDS} words of 32 bits.",
-        table(["bits", "field", "meaning"], fields),
+        f"{isa.__doc__}\nAn instruction is {isa.WORDS} words of 32 bits. `instr_t`, in "
+        "[`rtl/yolith_isa.sv`](../rtl/yolith_isa.sv), gives each field's width and meaning, from the highest bit down.",
         "### Addresses in the local RAM",
         f"{inspect.getdoc(isa.local_address)} The offset has {isa.LOCAL_OFFSET_BITS} bits, and a unit is "
         f"1/{isa.LOCAL_UNITS} of the RAM, or {isa.BURST_WORDS} words if that is more.",

@@ -1,4 +1,12 @@
-"""Finds Verilog that the open tools take, and that Vivado refuses or reads differently. docs/vivado.md has the rules.
+"""Finds Verilog that the open tools take, and that Vivado refuses or reads differently.
+
+- An `input` or `inout` says `wire`, even a struct, and a file sets `default_nettype` back to `wire`. Else Vivado gives
+  Synth 8-6735, here or in AMD's IP that is read after it.
+- An attribute that Vivado reads stands on a signal, with a value, or it may be ignored.
+- A block with Yosys's `keep` assigns only signals that tell Vivado the same, or it makes a shift register of them.
+- Assertions lie inside `ifdef YOLITH_ASSERTIONS`, and a `.v` file is Verilog-2005.
+- No logic stands at a synchroniser's port, where a glitch could cross.
+- Each top elaborates in slang, which refuses a name used before it is declared, or a variable with two drivers.
 
 Each function returns its findings as lines of text, and none if all is well.
 """

@@ -31,8 +31,8 @@ The compiler's estimate is a model with fitted factors, such as the time that a 
 YOLOv5n. Its error on other networks is the better guide. The compiler's styles were tuned on YOLOv5n,
 YOLOv8n, YOLO11n and YOLO26n at 640x640, so expect other networks to keep the multipliers a few per cent less busy.
 
-`make bench` takes about 45 minutes of one core, and `TARGET=` keeps it to one target. It needs the outside models and
-pictures in `../shared`, or in `YOLITH_SHARED`. The simulator's speed is for one core of an AMD EPYC.
+`make bench` takes about 45 minutes of one core, and `TARGET=` keeps it to one target. It needs
+[the outside files](outside-files.md). The simulator's speed is for one core of an AMD EPYC.
 """
 
 
