@@ -19,27 +19,33 @@ BOARD_TESTS = (
     "tests/standalone/test_video.py",
     "tests/ulx3s/test_board.py",
 )
+SUBJECT = ("target", "net", "image")
 
 
-def main() -> int:
+def parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    """The arguments, and pytest's command."""
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--target", help="one core alone, without the boards; coverage is not judged")
-    parser.add_argument("--net")
-    parser.add_argument("--image")
+    parser.add_argument("--target", help="one core alone, without the boards; its coverage is not judged")
+    for name in ("net", "image", "seed", "seeds"):
+        parser.add_argument(f"--{name}")
     parser.add_argument("--workers", default="", help="pytest-xdist's --tx for each; default: one on each core here")
-    arguments, others = parser.parse_known_args()
-    chosen = {name: value for name in ("target", "net", "image") if (value := getattr(arguments, name))}
-    folder = runner.ROOT / FOLDER
-    shutil.rmtree(folder, ignore_errors=True)
-    # xdist refuses an argument that is a path, unless it has copied that path to the worker itself.
+    arguments, others = parser.parse_known_args(words)
+    # xdist refuses an argument that is a path, unless it has copied that path to the worker itself. So the tests are
+    # named as `testpaths`, which pytest passes over if any word stands apart from its option.
     tests = CORE_TESTS + BOARD_TESTS * (not arguments.target)
     options = [f"--override-ini=testpaths={' '.join(tests)}", "--override-ini=junit_family=legacy", "-ra", "--long"]
     options += ["--coverage", f"--results={FOLDER}/benches", f"--junitxml={FOLDER}/junit.xml", "--dist=worksteal"]
     options += [f"--tx={each}" for each in arguments.workers.split()] or ["--numprocesses=auto"]
-    options += [f"--{name}={value}" for name, value in chosen.items()]
-    status = subprocess.run(
-        [sys.executable, "-m", "pytest", *options, *others], cwd=runner.ROOT, check=False
-    ).returncode
+    options += [f"--{name}={value}" for name in (*SUBJECT, "seed", "seeds") if (value := getattr(arguments, name))]
+    return arguments, [sys.executable, "-m", "pytest", *options, *others]
+
+
+def main() -> int:
+    arguments, command = parse(sys.argv[1:])
+    chosen = {name: value for name in SUBJECT if (value := getattr(arguments, name))}
+    folder = runner.ROOT / FOLDER
+    shutil.rmtree(folder, ignore_errors=True)
+    status = subprocess.run(command, cwd=runner.ROOT, check=False).returncode
     if not (folder / "junit.xml").exists():
         return 2
     points, hits = coverage_report.code_points(folder / "benches"), coverage_report.functional_hits(folder / "benches")

@@ -1,12 +1,13 @@
 """The regression's page, and its workers."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 from collections import Counter
 
-from scripts import coverage_report, regress_page
+from scripts import coverage_report, regress, regress_page
 from scripts.coverage_report import Point
 from tb.runner import ROOT
 
@@ -32,6 +33,14 @@ def test_the_page_gives_results_replays_and_coverage_with_names_as_text(tmp_path
     assert "<b>Layers</b>: 1 of 2 tests passed, 2 of" in page
     assert "make sim NET=&#39;my net.ylt&#39;" in page
     assert "<script>" not in page and "&lt;script&gt; differs" in page and "&lt;b&gt;.ylt" in page
+
+
+def test_the_make_target_finds_the_tests_of_a_core(tmp_path):
+    asked = ["make", "-sn", "-o.conda/.ready", "regress", "SEED=5", "TARGET=tiny"]
+    recipe = subprocess.check_output(asked, cwd=ROOT, text=True).replace("$TARGET", "tiny").replace("\\\n", "")
+    _, command = regress.parse(shlex.split(recipe.partition("scripts.regress")[2]))
+    listed = subprocess.check_output([*command, "-q", "--co", f"--junitxml={tmp_path}/junit.xml"], cwd=ROOT, text=True)
+    assert "test_soft_reset[verilator-tiny-seed6]" in listed and "z7100-seed" not in listed and "ulx3s" not in listed
 
 
 def test_workers_in_clones_of_their_own_return_coverage_unless_their_verilog_differs(tmp_path):
