@@ -12,13 +12,16 @@ from yolith.evaluation.dataset import read_dataset
 from yolith.training import STRIDE, start
 from yolith.training.radar.dice import Dice
 from yolith.training.radar.display import shown
+from yolith.training.radar.loss import by_crowding
 from yolith.training.radar.views import Views, read_scan
 from yolith.training.trainer import Trainer
 
 SIZES = {0.5: 0.72, 1.0: 1.0}  # until this share of the steps, this share of the side, which is quicker
 WARM_UP_STEPS, LAST_RATE = 50, 0.02
 AVERAGED_STEPS = 200
-FROZEN_LAYERS = 3  # unless they start at random
+# Unless they start at random. Sets of scans are small, and features that were learned on photographs carry over to new
+# ground better than any that are learned on them.
+FROZEN_LAYERS, BACKBONE_RATE = 3, 0.2
 _SETTINGS: dict[str, Any] = {
     "optimizer": "AdamW",
     "lr0": 1e-3,
@@ -36,21 +39,36 @@ class RadarTrainer(Trainer):
     def __init__(self, overrides: dict[str, Any], weights: start.Tensors) -> None:
         settings: dict[str, Any] = {"nbs": overrides.get("batch", 16), "freeze": FROZEN_LAYERS if weights else 0}
         settings = _SETTINGS | settings | overrides
-        self._sizes = settings.pop("sizes", SIZES)
+        self._sizes, self._blend = settings.pop("sizes", SIZES), settings.pop("blend", True)
         super().__init__(settings, weights)
         self._step = 0
         self.add_callback("on_train_start", RadarTrainer._average_longer)
+        self.add_callback("on_train_start", RadarTrainer._weigh_views_alike)
 
     def _average_longer(self) -> None:
         """Ultralytics' moving average spans only a few steps until tens of thousands have passed."""
         average: Any = self.ema
         average.decay = lambda steps: min(1 - 1 / AVERAGED_STEPS, steps / (steps + 9))
 
+    def _weigh_views_alike(self) -> None:
+        model: Any = self.model
+        loss = model.loss
+        model.loss = lambda batch: by_crowding(loss, batch, model.predict(batch["img"]))
+
+    def build_optimizer(self, model: Any, *arguments: Any, **settings: Any) -> Any:
+        optimizer = super().build_optimizer(model, *arguments, **settings)
+        slow = set(model.model[: len(model.yaml["backbone"])].parameters()) if self.start else set()
+        for group in list(optimizer.param_groups):
+            backbone = [each for each in group["params"] if each in slow]
+            group["params"] = [each for each in group["params"] if each not in slow]
+            optimizer.add_param_group(group | {"params": backbone, "lr": group["lr"] * BACKBONE_RATE})
+        return optimizer
+
     def build_dataset(self, img_path: str, mode: str = "train", batch: int | None = None) -> Any:
         if mode != "train":
             return super().build_dataset(img_path, mode, batch)
         samples, side = read_dataset(Path(self.args.data), "train").samples, self.args.imgsz
-        return _Examples(Views([read_scan(sample, side) for sample in samples], side))
+        return _Examples(Views([read_scan(sample, side) for sample in samples], side), self._blend)
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
         done = self._step / (len(self.train_loader) * self.epochs)
@@ -72,15 +90,15 @@ class RadarTrainer(Trainer):
 class _Examples(torch.utils.data.Dataset[dict[str, Any]]):
     collate_fn = staticmethod(YOLODataset.collate_fn)
 
-    def __init__(self, views: Views) -> None:
-        self.views = views
+    def __init__(self, views: Views, blend: bool) -> None:
+        self.views, self.blend = views, blend
 
     def __len__(self) -> int:
         return len(self.views)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         dice = Dice(int(torch.randint(1 << 62, ())))  # PyTorch seeds each of the loader's workers apart
-        view = self.views.draw(dice)
+        view = self.views.draw(dice, self.blend)
         picture, corners = shown(view, dice)
         shares = torch.tensor(corners / self.views.side).float()
         return {
