@@ -65,7 +65,7 @@ def sweep_cases(core: Target) -> list[Case]:
 
 
 def suite_hash() -> str:
-    patterns = "tb/uvm/**/*.py", "tb/golden/*.py", "tb/cores/*.*", "tb/test_sweep.py"
+    patterns = "tb/uvm/**/*.py", "tb/golden/*.py", "tb/cores/*.*", "tb/*.py", "tb/*.sv", "scripts/mutate.py"
     paths = sorted(path for pattern in patterns for path in runner.ROOT.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
 
