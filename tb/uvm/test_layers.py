@@ -41,6 +41,16 @@ def test_short_bands(core, target, seed):
     core(frames.Frames, cases.short_bands(target, seed))
 
 
+@pytest.mark.one_seed
+@pytest.mark.small_cores
+@pytest.mark.simulators("verilator")
+def test_each_engine_alone(core, target, seed):
+    """The small cores' engines have shapes that those of the four targets have not."""
+    kinds = recipes.every_operator, recipes.odd_sides
+    made = [cases.directed(kind, target, seed, (index,)) for kind in kinds for index in range(len(target.engines))]
+    core(frames.Frames, made)
+
+
 @pytest.mark.small_cores
 @pytest.mark.quick(*EVERYWHERE[1:])
 def test_random_graphs(core, target, simulator, seed):
