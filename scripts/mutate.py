@@ -5,111 +5,32 @@ come, so a run that is stopped goes on from there. They are void once the Verilo
 """
 
 import argparse
-import hashlib
 import json
 import multiprocessing
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
 import time
 import tomllib
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from functools import cache
-from pathlib import Path
-from xml.etree import ElementTree
 
 from scripts import mutants
+from scripts.mutant_suite import SWITCHED, SuiteError, Verdict, first_failure, run_sweep, suite_hash
 from scripts.mutant_switch import VARIABLE, write_switched
 from scripts.mutants import Mutant
 from tb import runner
-from tb.cores import SMALL_CORES, SWEEP_CYCLES
-from tb.golden import sweep
-from tb.golden.case import Case
-from tb.golden.predictor import Mismatch
-from yolith.errors import HardwareFault, YolithError
+from tb.cores import SMALL_CORES
+from yolith.errors import YolithError
 from yolith.files import write_file
 from yolith.hardware.sources import RTL
 from yolith.hardware.targets import Target
 from yolith.runtime.verilate import build
 
-FOLDER = runner.ROOT / "build/mutate"
-SWITCHED = FOLDER / "rtl"
+FOLDER = SWITCHED.parent
 EXPLANATIONS = runner.ROOT / "tb/survivors.toml"
 GOAL = 0.97
 HUNG_SECONDS = "150"  # for one bench; the longest takes a tenth of that
-SWEEP = "test_sweep"
-# After the sweep, which has the directed and random cases, come the tests that need other memories and hosts.
-VERILATOR_TESTS = (
-    "tb/uvm/test_control.py",
-    "tb/uvm/test_layers.py::test_stalls",
-    "tb/uvm/test_layers.py::test_full_queues",
-    "tb/uvm/test_layers.py::test_frames_a_b_a",
-    "tb/test_sweep.py::test_a_program_with_no_end_fails_at_the_end_of_the_ram",
-)
-ICARUS_TESTS = ("tb/uvm/test_control.py::test_register_map",)  # for X, after reset and through one frame
-FAILED_CHECKS = ("BenchFailure: CoreTest", "AssertionError", "DID NOT RAISE")
-
-type Verdict = dict[str, str]  # "killer" and "message"; empty for a survivor
-
-
-class SuiteError(Exception):
-    """The tests did not run to a verdict, which is not a kill."""
-
-
-@cache
-def sweep_cases(core: Target) -> list[Case]:
-    return list(sweep.sweep_cases(core, seed=1))
-
-
-def suite_hash() -> str:
-    patterns = "tb/uvm/**/*.py", "tb/golden/*.py", "tb/cores/*.*", "tb/*.py", "tb/*.sv", "scripts/mutate.py"
-    paths = sorted(path for pattern in patterns for path in runner.ROOT.glob(pattern))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
-
-
-def first_failure(number: int, mutant: Mutant | None, cores: list[Target]) -> Verdict:
-    """Runs the suite, cheapest first, with one mutant on, or none. Empty if every test passes."""
-    os.environ[VARIABLE] = str(number)
-    if verdict := next(filter(None, map(run_sweep, cores)), None):
-        return verdict
-    if verdict := run_pytest(VERILATOR_TESTS, "verilator", cores[0], SWITCHED, {}):
-        return verdict
-    with tempfile.TemporaryDirectory(prefix="yolith-") as folder:
-        write_switched(RTL, [mutant] if mutant else [], Path(folder))
-        return run_pytest(ICARUS_TESTS, "icarus", cores[0], Path(folder), {"YOLITH_CACHE": folder})
-
-
-def run_sweep(core: Target) -> Verdict:
-    try:
-        cycles = sum(sweep.check(case, core, SWITCHED, seed) for seed, case in enumerate(sweep_cases(core), 1))
-    except (Mismatch, HardwareFault, YolithError) as error:
-        return {"killer": f"{SWEEP} on {core.name}", "message": str(error)}
-    if cycles != SWEEP_CYCLES[core.name]:
-        return {"killer": f"{SWEEP}'s count of cycles", "message": f"{cycles:,} cycles on {core.name}"}
-    return {}
-
-
-def run_pytest(tests: tuple[str, ...], simulator: str, core: Target, rtl: Path, environment: dict[str, str]) -> Verdict:
-    with tempfile.TemporaryDirectory(prefix="yolith-") as folder:
-        report = Path(folder, "junit.xml")
-        options = ["-x", "--long", f"--sim={simulator}", f"--target={SMALL_CORES[core]}", f"--rtl={rtl}"]
-        command = [sys.executable, "-m", "pytest", *tests, *options, f"--results={folder}", f"--junitxml={report}"]
-        done = subprocess.run(
-            command, cwd=runner.ROOT, env=os.environ | environment, capture_output=True, text=True, check=False
-        )
-        if done.returncode == 0:
-            return {}
-        for test in ElementTree.parse(report).iter("testcase") if report.exists() else ():
-            for failure in test.iter("failure"):
-                message = failure.get("message", "").partition("\n")[0]
-                if "did not end within" in message:
-                    return {"killer": "a bench that hung", "message": message}
-                if any(sign in message for sign in FAILED_CHECKS):
-                    return {"killer": f"{test.get('name', '').partition('[')[0]} on {simulator}", "message": message}
-        raise SuiteError(done.stdout[-4000:])
 
 
 def judge(drawn: list[Mutant], holders: dict[Mutant, list[Target]], jobs: int) -> dict[str, Verdict]:

@@ -3,19 +3,10 @@
 import re
 from pathlib import Path
 
-from tb.runner import ROOT
+from tb.blocks.table import HERE, TABLE, within
 from yolith.hardware.sources import core_sources
 
-HERE = Path(__file__).parent
-SOURCES = {path.stem: path.read_text(encoding="utf-8") for path in [*core_sources(), *HERE.glob("wrappers/*.sv")]}
-ROWS = re.findall(r"^\| `(test_\w+)` \|(.*?)\|", (ROOT / "docs/benches.md").read_text(encoding="utf-8"), re.MULTILINE)
-TABLE = {bench: {f"yolith_{name}" for name in re.findall(r"`(\w+)`", modules)} for bench, modules in ROWS}
 PACKAGES = "yolith_isa", "yolith_pkg"
-
-
-def within(top):
-    instances = SOURCES.keys() & re.findall(r"^ +(\w+) (?:#|\w+ )\(", SOURCES[top], re.MULTILINE)
-    return {top}.union(*map(within, instances))
 
 
 def test_the_table_names_every_bench_and_every_module():
