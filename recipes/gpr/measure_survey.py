@@ -16,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     random = np.random.default_rng(parser.parse_args().seed)
-    errors, extra = [], 0
+    errors, extra, named = [], 0, 0
     with yolith.Detector(yolith.load("gpr"), "ref") as detector:
         for _ in range(LINES):
             sizes = random.uniform((-0.3, 0.3, 0.05), (0.3, 1.5, 0.4), (len(DISTANCES_M), 3))
@@ -34,11 +34,11 @@ def main() -> None:
                     (each for each in line.targets if abs((each.distance_m or 0) - pipe.distance_m) < NEAR_M), None
                 )
                 if found:
-                    extra -= 1
+                    extra, named = extra - 1, named + (found.label == pipe.kind)
                     measured = found.distance_m, found.depth_m, found.fitted_speed_m_per_ns, line.fitted_speed_m_per_ns
                     truth = pipe.distance_m, pipe.depth_m, simulate.SPEED_M_PER_NS, simulate.SPEED_M_PER_NS
                     errors.append((np.array(measured, float) - truth) / (1, 1, *truth[2:]))
-    print(f"{len(errors)} of {LINES * len(DISTANCES_M)} pipes found, and {extra} other targets")
+    print(f"{len(errors)} of {LINES * len(DISTANCES_M)} pipes found, {named} as utilities, and {extra} other targets")
     names = "distance (cm)", "depth (cm)", "own speed (%)", "line's speed (%)"
     for name, error in zip(names, 100 * np.array(errors).T, strict=True):
         known = error[~np.isnan(error)]

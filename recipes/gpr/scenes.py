@@ -34,9 +34,17 @@ def scene(seed: int) -> Scan:
     ground = _Ground(dice, concrete=dice.chance(0.5))
     if dice.chance(0.88):
         ground.fill()
-    grey = _grey(ground, dice)
+    grey = _grey(ground, dice, stones=int(dice.integers(0, 120)))
     corners = np.reshape([box for _, box in ground.labels], (-1, 4)).clip(0, [COLUMNS, ROWS] * 2)
     return Scan(grey[..., None], corners, np.array([kind for kind, _ in ground.labels], np.intp))
+
+
+def bare_scene(seed: int) -> Scan:
+    """Stony soil with no target, as most of a survey is. With nothing to outshine them, the gain brings stones up."""
+    dice = Dice(seed)
+    stones, noise = round(dice.spread(20, 900)), dice.spread(0.01, 0.5)
+    grey = _grey(_Ground(dice, concrete=False), dice, stones, noise, raw_share=0.8)
+    return Scan(grey[..., None], np.zeros((0, 4)), np.zeros(0, np.intp))
 
 
 class _Ground:
@@ -167,10 +175,9 @@ class _Ground:
         return np.asarray(cv2.filter2D(spikes, -1, pulse[:, None], borderType=cv2.BORDER_CONSTANT))
 
 
-def _grey(ground: _Ground, dice: Dice) -> NDArray[np.uint8]:
+def _grey(ground: _Ground, dice: Dice, stones: int, noise: float = 1, raw_share: float = 0.45) -> NDArray[np.uint8]:
     """Adds what is no target, and processes the record. Targets have a strength near 1."""
     period, surface, slope, _ = ground.radar
-    stones = dice.integers(0, 120)
     depths = dice.uniform(max(period, -surface), ROWS - surface, stones)
     ground.scatter(dice.uniform(0, COLUMNS, stones), depths, dice.normal(0, dice.spread(0.01, 0.065), stones))
     for _ in range(dice.integers(0, 5)):
@@ -180,13 +187,13 @@ def _grey(ground: _Ground, dice: Dice) -> NDArray[np.uint8]:
     ground.layer(0, dice.spread(0.8, 5), rough=dice.spread(0.02, 0.3))  # the direct wave
     grain = np.clip(period / slope * dice.spread(0.3, 2), 2, 60)
     speckle = dice.field((ROWS, COLUMNS), (1, grain)) * dice.spread(0.015, 0.14) / (0.4 * period) ** 0.5
-    ground.spikes[max(0, round(surface)) :] += speckle[max(0, round(surface)) :]
+    ground.spikes[max(0, round(surface)) :] += noise * speckle[max(0, round(surface)) :]
 
     pulse = dice.uniform(0, 2 * np.pi), dice.uniform(0.33, 0.6), dice.uniform(0, 0.25) * dice.chance(0.4)
     record = ground.echoes(ground.spikes, *pulse)
     record *= 1 + dice.uniform(0, 0.15) * dice.wander(COLUMNS, dice.spread(1, 60))
-    record += dice.spread(0.003, 0.08) * dice.standard_normal(record.shape, "f")
-    if dice.chance(0.15 if ground.concrete else 0.45):  # as Yolith shows a raw file
+    record += noise * dice.spread(0.003, 0.08) * dice.standard_normal(record.shape, "f")
+    if dice.chance(0.15 if ground.concrete else raw_share):  # as Yolith shows a raw file
         return BScan(Profile(record, None, None, None), ROWS, ROWS).picture
     if dice.chance(0.3):
         record -= record.mean(axis=1, keepdims=True)

@@ -1,7 +1,7 @@
 """The field sets under the model's classes, their folds, and the data sets that `yolith train` is given."""
 
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from tqdm import tqdm
 from recipes.gpr.scenes import CLASSES, COLUMNS, ROWS, scene
 from yolith.evaluation.dataset import Part, Sample, read_dataset
 from yolith.files import write_file
+from yolith.training.radar.views import Scan
 from yolith.training.staging import label_text
 from yolith.vision.images import encode_image
 
@@ -38,10 +39,10 @@ def split(samples: Sequence[Sample], fold: int) -> tuple[list[Sample], list[Samp
     return [each for each in samples if scan_of(each) not in held], [each for each in samples if scan_of(each) in held]
 
 
-def simulated(folder: Path, seeds: range) -> list[Sample]:
+def simulated(folder: Path, seeds: range, make: Callable[[int], Scan] = scene) -> list[Sample]:
     samples = []
     for seed in tqdm(seeds, "simulating", leave=False, disable=None):
-        scan, path = scene(seed), folder / f"{seed}.png"
+        scan, path = make(seed), folder / f"{seed}.png"
         write_file(path, encode_image(scan.pixels[..., 0], ".png"))
         samples.append(Sample(path, scan.class_ids, (scan.corners / [COLUMNS, ROWS, COLUMNS, ROWS]).astype("f")))
     return samples

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from recipes.gpr import scenes, sets
-from recipes.gpr.recipe import CAUTION, SIMULATED, Recipe, Stage
+from recipes.gpr.recipe import PLAIN, Recipe, Stage
 from recipes.gpr.scores import Scores, count
 from tests.frontend.ultralytics_models import save_model
 from yolith.evaluation.dataset import Sample
@@ -16,16 +16,18 @@ from yolith.training import read_weights
 def test_each_stage_starts_from_the_last_and_the_result_is_scored(tmp_path):
     save_model(tmp_path / "start.pt", classes=80)
     small = {"epochs": 1, "imgsz": 64}
-    stages = Stage(range(32, 44), {}, SIMULATED.settings | small), Stage(range(44, 48), {"gpr": 2, "pgpr": 1}, small)
+    stages = (
+        Stage(range(32, 44), {}, small),
+        Stage(range(44, 48), {"gpr": 2, "pgpr": 1}, PLAIN.settings | small, range(48, 51)),
+    )
     field = sets.simulated(tmp_path / "field", range(100, 106))
     network = Recipe(tmp_path, tmp_path / "start.pt", stages, calibration_views=16).network("m", {"gpr": field})
     assert (network.class_names, network.size) == (("utility", "cavity", "rebar"), (64, 64))
-    assert len(list((tmp_path / "stage2-gpr-m-data/images/train").iterdir())) == 2 * 6 + 4
+    labels = sorted((tmp_path / "stage2-gpr-m-data/labels/train").iterdir())
+    assert len(labels) == 2 * 6 + 4 + 3 and not any(each.read_text() for each in labels[-3:])
     first, second = (read_weights(tmp_path / name) for name in ("stage1.pt", "stage2-gpr-m.pt"))
     assert torch.equal(second["model.1.conv.weight"], first["model.1.conv.weight"])
     assert 0 < (second["model.10.conv.weight"] - first["model.10.conv.weight"]).abs().max() < 0.01
-    cautious, bias = read_weights(tmp_path / "stage2-gpr-m.cautious.pt"), "model.24.cv3.0.2.bias"
-    assert torch.allclose(second[bias].float() - cautious[bias].float(), torch.tensor(CAUTION), atol=0.01)
 
     scores = Scores()
     scores.add_strips(network, field)
