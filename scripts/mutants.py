@@ -170,7 +170,9 @@ class _Finder:
         while isinstance(inner, ast.ConversionExpression):
             inner = inner.operand
         if node.eval(self._context) and not inner.type.isEnum:
-            for change in ("+ 2'sd1", "- 2'sd1") if node.type.bitWidth > 1 else ("^ 1'sb1",):
+            # One signed bit neither widens the expression round it nor takes its sign, which would change the sound
+            # core too. It is 1 or -1, as that sign has it, so the two changes are one up and one down.
+            for change in ("+ 1'sb1", "- 1'sb1") if node.type.bitWidth > 1 else ("^ 1'sb1",):
                 self._add("constant off by one", node, f"({self._text(node)}) {change}")
 
     def _delay(self, instance: Node) -> None:
