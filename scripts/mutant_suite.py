@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
@@ -15,7 +16,7 @@ from scripts.mutants import Mutant
 from tb import runner
 from tb.blocks.table import TABLE, within
 from tb.cores import SMALL_CORES, SWEEP_CYCLES
-from tb.formal.proofs import FAULT_CYCLES, PROOFS
+from tb.formal.proofs import FAULT_CYCLES, INDUCTION, PROOFS
 from tb.formal.solver import Model
 from tb.golden import sweep
 from tb.golden.case import Case
@@ -94,8 +95,11 @@ def run_proofs(mutant: Mutant) -> Verdict:
         for name, (top, parameters, _) in PROOFS.items():
             if Path(mutant.file).stem not in within(top):
                 continue
-            if broken := Model(top, parameters, rtl, Path(folder, name)).broken_from_reset(FAULT_CYCLES):
-                return {"killer": "a proof", "message": f"{name}: {', '.join(broken)}"}
+            model = Model(top, parameters, rtl, Path(folder, name))
+            with suppress(YolithError):  # the solver ran out of time, which is no kill
+                cycles = FAULT_CYCLES if model.broken_in_induction(INDUCTION) else INDUCTION + 1
+                if broken := model.broken_from_reset(cycles):
+                    return {"killer": "a proof", "message": f"{name}: {', '.join(broken)}"}
     return {}
 
 
