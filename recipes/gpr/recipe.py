@@ -28,7 +28,7 @@ class Stage(NamedTuple):
     bare_scenes: range = range(0)
 
 
-# A stage of simulated scans alone would wipe out the stock features, and cost the ground set 15 points of mAP50.
+# A stage of simulated scans alone would wipe out the stock features, which the few scans of real ground need.
 MIXED = Stage(range(32, 4032), {"gpr": 8, "pgpr": 7}, {"epochs": 3, "imgsz": 224})
 PLAIN = Stage(
     range(4032, 6032),

@@ -12,7 +12,7 @@ from yolith.radar import simulate
 from yolith.radar.simulate import Target
 from yolith.ylt.network import EMBEDDED
 
-CARD_MAP50 = 67.6  # as docs/gpr-model.md states it
+CARD_MAP50 = 83.1  # as docs/gpr-model.md states it
 GOAL_MAP50 = 85
 
 
