@@ -30,6 +30,7 @@ SWEEP = "test_sweep"
 # After the sweep, which has the directed and random cases, come the tests that need other memories and hosts.
 VERILATOR_TESTS = (
     "tb/uvm/test_control.py",
+    "tb/uvm/test_layers.py::test_streamed_bands",
     "tb/uvm/test_layers.py::test_stalls",
     "tb/uvm/test_layers.py::test_full_queues",
     "tb/uvm/test_layers.py::test_frames_a_b_a",

@@ -5,6 +5,7 @@ import random
 import cocotb
 
 from tb.blocks.bench import FLAT_OUT, PACES, Agent, Bench, Sink, Source, chance
+from tb.blocks.script import Script
 from tb.blocks.words import pack, unpack
 from tb.golden.instructions import Instruction
 from yolith.hardware import isa, registers
@@ -105,6 +106,7 @@ class Host:
 async def start(dut, pace=FLAT_OUT):
     host = Host(dut, pace)
     await host.bench.reset()
+    assert not host.bench["irq"], "a reset interrupts the host"
     return host
 
 
@@ -231,6 +233,20 @@ async def an_engine_with_no_room_holds_up_the_program(dut):
     await host.check({Register.PC: 3})
     host.engines.speed = 1
     await host.ends(Status.DONE, Interrupt.DONE)
+
+
+def test_slave_writes_once_and_reads_after_its_latency(play):
+    valids = dict.fromkeys(("s_axil_awvalid", "s_axil_wvalid", "s_axil_arvalid"), 0)
+    script = Script(rst=0, s_axil_bready=1, s_axil_rready=1, s_axil_wstrb=15, write_ok=1, read_ok=1, **valids)
+    script.drive(0, s_axil_awaddr=8, s_axil_wdata=7, s_axil_araddr=12, read_data=0)
+    script.otherwise(write=0, s_axil_bvalid=0, s_axil_rvalid=0)
+    script.pulse(1, **dict.fromkeys(valids, 1))
+    script.expect(2, read_address=12)
+    script.expect(3, write=1, write_address=8, write_data=7)
+    script.expect(4, s_axil_bvalid=1, s_axil_bresp=OKAY)
+    script.pulse(2 + 3, read_data=99)
+    script.expect(6, s_axil_rvalid=1, s_axil_rdata=99)
+    play("yolith_axil_slave", {"READ_LATENCY": 3}, script)
 
 
 def test_control(block):

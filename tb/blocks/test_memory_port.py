@@ -162,6 +162,23 @@ async def serves_clients_in_turn_until_enough_are_in_flight(dut):
 
 
 @cocotb.test()
+async def turns_start_anew_after_a_flush(dut):
+    """Or a frame's cycles would depend on the frame before."""
+    port, finished = await start(dut, FLAT_OUT), []
+    for _ in range(2):
+        port.read(PACKAGE.READ_INPUT, Segment(0, 0))
+        port.read(PACKAGE.READ_SIDE, Segment(2, 0))
+        await port.bench.until(lambda: not all(port.due[each] for each in (PACKAGE.READ_INPUT, PACKAGE.READ_SIDE)))
+        finished.append([len(each) for each in port.due])
+        await port.finish()
+        port.read(min(PACKAGE.READ_INPUT, PACKAGE.READ_SIDE), Segment(4, 0))
+        await port.finish()
+        await port.bench.tick(2, flush=1)
+        await port.bench.tick(flush=0)
+    assert finished[0] == finished[1]
+
+
+@cocotb.test()
 async def long_bursts_fill_the_bus(dut):
     port, longest = await start(dut, FLAT_OUT), job().AXI_BITS // 8
     for index in range(4):
@@ -206,6 +223,19 @@ async def a_flush_finishes_what_is_under_way_and_no_more(dut):
         await bench.tick(flush=0)
         await write_and_read_back(port, 4)
         port.assert_memory_holds_the_writes()
+
+
+@cocotb.test()
+async def is_not_idle_while_a_read_is_under_way(dut):
+    """In the local RAM too, whose bursts no pin shows."""
+    port = await start(dut, FLAT_OUT)
+    for burst in random_bursts(3):
+        port.write(0, burst)
+        await port.finish()
+        port.read(PACKAGE.READ_INPUT, burst)
+        await port.bench.until(lambda: not port.bench["idle"])
+        await port.bench.until(lambda: port.bench["idle"], then=2)
+        assert not any(port.due)
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ class Pipeline(Agent):
         self.to_load = sum(fields["starts_band"] for fields, _ in work)
         self.bands, self.slots = 0, SCALE_SLOTS
         self.results = deque()  # for each pixel, whether it ends its plane
-        self.waits = set()
+        self.waits, self.cycles_with_a_band = set(), 0
         bench.set(band_loaded=0, pixel_drained=0, plane_drained=0)
 
     def drive(self):
@@ -82,6 +82,8 @@ class Pipeline(Agent):
     def sample(self):
         bench = self.bench
         self.waits |= {pin for pin in ("wants_input", "wants_output") if bench[pin]}
+        self.cycles_with_a_band = (self.cycles_with_a_band + 1) * (self.bands > 0)
+        assert self.cycles_with_a_band < 3 or not bench["wants_input"], "it says that it waits for a band that is in"
         if bench["scale_beat"] or bench["weight_beat"]:
             index, place, beat = self.beats.popleft()
             assert Beat(*(bench[pin] for pin in Beat._fields)) == beat

@@ -20,6 +20,9 @@ from yolith.ir.qgraph import QGraph
 WRAPPING = Style(block_share=0.02, whole_share=0, reload_price=0, rent=0)
 """Puts all that it can in the smallest rings, which for a small graph is seldom the fastest way."""
 
+SHORT_SHAPES = (one_column, 2), (one_column, 3), (one_row, 3)
+"""For last bands of one pixel, and tiles that start in mid-word."""
+
 
 def make_case(
     name: str,
@@ -76,10 +79,9 @@ def random_case(target: Target, seed: int, layers: int, side: int) -> Case:
     )
 
 
-def short_bands(target: Target, seed: int) -> list[Case]:
-    """Compiled as if a band held two or three pixels, for last bands of one pixel and tiles that start in mid-word."""
+def short_bands(target: Target, seed: int, shapes: Sequence[tuple[Recipe, int]] = SHORT_SHAPES) -> list[Case]:
+    """Each recipe is compiled as if a band held only so many pixels."""
     made = []
-    shapes = (one_column, 2), (one_column, 3), (one_row, 3)
     for (recipe, pixels), engine in product(shapes, range(len(target.engines))):
         case = directed(recipe, replace(target, band_pixels=pixels), seed, (engine,))
         made.append(replace(case, program=replace(case.program, fingerprint=target.fingerprint)))

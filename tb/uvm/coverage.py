@@ -108,6 +108,7 @@ class Coverage(uvm_component):
         self.hit("input_format", engine, isa.InputFormat(fields["input_format"]).name)
         reuse = "streamed" if not fields["resident"] else "cached" if fields["weight_loads"] else "kept"
         self.hit("weights", engine, reuse)
+        self.flags("weights", {"streamed for several bands": reuse == "streamed" and fields["last_band"]})
         self.hit("tables", engine, fields["table_count"])
         self.hit("phase", "band", fields["band_phase"] if fields["last_band"] else "none")
         self.hit("phase", "column", fields["column_phase"])

@@ -42,6 +42,13 @@ def test_short_bands(core, target, seed):
 
 
 @pytest.mark.one_seed
+@pytest.mark.simulators("verilator")
+def test_streamed_bands(core, target, seed):
+    """Weights that overflow the cache must not be held for the next band."""
+    core(frames.Frames, cases.short_bands(target, seed, [(recipes.streamed_weights, 2)]))
+
+
+@pytest.mark.one_seed
 @pytest.mark.small_cores
 @pytest.mark.simulators("verilator")
 def test_each_engine_alone(core, target, seed):
