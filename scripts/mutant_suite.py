@@ -62,7 +62,7 @@ def first_failure(number: int, mutant: Mutant | None, cores: list[Target]) -> Ve
     os.environ[VARIABLE] = str(number)
     if verdict := next(filter(None, map(run_sweep, cores)), None):
         return verdict
-    if verdict := mutant and run_block_bench(mutant):
+    if mutant and (verdict := run_block_bench(mutant)):
         return verdict
     if verdict := run_pytest(VERILATOR_TESTS, "verilator", cores[0], SWITCHED, {}):
         return verdict
