@@ -16,8 +16,8 @@ from scripts.mutants import Mutant
 from tb import runner
 from tb.blocks.table import TABLE, within
 from tb.cores import SMALL_CORES, SWEEP_CYCLES
-from tb.formal.proofs import FAULT_CYCLES, INDUCTION, PROOFS
 from tb.formal.solver import Model
+from tb.formal.table import FAULT_CYCLES, INDUCTION, PROOFS
 from tb.golden import sweep
 from tb.golden.case import Case
 from tb.golden.predictor import Mismatch
