@@ -68,6 +68,7 @@ module port_proof #(
   wire joins = m_axi_awvalid && !aw_stalled_q;
   wire sends = m_axi_wvalid && m_axi_wready;
   wire leaves = sends && m_axi_wlast;
+  wire on_its_way = dut.reader.address.addressed_q || dut.writer.address.addressed_q;
   assign count = count_q + 3'(joins);
   for (genvar i = 0; i < OWED; i++) begin : g_owed
     assign owed[i] = joins && count_q == 3'(i) ? m_axi_awlen : owed_q[i];
@@ -90,8 +91,7 @@ module port_proof #(
       data_has_an_address : assert (!m_axi_wvalid || count != '0);
       wlast_ends_its_burst : assert (!m_axi_wvalid || m_axi_wlast == (sent_q == owed[0]));
       flushed_beat_writes_nothing : assert (!(flushed_q && m_axi_wvalid) || m_axi_wstrb == '0);
-      no_burst_once_idle : assert (!stopped_q || !(m_axi_arvalid || m_axi_awvalid));
-      none_on_its_way_once_idle : assert (!stopped_q || !(dut.reader.address.addressed_q || dut.writer.address.addressed_q));
+      no_burst_once_idle : assert (!stopped_q || !(m_axi_arvalid || m_axi_awvalid || on_its_way));
 
       burst_finished_by_a_flush : cover (flush && leaves && sends && sent_q != '0 && write_beat_valid == '0);
       data_overtakes_its_address : cover (sends && aw_stalled_q && count == 3'd1);
