@@ -7,10 +7,10 @@ from yolith.errors import HardwareFault, UnsupportedModel, YolithError
 
 if TYPE_CHECKING:
     from yolith.inference.detector import Detection, Detector, Prediction, Result
+    from yolith.pipeline import compile
     from yolith.radar.survey import RadarLine, RadarTarget, find_targets
     from yolith.vision.video import Video
     from yolith.ylt.network import Network, load
-    from yolith.ylt.pipeline import compile
 
 __all__ = [
     "Detection",
@@ -37,7 +37,7 @@ _MODULES = {
     "Result": "inference.detector",
     "Network": "ylt.network",
     "load": "ylt.network",
-    "compile": "ylt.pipeline",
+    "compile": "pipeline",
     "Video": "vision.video",
     "RadarLine": "radar.survey",
     "RadarTarget": "radar.survey",

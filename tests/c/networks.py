@@ -11,7 +11,8 @@ from yolith.compiler import lower
 from yolith.hardware import layout
 from yolith.hardware.targets import TARGETS
 from yolith.heads import AnchorHead, BoxHead, ClassifierHead, DarknetHead, DflHead, NoHead, PoseHead
-from yolith.ir.graph import Framing, Graph, Padding
+from yolith.ir.framing import Framing
+from yolith.ir.graph import Graph, Padding
 from yolith.ir.program import Region
 from yolith.vision.letterbox import network_input
 from yolith.ylt.network import Calibration, Network

@@ -7,10 +7,10 @@ from tb.golden.graphs import GraphBuilder
 from tests.c.link import Format, Status
 from tests.c.networks import assemble, noise
 from yolith.heads import ClassifierHead
-from yolith.ir.graph import Framing
+from yolith.ir.framing import Framing
 from yolith.vision.letterbox import network_input
 
-FRAMINGS = {"border": Framing(border=128), "stretch": Framing(stretch=True), "crop": Framing(crop=True)}
+FRAMINGS = {"border": Framing(border=128), "stretch": Framing("stretch", antialias=True), "crop": Framing("crop")}
 SIZE = (18, 134)  # more than one strip of columns, and rows that end within a word
 # Every fourth is grey.
 SHAPES = [

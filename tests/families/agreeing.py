@@ -5,9 +5,9 @@ import pytest
 
 import tests.frontend.ultralytics_models  # noqa: F401 (keeps Ultralytics offline)
 import yolith
+from yolith.pipeline import load_model
 from yolith.quant.outline import outline
 from yolith.vision.masks import filled
-from yolith.ylt.pipeline import load_model
 
 CONF, IOU = 0.25, 0.45
 

@@ -193,7 +193,7 @@ def test_yolov5_classifier_gets_imagenet_s_statistics(tmp_path):
     path, pixels = signed_classifier(tmp_path / "m.onnx", stride=32), np.resize(PIXELS, (16, 16, 3))
     graph, fed = frontend.load(path), np.float32((pixels - MEAN) / STD).transpose(2, 0, 1)
     np.testing.assert_allclose(scores(graph, pixels), onnx_models.run_onnxruntime(path, fed)[0][0], rtol=1e-4)
-    assert graph.framing.crop
+    assert graph.framing.fit == "crop"
 
 
 def test_five_pooled_outputs_are_a_box_only_on_request(tmp_path):

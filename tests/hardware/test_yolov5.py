@@ -11,7 +11,7 @@ from tb.golden.yolov5 import doubled, three_by_three_alone
 from tests.hardware.checks import poisoned_driver, run_exactly, wrong_maps
 from yolith.debug.exposure import exposed, exposing
 from yolith.hardware.targets import TARGETS
-from yolith.ir.graph import Framing
+from yolith.ir.framing import Framing
 from yolith.vision.images import read_image
 from yolith.vision.letterbox import letterbox, network_input
 

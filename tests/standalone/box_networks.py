@@ -8,7 +8,8 @@ from yolith import quant
 from yolith.compiler import lower
 from yolith.hardware.targets import target
 from yolith.heads import BoxHead
-from yolith.ir.graph import IMAGE, Activation, Conv, Framing, Graph, Padding
+from yolith.ir.framing import Framing
+from yolith.ir.graph import IMAGE, Activation, Conv, Graph, Padding
 from yolith.ylt.network import Calibration, Network
 
 
@@ -28,7 +29,9 @@ def box_network(size=(30, 46), bits=16, stretch=True, channels=4, biases=(2, 0.2
         source = add(outputs, (3, 3), 1.2, 0.1, Padding(1, 1, 1, 1), "relu")
         inputs, height, width = outputs, (height + 1) // 2, (width + 1) // 2
     head = BoxHead(add(5, (height, width), 0.15, biases, Padding(), "linear"))
-    graph = Graph(3, tuple(nodes), head, ("thing",), size, Framing(stretch))
+    graph = Graph(
+        3, tuple(nodes), head, ("thing",), size, Framing("stretch" if stretch else "letterbox", antialias=stretch)
+    )
     pictures = [random.integers(0, 256, (side, side, 3), np.uint8) for side in (1, 2, 4, 8) * 4]
     qgraph = quant.quantize(graph, pictures, size, "channel", bits, bits)
     return Network(graph, qgraph, lower(qgraph, target("k325t")), Calibration(len(pictures), "channel", {}, ()))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from yolith.errors import YolithError
-from yolith.ir.graph import Framing
+from yolith.ir.framing import Framing
 from yolith.vision.letterbox import float_input, integer_input, letterbox
 
 
@@ -47,6 +47,6 @@ def test_what_is_not_a_picture_of_bytes_is_refused(picture, message):
 def test_framing_sets_the_border_or_stretches():
     stripes = np.tile(np.uint8([0, 0, 0, 200]), (4, 4))
     assert letterbox(stripes, (4, 4), 1, Framing(border=128))[0][0, 0] == 128
-    pixels, place = letterbox(stripes, (4, 4), 1, Framing(stretch=True))
+    pixels, place = letterbox(stripes, (4, 4), 1, Framing("stretch", antialias=True))
     assert (pixels == 50).all()
     assert place.restore(np.float32([[1, 1, 4, 2]])).tolist() == [[4, 1, 16, 2]]

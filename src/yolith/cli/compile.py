@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from yolith.ylt.pipeline import compile
+    from yolith.pipeline import compile
 
     check_destinations([arguments.output], filter(None, [arguments.model, arguments.cfg, arguments.names]))
     network = compile(

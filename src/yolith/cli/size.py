@@ -110,9 +110,9 @@ def _platform(arguments: argparse.Namespace) -> "Target":
 
 
 def _outline(arguments: argparse.Namespace, target: "Target") -> "QGraph":
+    from yolith.pipeline import load_model, widths
     from yolith.quant.outline import outline
     from yolith.ylt.network import EMBEDDED, load
-    from yolith.ylt.pipeline import load_model, widths
 
     model = arguments.model
     bits, _ = widths(target, arguments.act_bits)

@@ -68,7 +68,7 @@ def _on_board(network: "Network", crop: "Crop", arguments: argparse.Namespace) -
 def _simulate(network: "Network", crop: "Crop", arguments: argparse.Namespace) -> "Report":
     from yolith.hardware.board_registers import HEIGHT, WIDTH
     from yolith.hardware.targets import target
-    from yolith.ir.graph import Framing
+    from yolith.ir.framing import Framing
     from yolith.runtime.uart import UartDevice
     from yolith.runtime.uart_link import Link
     from yolith.standalone import loop, pins

@@ -15,7 +15,8 @@ from yolith.heads import recognition
 from yolith.heads.classifier import ClassifierHead
 from yolith.heads.evidence import SavedHead
 from yolith.heads.none import NONE, NoHead
-from yolith.ir.graph import IMAGE, Conv, Framing, Head
+from yolith.ir.framing import Framing
+from yolith.ir.graph import IMAGE, Conv, Head
 
 _CLASSIFIER_SIZE = (224, 224)
 
@@ -56,7 +57,7 @@ def translate(contents: object, flag: str | None = None) -> Draft:
     draft = replace(draft, class_names=_class_names(model, classes))
     if isinstance(head, ClassifierHead):
         size = draft.size or _CLASSIFIER_SIZE
-        return replace(draft, size=size, framing=Framing(crop=True), rescale=_classifier_input(model, detect))
+        return replace(draft, size=size, framing=Framing("crop"), rescale=_classifier_input(model, detect))
     return draft
 
 

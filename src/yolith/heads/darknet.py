@@ -10,7 +10,7 @@ from yolith.heads.anchored import BOX_FIELDS, Anchored, layouts
 from yolith.heads.evidence import Export, Reading
 from yolith.heads.kind import SCORE_LOGITS, Cells, Outputs, Span, register
 from yolith.heads.logits import sigmoid, softmax
-from yolith.ir.graph import Framing
+from yolith.ir.framing import Framing
 from yolith.ir.shapes import Shape
 
 FRAMING = Framing(border=128)  # Darknet letterboxes with a grey of one half

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from yolith.ir.graph import Framing, Head
+from yolith.ir.framing import Framing
+from yolith.ir.graph import Head
 from yolith.ir.shapes import Shape
 from yolith.vision.boxes import Floats
 

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from yolith.ir.framing import Framing
+
 IMAGE = "image"
 
 
@@ -136,15 +138,6 @@ class Head:
             return names.get(value, value) if isinstance(value, str) else value
 
         return replace(self, **{each.name: rename(getattr(self, each.name)) for each in fields(self)})
-
-
-@dataclass(frozen=True)
-class Framing:
-    """How the model expects a picture of another shape than its input."""
-
-    stretch: bool = False  # to fill the input; else the picture keeps its shape, within a border
-    border: int = 114  # the grey that YOLOv5 is trained with
-    crop: bool = False  # to the input's shape, about the centre, in place of both of those
 
 
 @dataclass(frozen=True)

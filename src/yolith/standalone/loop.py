@@ -52,7 +52,7 @@ def checked_crop(network: Network, conf: float, crop: Crop | None = None) -> Cro
     if crop is None:
         across, down = min(WIDTH, HEIGHT * width // height), min(HEIGHT, WIDTH * height // width)
         centred = Crop((WIDTH - across) // 2, (HEIGHT - down) // 2, across, down)
-        crop = Crop(0, 0, WIDTH, HEIGHT) if network.graph.framing.stretch else centred
+        crop = Crop(0, 0, WIDTH, HEIGHT) if network.graph.framing.fit == "stretch" else centred
     if not (0 <= crop.left <= WIDTH - crop.width and 0 <= crop.top <= HEIGHT - crop.height):
         raise YolithError(f"the crop must lie within the camera's picture, which is {WIDTH} wide and {HEIGHT} high")
     if crop.width < width or crop.height < height:

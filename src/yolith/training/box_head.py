@@ -19,7 +19,8 @@ from torch.nn import functional
 from yolith.errors import YolithError
 from yolith.hardware.board_registers import HEIGHT, WIDTH
 from yolith.heads import BoxHead, ClassifierHead
-from yolith.ir.graph import IMAGE, Activation, Concat, Conv, Framing, Graph, Padding, Upsample
+from yolith.ir.framing import Framing
+from yolith.ir.graph import IMAGE, Activation, Concat, Conv, Graph, Padding, Upsample
 from yolith.reference import floating
 from yolith.standalone.pins import from_rgb565, to_rgb565
 from yolith.vision.letterbox import Pixels, float_input, with_channels
@@ -67,7 +68,9 @@ def train_box_head(
         weight, bias = layer.state_dict().values()
         stride, pad = layer.stride[0], int(layer.padding[0])
         head.append(_conv(f"box.{index}", head[-1].name, weight, bias, stride, pad, activation))
-    return Graph(3, (*backbone, *head), BoxHead(head[-1].name), (name,), classifier.size, Framing(stretch=True))
+    return Graph(
+        3, (*backbone, *head), BoxHead(head[-1].name), (name,), classifier.size, Framing("stretch", antialias=True)
+    )
 
 
 def largest(corners: Corners) -> Corners:

@@ -10,7 +10,7 @@ import torch
 from ultralytics.models.yolo.detect import DetectionTrainer
 from ultralytics.utils import LOGGER
 
-from yolith.ir.graph import Framing
+from yolith.ir.framing import Framing
 from yolith.training import start
 from yolith.vision.images import find_images, read_image
 from yolith.vision.letterbox import float_input, letterbox

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from yolith.errors import YolithError
-from yolith.ir.graph import Framing, Graph
+from yolith.ir.framing import Framing
+from yolith.ir.graph import Graph
 from yolith.vision.boxes import Boxes
 
 type Pixels = NDArray[np.uint8]  # [height, width, channels]; RGB unless grey
@@ -59,14 +60,14 @@ def network_input(graph: Graph, picture: Pixels, size: tuple[int, int]) -> tuple
 def letterbox(picture: Pixels, size: tuple[int, int], channels: int, framing: Framing) -> tuple[Pixels, Letterbox]:
     """Scales a picture to fit `size`, and centres it."""
     picture = with_channels(picture, channels)
-    if framing.crop:
+    if framing.fit == "crop":
         return _cropped(picture, size)
     original = picture.shape[0], picture.shape[1]
     ratio = min(size[0] / original[0], size[1] / original[1])
-    height, width = size if framing.stretch else (max(1, round(side * ratio)) for side in original)
+    height, width = size if framing.fit == "stretch" else (max(1, round(side * ratio)) for side in original)
     top, left = (size[0] - height) // 2, (size[1] - width) // 2
     # Classifiers' inputs are so small that sampling, which detectors are trained with, would skip most pixels.
-    method = cv2.INTER_AREA if framing.stretch and ratio < 1 else cv2.INTER_LINEAR
+    method = cv2.INTER_AREA if framing.antialias and ratio < 1 else cv2.INTER_LINEAR
     resized = cv2.resize(picture, (width, height), interpolation=method)
     pixels = np.full((*size, channels), framing.border, np.uint8)
     pixels[top : top + height, left : left + width] = resized.reshape(height, width, channels)

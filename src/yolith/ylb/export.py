@@ -71,7 +71,7 @@ def flatten(network: Network) -> bytes:
         channels=picture.channels,
         height=picture.height,
         width=picture.width,
-        fit=Fit.CROP if framing.crop else Fit.STRETCH if framing.stretch else Fit.BORDER,
+        fit=Fit.CROP if framing.fit == "crop" else Fit.STRETCH if framing.fit == "stretch" else Fit.BORDER,
         border=framing.border,
         outputs=parts.add(pack(*outputs)),
         output_count=len(outputs),

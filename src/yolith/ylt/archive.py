@@ -1,8 +1,8 @@
 """The .ylt container: a zip of JSON documents and .npy arrays. Nothing in it is pickled, and nothing is extracted.
 
 A document is a dataclass, field by field. A head, or a member of a union, carries its class's name as `_type`, and an
-array is the name of its .npy member. So renaming a stored class or field changes the format, and a new field needs a
-default.
+array is the name of its .npy member. So renaming a stored class or field changes the format and needs a
+step in `migrations`, and a new field needs a default.
 """
 
 import json
@@ -22,16 +22,18 @@ from yolith.files import writing
 from yolith.heads.kind import KINDS
 from yolith.ir.graph import Head, Node
 from yolith.ir.qgraph import Layer
+from yolith.ylt.migrations import migrate
 
-VERSION = 2  # it added nodes, heads, constant maps and weight maps, so a file of version 1 reads as it is
+VERSION = 3
 MAX_BYTES = 2 << 30  # unpacked
 _HEADER = "format.json"
 _DTYPES = (np.int8, np.uint8, np.int16, np.int32, np.uint32, np.float32, np.float64, np.signedinteger)
 
 
 class Archive:
-    def __init__(self, members: zipfile.ZipFile) -> None:
+    def __init__(self, members: zipfile.ZipFile, version: int = VERSION) -> None:
         self._members = members
+        self.version = version
         self._converter = self._make_converter()
 
     def put(self, name: str, document: object) -> None:
@@ -39,7 +41,7 @@ class Archive:
         self._members.writestr(zipfile.ZipInfo(name), contents, zipfile.ZIP_DEFLATED)
 
     def get[T](self, name: str, kind: type[T]) -> T:
-        return self._converter.loads(self._members.read(name), kind)
+        return self._converter.structure(migrate(name, json.loads(self._members.read(name)), self.version), kind)
 
     def _put_array(self, array: NDArray[Any]) -> str:
         member = zipfile.ZipInfo(f"arrays/{len(self._members.filelist)}.npy")  # undated, so that saving repeats
@@ -95,8 +97,7 @@ def read(path: Path) -> Iterator[Archive]:
         raise YolithError(f"{path}: {error.strerror}") from error
     try:
         with file, zipfile.ZipFile(file) as members:
-            _check_header(path, members)
-            yield Archive(members)
+            yield Archive(members, _checked_version(path, members))
     except YolithError:
         raise
     except Exception as error:  # zip, zlib, JSON, NumPy and cattrs each have their own errors for bad bytes
@@ -105,7 +106,7 @@ def read(path: Path) -> Iterator[Archive]:
         ) from error
 
 
-def _check_header(path: Path, members: zipfile.ZipFile) -> None:
+def _checked_version(path: Path, members: zipfile.ZipFile) -> int:
     if sum(member.file_size for member in members.filelist) > MAX_BYTES:
         raise YolithError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 30} GB")
     header = json.loads(members.read(_HEADER))
@@ -115,3 +116,4 @@ def _check_header(path: Path, members: zipfile.ZipFile) -> None:
         raise YolithError(
             f"{path}: format version {header['version']}; this Yolith reads up to {VERSION}, so upgrade it"
         )
+    return int(header["version"])

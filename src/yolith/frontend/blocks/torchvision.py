@@ -8,7 +8,8 @@ from yolith.frontend.checkpoint import StandIn, children, kind
 from yolith.frontend.normalisation import IMAGENET
 from yolith.frontend.passes.draft import Average, Draft
 from yolith.heads import ClassifierHead
-from yolith.ir.graph import IMAGE, Conv, Framing, Gate
+from yolith.ir.framing import Framing
+from yolith.ir.graph import IMAGE, Conv, Gate
 
 _USUAL_SIZE = (224, 224)
 
@@ -21,9 +22,7 @@ def whole_classifier(contents: object) -> Draft | None:
     head = ClassifierHead(emit(nodes, "", contents, IMAGE))
     stem, *_, last = (node for node in nodes if isinstance(node, Conv))
     channels, names = stem.weight.shape[1], tuple(map(str, range(len(last.weight))))
-    return Draft(
-        channels, tuple(nodes), head, names, _USUAL_SIZE, Framing(crop=True), IMAGENET if channels == 3 else None
-    )
+    return Draft(channels, tuple(nodes), head, names, _USUAL_SIZE, Framing("crop"), IMAGENET if channels == 3 else None)
 
 
 @emits("BasicBlock", "Bottleneck")

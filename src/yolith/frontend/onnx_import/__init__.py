@@ -17,7 +17,7 @@ from yolith.frontend.onnx_import.trunk import Trunk
 from yolith.frontend.passes.draft import Draft
 from yolith.heads import recognition
 from yolith.heads.none import NONE, NoHead
-from yolith.ir.graph import Framing
+from yolith.ir.framing import Framing
 
 _DEFAULT_SIZE = (640, 640)
 

@@ -16,7 +16,7 @@ from yolith.frontend.onnx_import.trunk import Trunk
 from yolith.frontend.passes.draft import Draft
 from yolith.heads import recognition
 from yolith.heads.evidence import End, Export
-from yolith.ir.graph import Framing
+from yolith.ir.framing import Framing
 
 _USUAL_SIZE = (224, 224)
 # How the tools that sign their exports scale a classifier's input.
@@ -73,7 +73,15 @@ def translate(model: Model, size: tuple[int, int] | None, fed: Rescale | None, f
     crop = model.tool is not None and size[0] == size[1]
     fed = fed or _TOOLS_INPUT.get(model.tool or "") or usual_input(own)
     nodes = trunk.nodes_for(found.head.outputs)
-    return Draft(model.channels, nodes, found.head, names, size, Framing(stretch=not crop, crop=crop), fed.then(own))
+    return Draft(
+        model.channels,
+        nodes,
+        found.head,
+        names,
+        size,
+        Framing("crop") if crop else Framing("stretch", antialias=True),
+        fed.then(own),
+    )
 
 
 def as_channels_first(model: Model, nodes: list[NodeProto]) -> Rescale:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yolith.frontend.normalisation import Rescale
-from yolith.ir.graph import Activation, Framing, Head, Node, Padding
+from yolith.ir.framing import Framing
+from yolith.ir.graph import Activation, Head, Node, Padding
 
 type Numbers = float | NDArray[Any]  # one, or one for each channel
 

@@ -11,7 +11,7 @@ from yolith.frontend.tflite_import.model import Model, Tensor
 from yolith.frontend.tflite_import.operators import Translator
 from yolith.heads import recognition
 from yolith.heads.evidence import End, Export
-from yolith.ir.graph import Framing
+from yolith.ir.framing import Framing
 
 
 def translate(path: Path, size: tuple[int, int] | None, fed: Rescale | None, flag: str | None) -> Draft:
@@ -28,7 +28,15 @@ def translate(path: Path, size: tuple[int, int] | None, fed: Rescale | None, fla
     found = recognition.from_export(Export((end,), pooled=True), flag)
     nodes, names = tuple(translator.nodes.values()), tuple(map(str, range(found.classes)))
     fed = fed or _quantised_input(translator.picture) or usual_input(translator.rescale)
-    return Draft(picture.shape[3], nodes, found.head, names, size, Framing(stretch=True), fed.then(translator.rescale))
+    return Draft(
+        picture.shape[3],
+        nodes,
+        found.head,
+        names,
+        size,
+        Framing("stretch", antialias=True),
+        fed.then(translator.rescale),
+    )
 
 
 def _quantised_input(picture: Tensor) -> Rescale | None:

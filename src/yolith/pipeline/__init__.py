@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from yolith import frontend, quant
 from yolith.compiler import check, lower
 from yolith.compiler.limits import MAX_SIDE
@@ -14,19 +12,14 @@ from yolith.errors import YolithError, blaming
 from yolith.frontend.normalisation import from_statistics
 from yolith.hardware import targets
 from yolith.ir.graph import Graph
-from yolith.ir.shapes import DEFAULT_SIZE, multiplications, shapes
+from yolith.ir.shapes import DEFAULT_SIZE, shapes
+from yolith.pipeline.pictures import calibration_inputs, spread
 from yolith.quant import report
 from yolith.quant.outline import outline
-from yolith.vision.images import find_images, read_image
-from yolith.vision.letterbox import Pixels, network_input
 from yolith.vision.samples import check_bits
 from yolith.ylt.consistency import check_head
 from yolith.ylt.network import Calibration, Network
 
-MIN_IMAGES = 16
-MAX_IMAGES = 128
-MAX_PIXELS = MAX_IMAGES * 640 * 640  # a larger input is calibrated on fewer images, in the same time and memory
-MAX_MULTIPLICATIONS = 500e9  # and so is a heavier model
 REPORT_IMAGES = 4
 
 _log = logging.getLogger(__name__)
@@ -62,10 +55,10 @@ def compile(
     graph, size = load_model(model, imgsz, cfg, names, mean, std, head)
     with blaming(Path(model), "a damaged model"):  # calibration is slow, so what can be refused is refused first
         check(outline(graph, size, activation_bits), hardware)
-    inputs, warnings = _calibration_inputs(Path(calib), size, graph, bits)
+    inputs, warnings = calibration_inputs(Path(calib), size, graph, bits)
     qgraph = quant.quantize(graph, inputs, size, weight_scales, activation_bits, weight_bits)
     program = lower(qgraph, hardware)
-    sqnr = report.layer_sqnr(graph, qgraph, _spread(inputs, REPORT_IMAGES))
+    sqnr = report.layer_sqnr(graph, qgraph, spread(inputs, REPORT_IMAGES))
     warnings += report.collapse_warnings(sqnr)
     for warning in warnings:
         _log.warning(warning)
@@ -116,38 +109,3 @@ def _input_size(graph: Graph, imgsz: tuple[int, int] | None) -> tuple[int, int]:
             f"an input of {height}x{width}; this model needs multiples of {stride}, such as {fitted[0]}x{fitted[1]}"
         )
     return fitted
-
-
-def _calibration_inputs(
-    folder: Path, size: tuple[int, int], graph: Graph, bits: int | None
-) -> tuple[list[Pixels], list[str]]:
-    """The letterboxed pictures, and what is wrong with them."""
-    inputs: list[Pixels] = []
-    unreadable: list[str] = []
-    blank: list[str] = []
-    affordable = min(MAX_PIXELS / (size[0] * size[1]), MAX_MULTIPLICATIONS / max(multiplications(graph, size), 1))
-    count = min(MAX_IMAGES, max(MIN_IMAGES, int(affordable)))
-    for path in _spread(find_images(folder), count):
-        try:
-            pixels, place = network_input(graph, read_image(path, bits), size)
-        except YolithError as error:
-            unreadable.append(str(error))
-            continue
-        inputs.append(pixels)
-        if report.is_blank(pixels[max(place.top, 0) :, max(place.left, 0) :][: place.resized[0], : place.resized[1]]):
-            blank.append(path.name)
-    if not inputs:
-        raise YolithError(f"no calibration image can be read: {unreadable[0]}")
-    warnings = [f"left out of calibration: {message}" for message in unreadable]
-    if blank:
-        warnings.append(f"{len(blank)} of {len(inputs)} calibration images are blank, such as {blank[0]}")
-    if len(inputs) < MIN_IMAGES:
-        warnings.append(
-            f"too few calibration images: {len(inputs)}; give {MIN_IMAGES} or more, or others may be clipped"
-        )
-    return inputs, warnings
-
-
-def _spread[T](items: Sequence[T], count: int) -> list[T]:
-    """At most `count` items, evenly spaced."""
-    return [items[index] for index in np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)]
