@@ -50,3 +50,30 @@ def test_framing_sets_the_border_or_stretches():
     pixels, place = letterbox(stripes, (4, 4), 1, Framing("stretch", antialias=True))
     assert (pixels == 50).all()
     assert place.restore(np.float32([[1, 1, 4, 2]])).tolist() == [[4, 1, 16, 2]]
+
+
+def test_a_stretch_samples_unless_it_is_asked_to_average():
+    stripes = np.tile(np.uint8([0, 0, 0, 200]), (4, 4))
+    assert not letterbox(stripes, (4, 4), 1, Framing("stretch"))[0].any()
+
+
+@pytest.mark.parametrize(("original", "resized"), [((30, 70), (27, 64)), ((200, 99), (64, 31)), ((1, 900), (1, 64))])
+def test_a_picture_in_the_corner_has_its_border_below_or_to_the_right(original, resized):
+    pixels, place = letterbox(np.full((*original, 3), 200, np.uint8), (64, 64), 3, Framing("corner", border=7))
+    expected = np.full((64, 64, 3), 7)
+    expected[: resized[0], : resized[1]] = 200
+    assert np.array_equal(pixels, expected)
+    np.testing.assert_allclose(place.restore(np.float32([0, 0, *resized[::-1]])), [0, 0, *original[::-1]])
+
+
+@pytest.mark.parametrize("resize", [224, 232, 256])
+@pytest.mark.parametrize("original", [(375, 500), (641, 427), (100, 100)])
+def test_a_zoomed_crop_is_torchvision_s_resize_and_centre_crop(original, resize):
+    from PIL import Image
+    from torchvision.transforms import CenterCrop, Resize
+
+    picture = np.random.default_rng(0).integers(0, 256, (*original, 3), np.uint8)
+    resized = Resize(resize)(Image.fromarray(picture))
+    pixels, place = letterbox(picture, (224, 224), 3, Framing("crop", zoom=resize / 224))
+    assert place.resized == resized.size[::-1]
+    assert np.abs(pixels.astype(int) - np.array(CenterCrop(224)(resized))).max() <= 1

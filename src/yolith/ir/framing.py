@@ -14,7 +14,8 @@ type Fit = Literal["letterbox", "corner", "stretch", "crop"]
 class Framing:
     fit: Fit = "letterbox"
     border: int = 114  # the grey level of the border; YOLOv5 is trained with this one
-    # Whether a stretched picture is shrunk by averaging its pixels, as for classifiers, or by bilinear sampling.
+    # Whether a picture is shrunk by averaging its pixels, as for classifiers, or by bilinear sampling. A crop always
+    # averages, as torchvision's does.
     antialias: bool = False
     # Before a crop, the picture is scaled to cover this many times the input's size, such as 256 / 224.
     zoom: float = 1.0

@@ -58,14 +58,19 @@ def network_input(graph: Graph, picture: Pixels, size: tuple[int, int]) -> tuple
 
 
 def letterbox(picture: Pixels, size: tuple[int, int], channels: int, framing: Framing) -> tuple[Pixels, Letterbox]:
-    """Scales a picture to fit `size`, and centres it."""
+    """Fits a picture to an input of `size`, and says where it lies there."""
     picture = with_channels(picture, channels)
     if framing.fit == "crop":
-        return _cropped(picture, size)
+        return _cropped(picture, size, framing.zoom)
     original = picture.shape[0], picture.shape[1]
     ratio = min(size[0] / original[0], size[1] / original[1])
-    height, width = size if framing.fit == "stretch" else (max(1, round(side * ratio)) for side in original)
-    top, left = (size[0] - height) // 2, (size[1] - width) // 2
+    if framing.fit == "stretch":
+        (height, width), top, left = size, 0, 0
+    elif framing.fit == "corner":  # the sides are rounded down, as YOLOX rounds them
+        (height, width), top, left = (max(1, int(side * ratio)) for side in original), 0, 0
+    else:
+        height, width = (max(1, round(side * ratio)) for side in original)
+        top, left = (size[0] - height) // 2, (size[1] - width) // 2
     # Classifiers' inputs are so small that sampling, which detectors are trained with, would skip most pixels.
     method = cv2.INTER_AREA if framing.antialias and ratio < 1 else cv2.INTER_LINEAR
     resized = cv2.resize(picture, (width, height), interpolation=method)
@@ -74,13 +79,19 @@ def letterbox(picture: Pixels, size: tuple[int, int], channels: int, framing: Fr
     return pixels, Letterbox(original, (height, width), top, left)
 
 
-def _cropped(picture: Pixels, size: tuple[int, int]) -> tuple[Pixels, Letterbox]:
-    """Scales a picture to cover `size`, and keeps its middle, with the rounding and the filter of torchvision."""
+def covered_size(size: tuple[int, int], zoom: float) -> tuple[int, int]:
+    """The size that a picture is scaled to cover, before its middle is cropped to `size`."""
+    return round(size[0] * zoom), round(size[1] * zoom)
+
+
+def _cropped(picture: Pixels, size: tuple[int, int], zoom: float) -> tuple[Pixels, Letterbox]:
+    """Scales a picture to cover `zoom` times `size`, and keeps its middle, with torchvision's rounding and filter."""
     from PIL import Image
 
     original = picture.shape[0], picture.shape[1]
-    height = max(size[0], size[1] * original[0] // original[1])
-    width = max(size[1], size[0] * original[1] // original[0])
+    covered = covered_size(size, zoom)
+    height = max(covered[0], covered[1] * original[0] // original[1])
+    width = max(covered[1], covered[0] * original[1] // original[0])
     top, left = round((height - size[0]) / 2), round((width - size[1]) / 2)
     x1, x2 = (x * original[1] / width for x in (left, left + size[1]))
     y1, y2 = (y * original[0] / height for y in (top, top + size[0]))
