@@ -43,7 +43,7 @@ lint: $(STAMP) ## ruff, mypy, Verilator's lint, and the C compiler with warnings
 	$(MAKE) -C c BUILD=../build/lint-c CFLAGS="-O3 -Werror"
 
 generate: $(STAMP) ## rewrite the files that derive from src/yolith/hardware
-	$(PYTHON) scripts/generate.py
+	$(PYTHON) -m scripts.generate
 
 synth: $(STAMP) ## [TARGET=] Yosys estimates, in build/synth/
 	$(PYTHON) -m scripts.synth --target "$${TARGET:-z7100}"

@@ -22,8 +22,8 @@ conv/yolith_multiplier.sv
 conv/yolith_pass_gate.sv
 conv/yolith_pixel_walker.sv
 conv/yolith_requantize.sv
-conv/yolith_ring.sv
-conv/yolith_ring_writer.sv
+conv/yolith_row_buffer.sv
+conv/yolith_row_buffer_writer.sv
 conv/yolith_sequencer.sv
 conv/yolith_slicer.sv
 conv/yolith_weight_cache.sv
@@ -40,13 +40,13 @@ dma/yolith_axi_ram.sv
 dma/yolith_axi_read.sv
 dma/yolith_axi_write.sv
 dma/yolith_burst_splitter.sv
+dma/yolith_direction_arbiter.sv
 dma/yolith_input_walker.sv
 dma/yolith_local_memory.sv
 dma/yolith_memory_port.sv
 dma/yolith_output_walker.sv
 dma/yolith_read_requester.sv
 dma/yolith_steering.sv
-dma/yolith_turns.sv
 dma/yolith_weight_walker.sv
 dma/yolith_word_reader.sv
 dma/yolith_word_writer.sv

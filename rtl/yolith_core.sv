@@ -1,28 +1,31 @@
 `default_nettype none
 
-// The accelerator: one or two engines behind an AXI-Lite register port, an AXI4 memory port and an interrupt.
-// The defaults are the target `z7100`; docs/registers.md lists the others. Engine 0 has nine taps.
-// One clock. `rst` is synchronous and active high; `irq` is a level. Bursts are INCR, of at most 16 full beats.
+// The accelerator: one or two engines behind an AXI-Lite register port, an AXI4 memory port and an interrupt. The
+// parameters default to the target `z7100`, and docs/registers.md lists those of the other targets. A word is 16 bytes,
+// and a beat is 32. Engine 0 always has nine taps.
+// There is one clock. `rst` is synchronous and active high, and `irq` is a level. Every burst is INCR, and has at most
+// 16 transfers of the port's full width.
 module yolith_core #(
-    parameter int ENGINES      = 2,
-    parameter int IN0          = 16,    // input channels of each tap
-    parameter int OUT0         = 8,     // output channels
-    parameter int RING0        = 2048,  // words in each tap's bank of the input ring
-    parameter int CACHE0       = 4096,  // beats in the weight cache
-    parameter int IN1          = 16,    // the same four for engine 1
+    parameter int ENGINES      = 2,     // how many engines there are: 1 or 2
+    parameter int IN0          = 16,    // the input channels that engine 0 takes from each tap in a cycle
+    parameter int OUT0         = 8,     // the output channels that engine 0 sums in a cycle
+    parameter int RING0        = 2048,  // the words in each bank of engine 0's row buffer
+    parameter int CACHE0       = 4096,  // the beats that engine 0's weight cache holds
+    parameter int IN1          = 16,    // these four size engine 1 in the same way
     parameter int OUT1         = 16,
     parameter int RING1        = 4096,
     parameter int CACHE1       = 1024,
-    parameter int LANES        = 8,     // channels that an engine requantises each cycle
-    parameter int BAND         = 512,   // pixels that share one load of the array's weights, at most
-    parameter int STREAM       = 512,   // beats in the deepest DMA FIFOs
-    parameter int INSTRUCTIONS = 1024,  // of the longest program
-    parameter int ACT_BITS     = 8,     // 16 adds a run-time mode with 16-bit activations and half the outputs
-    parameter int WEIGHT_BITS  = 8,     // in that mode
-    parameter int AXI_BITS     = 256,   // or 64 or 128
-    parameter int LOCAL        = 16384, // beats of on-chip RAM for maps, or 0
-    parameter int TAPS1        = 1      // of engine 1, or 9
+    parameter int LANES        = 8,     // the channels that an engine requantises in a cycle
+    parameter int BAND         = 512,   // the most pixels in a band, which share one load of the array's weights
+    parameter int STREAM       = 512,   // the beats that the deepest DMA FIFOs hold
+    parameter int INSTRUCTIONS = 1024,  // the most instructions that a program may have
+    parameter int ACT_BITS     = 8,     // 16 adds a run-time mode with 16-bit activations and half as many outputs
+    parameter int WEIGHT_BITS  = 8,     // the width of a weight in the 16-bit mode
+    parameter int AXI_BITS     = 256,   // the width of the memory port's data: 64, 128 or 256
+    parameter int LOCAL        = 16384, // the beats in the local RAM, which keeps feature maps on the chip; 0 for none
+    parameter int TAPS1        = 1      // the taps of engine 1: 1 or 9
 ) (
+    // BEGIN GENERATED ports: edit src/yolith/hardware/ports.py, then run `make generate`.
     input  wire  clk,
     input  wire  rst,
     output logic irq,
@@ -74,26 +77,29 @@ module yolith_core #(
     input  wire                   m_axi_rlast,
     input  wire                   m_axi_rvalid,
     output logic                  m_axi_rready
+    // END GENERATED
 );
   // Each engine checks its own parameters.
-  if (ENGINES != 1 && ENGINES != 2) begin : g_check_engines
-    $error("ENGINES must be 1 or 2");
-  end
-  if (INSTRUCTIONS != 1 << $clog2(INSTRUCTIONS) || INSTRUCTIONS < 32 || INSTRUCTIONS > 2048) begin : g_check_instructions
-    $error("INSTRUCTIONS must be a power of two from 32 to 2048");
-  end
-  if (ACT_BITS != 8 && ACT_BITS != 16) begin : g_check_act_bits
-    $error("ACT_BITS must be 8 or 16");
-  end
-  if (WEIGHT_BITS != 8 && WEIGHT_BITS != ACT_BITS) begin : g_check_weight_bits
-    $error("WEIGHT_BITS must be 8, or 16 with ACT_BITS = 16");
-  end
-  if (AXI_BITS != 64 && AXI_BITS != 128 && AXI_BITS != 256) begin : g_check_axi_bits
-    $error("AXI_BITS must be 64, 128 or 256");
-  end
-  if (LOCAL != 0 && (LOCAL != 1 << $clog2(LOCAL) || LOCAL < 64 || LOCAL > 1 << yolith_isa::LOCAL_OFFSET_BITS - 2)) begin : g_check_local
-    $error("LOCAL must be 0, or a power of two from 64 to 65536");
-  end
+  generate
+    if (ENGINES != 1 && ENGINES != 2) begin : g_check_engines
+      $error("ENGINES must be 1 or 2");
+    end
+    if (INSTRUCTIONS != 1 << $clog2(INSTRUCTIONS) || INSTRUCTIONS < 32 || INSTRUCTIONS > 2048) begin : g_check_instructions
+      $error("INSTRUCTIONS must be a power of two from 32 to 2048");
+    end
+    if (ACT_BITS != 8 && ACT_BITS != 16) begin : g_check_act_bits
+      $error("ACT_BITS must be 8 or 16");
+    end
+    if (WEIGHT_BITS != 8 && WEIGHT_BITS != ACT_BITS) begin : g_check_weight_bits
+      $error("WEIGHT_BITS must be 8, or 16 with ACT_BITS = 16");
+    end
+    if (AXI_BITS != 64 && AXI_BITS != 128 && AXI_BITS != 256) begin : g_check_axi_bits
+      $error("AXI_BITS must be 64, 128 or 256");
+    end
+    if (LOCAL != 0 && (LOCAL != 1 << $clog2(LOCAL) || LOCAL < 64 || LOCAL > 1 << yolith_isa::LOCAL_OFFSET_BITS - 2)) begin : g_check_local
+      $error("LOCAL must be 0, or a power of two from 64 to 65536");
+    end
+  endgenerate
 
   localparam logic [31:0] K = 32'd65599;
   localparam logic [31:0] HASH0 = ((((yolith_isa::ISA_HASH * K + ENGINES) * K + IN0) * K + OUT0) * K + RING0) * K + CACHE0;
@@ -142,40 +148,43 @@ module yolith_core #(
   logic [BURST*ENGINES-1:0] write_bursts;
   logic [BEAT*ENGINES-1:0] write_beats;
 
-  yolith_memory_port #(.ENGINES(ENGINES), .AXI_BITS(AXI_BITS), .LOCAL(LOCAL), .TURNS(AXI_BITS == 256 && STREAM >= 128)) port (
+  yolith_memory_port #(.ENGINES(ENGINES), .AXI_BITS(AXI_BITS), .LOCAL(LOCAL), .BATCHED(AXI_BITS == 256 && STREAM >= 128)) port (
       .idle(memory_idle), .*
   );
   assign retire = 2'(written);
 
-  for (genvar e = 0; e < 2; e++) begin : g_engine
-    if (e < ENGINES) begin : g_present
-      yolith_pkg::activity_t activity;
-      logic clear;
+  genvar e;
+  generate
+    for (e = 0; e < 2; e++) begin : g_engine
+      if (e < ENGINES) begin : g_present
+        yolith_pkg::activity_t activity;
+        logic clear;
 
-      yolith_engine #(
-          .TAPS(e == 0 ? 9 : TAPS1), .IN(e == 0 ? IN0 : IN1), .OUT(e == 0 ? OUT0 : OUT1), .RING(e == 0 ? RING0 : RING1),
-          .CACHE(e == 0 ? CACHE0 : CACHE1), .LANES(LANES), .BAND(BAND), .STREAM(STREAM), .BURST(AXI_BITS / 8),
-          .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .INDEX(e)
-      ) engine (
-          .clk, .rst(engine_rst), .wide_frame, .push(push[e]), .has_room(has_room[e]), .instr_in(instr), .retired,
-          .read_valid(read_valid[READERS*e+:READERS]), .read_ready(read_ready[READERS*e+:READERS]),
-          .read_bursts(read_bursts[BURST*READERS*e+:BURST*READERS]),
-          .read_beat_valid(read_beat_valid[READERS*e+:READERS]), .read_beats(read_beats[BEAT*READERS*e+:BEAT*READERS]),
-          .write_valid(write_valid[e]), .write_ready(write_ready[e]), .write_burst(write_bursts[BURST*e+:BURST]),
-          .write_beat_valid(write_beat_valid[e]), .write_beat_ready(write_beat_ready[e]), .write_beat(write_beats[BEAT*e+:BEAT]),
-          .activity
-      );
+        yolith_engine #(
+            .TAPS(e == 0 ? 9 : TAPS1), .IN(e == 0 ? IN0 : IN1), .OUT(e == 0 ? OUT0 : OUT1), .ROW_BUFFER(e == 0 ? RING0 : RING1),
+            .CACHE(e == 0 ? CACHE0 : CACHE1), .LANES(LANES), .BAND(BAND), .STREAM(STREAM), .BURST(AXI_BITS / 8),
+            .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .INDEX(e)
+        ) engine (
+            .clk, .rst(engine_rst), .wide_frame, .push(push[e]), .has_room(has_room[e]), .instr_in(instr), .retired,
+            .read_valid(read_valid[READERS*e+:READERS]), .read_ready(read_ready[READERS*e+:READERS]),
+            .read_bursts(read_bursts[BURST*READERS*e+:BURST*READERS]),
+            .read_beat_valid(read_beat_valid[READERS*e+:READERS]), .read_beats(read_beats[BEAT*READERS*e+:BEAT*READERS]),
+            .write_valid(write_valid[e]), .write_ready(write_ready[e]), .write_burst(write_bursts[BURST*e+:BURST]),
+            .write_beat_valid(write_beat_valid[e]), .write_beat_ready(write_beat_ready[e]), .write_beat(write_beats[BEAT*e+:BEAT]),
+            .activity
+        );
 
-      yolith_copy trace_reset (.clk, .in(engine_rst), .out(clear));
-      yolith_trace #(.DEPTH(INSTRUCTIONS)) trace (
-          .clk, .clear, .cycles, .activity, .retired(retire[e]),
-          .read_index(read_address[7+:INDEX_BITS]), .read_column(read_address[5:2]), .read_data(trace_data[32*e+:32])
-      );
-    end else begin : g_absent
-      assign has_room[e] = 1'b0;
-      assign trace_data[32*e+:32] = '0;
+        yolith_copy trace_reset (.clk, .in(engine_rst), .out(clear));
+        yolith_trace #(.DEPTH(INSTRUCTIONS)) trace (
+            .clk, .clear, .cycles, .activity, .retired(retire[e]),
+            .read_index(read_address[7+:INDEX_BITS]), .read_column(read_address[5:2]), .read_data(trace_data[32*e+:32])
+        );
+      end else begin : g_absent
+        assign has_room[e] = 1'b0;
+        assign trace_data[32*e+:32] = '0;
+      end
     end
-  end
+  endgenerate
 endmodule
 
 `default_nettype wire

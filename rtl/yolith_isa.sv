@@ -65,15 +65,15 @@ package yolith_isa;
 
   typedef struct packed {
     logic [5:0] reserved;  // must be zero
-    logic [23:0] residual_multiplier;  // its scale in output steps, times 2^16
+    logic [23:0] residual_multiplier;  // the residual's scale divided by the output's, times 2^16
     logic add_residual;  // target 1 is not written but read, and added before rounding
     logic fused_pool;  // write the maximum of each 2x2 block; the rows and columns above count unpooled pixels
     logic [7:0] last_target0_plane;  // planes of target 0
     logic [11:0] out_row_pitch1;  // the same for target 1
-    logic [11:0] out_row_pitch0;  // from a row of target 0 to the next
+    logic [11:0] out_row_pitch0;  // words from a row of target 0 to the next
     logic [21:0] out_plane_pitch1;  // the same for target 1
-    logic [21:0] out_plane_pitch0;  // from a plane of target 0 to the next
-    logic [27:0] target1;  // that of a sibling layer's output, whose planes follow; or of the residual
+    logic [21:0] out_plane_pitch0;  // words from a plane of target 0 to the next
+    logic [27:0] target1;  // first word of a second output, whose planes follow, or of the residual
     logic [27:0] target0;  // first word of the output
     logic [1:0] table_slot;  // which of the engine's four tables is target 0's; target 1's is the next
     logic [1:0] table_count;  // tables to load: one for each target, or none if the engine has them
@@ -98,22 +98,22 @@ package yolith_isa;
     logic resident;  // the stream fits the cache, and each band reads it from there
     logic [6:0] last_pass_beat;  // beats of weights for each pass; the rest of the array's are zero
     logic [11:0] weight_loads;  // times the stream is fetched: once a band, once, or never if the last instruction kept it
-    logic [8:0] weight_pitch;  // from a plane of that map to the next, in sixteens
+    logic [8:0] weight_pitch;  // words from a plane of that map to the next, divided by 16
     logic [26:0] weight_map;  // that map's first word in the plane under the first pass's last tap
-    logic map_weights;  // the stream is 16 zero words and the scales; the weights are a map, a pixel an output
+    logic map_weights;  // the weights are a map with a pixel for each output; the stream is zeros and scales
     logic [21:0] last_weight_word;  // words of the weight stream; with `map_weights`, of one plane's scales
     logic [27:0] weights;  // first word of the weight stream
     logic [1:0] band_phase;  // rows that a band advances by beyond those lines
-    logic [15:0] band_words;  // ring words of the whole lines that a band advances by
+    logic [15:0] band_words;  // row buffer words in the whole lines that a band advances by
     logic [11:0] last_first_row;  // input rows that the first band needs
-    logic [15:0] ring_words;  // ring words of all lines, modulo 2^16
-    logic [15:0] line_words;  // ring words of a line: three rows if `window`, else one
-    logic [15:0] group_words;  // ring words from one input group to the next
+    logic [15:0] ring_words;  // row buffer words in all lines, modulo 2^16
+    logic [15:0] line_words;  // row buffer words in a line, which is three rows if `window`, else one
+    logic [15:0] group_words;  // row buffer words from one input group to the next
     logic window;  // the taps are a 3x3 window of one plane, not one pixel of eight planes
     logic [11:0] last_in_row;  // rows of the padded input
     logic [11:0] last_in_column;  // columns of the padded input
-    logic [11:0] last_real_row;  // counted in the padded input
-    logic [11:0] last_real_column;  // counted in the padded input
+    logic [11:0] last_real_row;  // the last row that is not padding, counted in the padded input
+    logic [11:0] last_real_column;  // the last column that is not padding, counted in the padded input
     logic [3:0] pad_top;  // rows of padding before the real ones
     logic [3:0] pad_left;  // columns of padding before the real ones
     logic [15:0] pad_value;  // the two bytes that padding repeats
@@ -126,9 +126,9 @@ package yolith_isa;
     logic [11:0] last_word1;  // the same for source 1
     logic [11:0] last_word0;  // words read from each row of source 0
     logic [11:0] row_pitch1;  // the same for source 1
-    logic [11:0] row_pitch0;  // from a row of source 0 to the next
+    logic [11:0] row_pitch0;  // words from a row of source 0 to the next
     logic [21:0] plane_pitch1;  // the same for source 1
-    logic [21:0] plane_pitch0;  // from a plane of source 0 to the next
+    logic [21:0] plane_pitch0;  // words from a plane of source 0 to the next
     logic [27:0] source1;  // first word of the second source, whose planes follow the first's
     logic [27:0] source0;  // first word of the first source
     logic [1:0] input_format;  // 0 map, 1 pixels, 2 pixels through Focus, 3 the same in pairs of columns

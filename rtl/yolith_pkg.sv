@@ -1,43 +1,44 @@
-// Latencies, widths and types that the blocks share. A word is 16 bytes, one pixel's 16 channels (8 if they are
-// `wide`, of 16 bits). A beat is two words.
+// The latencies, widths and types that the blocks share. A word is 16 bytes, and holds 16 channels of one pixel, or 8
+// channels in the `wide` mode, where activations have 16 bits. A beat is two words.
 package yolith_pkg;
-  // Cycles from a block's inputs to its outputs. Whatever travels beside a block is delayed by its constant, so a new
-  // register stage is an edit to that block and to its line here.
+  // Each latency counts the cycles from a block's inputs to its outputs. Signals that travel beside a block are delayed
+  // by the same constant, so adding a register stage takes an edit to the block and one to its line here.
   localparam int RAM_LATENCY = 2;
   localparam int TILED_RAM_LATENCY = RAM_LATENCY + 2;
   localparam int DSP_LATENCY = 4;
-  localparam int DSP_ADDEND_LATENCY = 2;  // from its `c`
-  localparam int RING_LATENCY = 3 + TILED_RAM_LATENCY;
+  localparam int DSP_ADDEND_LATENCY = 2;  // from the DSP's `c` input to its output
+  localparam int ROW_BUFFER_LATENCY = 3 + TILED_RAM_LATENCY;
   localparam int CACHE_LATENCY = TILED_RAM_LATENCY;
-  localparam int SUMS_LAG = RAM_LATENCY + 1;  // by which the accumulator takes a pixel's sums after its tag
+  localparam int SUMS_LAG = RAM_LATENCY + 1;  // a pixel's sums reach the accumulator this long after its tag
   localparam int REQUANTIZE_LATENCY = 5 + DSP_LATENCY;
   localparam int ACTIVATE_LATENCY = RAM_LATENCY + DSP_LATENCY + 2;
-  localparam int LANES_LATENCY = RAM_LATENCY + 1 + REQUANTIZE_LATENCY + ACTIVATE_LATENCY;  // and a cycle for each turn
+  localparam int LANES_LATENCY = RAM_LATENCY + 1 + REQUANTIZE_LATENCY + ACTIVATE_LATENCY;  // plus 16 / LANES
 
-  localparam int CHAIN = 4;  // packed products that add up before the lower one overflows into the upper
-  localparam int REVISIT = SUMS_LAG + 2;  // cycles before a pixel's partial result can be read back
-  localparam int SCALE_SLOTS = 4;  // output planes whose scales the lanes hold
-  localparam int TABLE_WORDS = 128;  // of an activation table; the lanes hold four
+  localparam int CHAIN = 4;  // this many packed products can be added before the lower sum overflows into the upper
+  localparam int REVISIT = SUMS_LAG + 2;  // the cycles that must pass before a pixel's partial sum can be read back
+  localparam int SCALE_SLOTS = 4;  // the lanes hold the scales of this many output planes
+  localparam int TABLE_WORDS = 128;  // the words in one activation table; the lanes hold four tables
 
-  // An engine's clients of the read port
+  // Each engine has three clients of the read port.
   localparam int READ_INPUT = 0;
   localparam int READ_WEIGHTS = 1;
-  localparam int READ_SIDE = 2;  // activation tables and residuals
+  localparam int READ_SIDE = 2;  // the side stream, which carries activation tables and residuals
   localparam int READERS = 3;
 
   // Yosys cannot take $bits of a type, so a struct that is put in arrays has its width beside it.
   localparam int WORD_BITS = 128;
   localparam int ADDRESS_BITS = 28;
-  localparam int RING_POINTER_BITS = 16;
+  localparam int ROW_POINTER_BITS = 16;
 
-  // Consecutive words of memory. An address's top bit chooses the local RAM, or else its next two a base register.
+  // A segment is a run of consecutive words in memory. If its address's top bit is set, it lies in the local RAM.
+  // Otherwise the next two bits choose a base register.
   typedef struct packed {
     logic [ADDRESS_BITS-1:0] address;
     logic [21:0]             last_word;
-    logic                    retires;    // the last that its instruction writes
+    logic                    retires;    // this is the last segment that its instruction writes
   } segment_t;
 
-  // A piece of a segment that lies within one aligned block of at most 32 words.
+  // A burst is a piece of a segment that lies within one aligned block of at most 32 words.
   typedef struct packed {
     logic [ADDRESS_BITS-1:0] address;
     logic [4:0]              last_word;
@@ -46,44 +47,44 @@ package yolith_pkg;
   localparam int BURST_BITS = ADDRESS_BITS + 5 + 1;
 
   typedef struct packed {
-    logic [1:0]             words;  // which halves hold data
+    logic [1:0]             words;  // which of the two words hold data
     logic [2*WORD_BITS-1:0] data;
   } beat_t;
   localparam int BEAT_BITS = 2 + 2 * WORD_BITS;
 
-  // What travels down the pipeline beside each pixel of a pass.
+  // The tag travels down the pipeline beside each pixel of a pass.
   typedef struct packed {
     logic       pool;
-    logic       first;      // the pass starts its sums
-    logic       last;       // the pass finishes them
-    logic       completes;  // and they are the last channels of their plane
-    logic [2:0] part;       // which OUT channels of the plane
+    logic       first;      // this pass starts the pixel's sums
+    logic       last;       // this pass finishes them
+    logic       completes;  // the finished sums are the last channels of their plane
+    logic [2:0] part;       // which OUT of the plane's 16 channels the sums belong to
   } tag_t;
 
-  // One sweep over a band's pixels with one set of weights.
+  // A pass is one sweep over a band's pixels with one set of weights.
   typedef struct packed {
     tag_t        tag;
-    logic [15:0] address;      // in the ring, of the first pixel
-    logic [1:0]  row_phase;    // the bank row that holds it
+    logic [15:0] address;      // where the first pixel lies in the row buffer
+    logic [1:0]  row_phase;    // the row of banks that holds the first pixel
     logic [15:0] row_words;    // what a step to the next line adds to the address
     logic [8:0]  last_column;
     logic [8:0]  last_row;
     logic [8:0]  last_pixel;
     logic        window;       // the taps are 3x3 pixels of one plane, not one pixel of several planes
     logic        stride2;
-    logic [8:0]  taps;         // those in use
-    logic [2:0]  slice;        // which IN channels of each word
-    logic [6:0]  last_beat;    // of its weights
+    logic [8:0]  taps;         // a bit for each tap that is in use
+    logic [2:0]  slice;        // which IN channels of each word the array takes
+    logic [6:0]  last_beat;    // the number of beats of weights, minus one
     logic        starts_plane;
     logic        starts_band;
     logic        starts_instr;
     logic        ends_band;
     logic        ends_instr;
-    logic        hold_weights;  // the next band reads the same ones from the cache
-    logic [15:0] release_to;    // the ring is free up to here once the band ends
+    logic        hold_weights;  // the next band reads the same weights from the cache
+    logic [15:0] release_to;    // the row buffer is free up to here once the band ends
   } pass_t;
 
-  // One output channel's share of the weight stream.
+  // What the weight stream gives each output channel for its requantisation.
   typedef struct packed {
     logic [5:0]  shift;
     logic [16:0] multiplier;

@@ -1,4 +1,4 @@
-"""Writes the Verilog package, the C runtime's headers and the reference pages that derive from `yolith.hardware`."""
+"""Writes the Verilog, the C runtime's headers and the reference pages that derive from `yolith.hardware`."""
 
 import dataclasses
 import inspect
@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum, IntFlag
 from pathlib import Path
 
+from scripts import board_wrappers
 from yolith.hardware import isa, registers, target_rules
 from yolith.hardware.targets import ISA_HASH, TARGETS, Engine, Memory, Target
 from yolith.ylb import c_headers
@@ -122,6 +123,7 @@ def files() -> dict[Path, str]:
         ROOT / "rtl/yolith_isa.sv": verilog_package(),
         ROOT / "docs/registers.md": reference_page(),
         ROOT / "docs/target-keys.md": keys_page(),
+        **board_wrappers.files(),
         **{ROOT / "c" / name: text for name, text in c_headers.files().items()},
     }
 

@@ -30,7 +30,7 @@ BLOCKS = (
     ("engine 1's array", "*g_engine?1?*datapath.*array.*"),
     ("max-pool", "*datapath.*pool.*"),
     ("accumulators", "*datapath.*"),
-    ("input rings, Focus, upsample", "*engine.*ring*"),
+    ("row buffers, Focus, upsample", "*engine.*row_buffer*"),
     ("weight caches", "*engine.*cache.*"),
     ("requantise, activate, add", "*engine.*drain.*"),
     ("instruction queues", "*engine.*g_unit*"),

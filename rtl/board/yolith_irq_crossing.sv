@@ -1,6 +1,6 @@
 `default_nettype none
 
-// Turns the core's level `irq` into XDMA's request and acknowledge, on an unrelated clock.
+// Converts the core's level `irq` into XDMA's request and acknowledge, on an unrelated clock.
 // `request` stays high until it has been acknowledged and the host has cleared `irq`. An MSI is sent only when it
 // rises, so a clear followed at once by another event still makes it fall and rise, however slow `host_clk` is.
 // Each level waits for the other side's echo of the last. Assumes that `rst` lasts eight cycles of the slower clock.
@@ -10,7 +10,7 @@ module yolith_irq_crossing (
     input  wire  irq,
 
     input  wire  host_clk,
-    input  wire  msi,  // else the legacy interrupt, whose fall is acknowledged too
+    input  wire  msi,  // the host uses MSI, and not the legacy interrupt, whose fall is acknowledged too
     output logic request,
     input  wire  acknowledge
 );

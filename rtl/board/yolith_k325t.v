@@ -4,12 +4,14 @@
 // LCD. The three clocks are unrelated, and docs/standalone.md lists what crosses between them. The board supplies
 // `clk`, `lcd_clk`, the camera's own 24 MHz clock and the SDA pad. The core's defaults here are the target `k325t`.
 module yolith_k325t #(
-    parameter integer CLOCK_HZ     = 100000000,  // of `clk`
+    parameter integer CLOCK_HZ     = 100000000,  // the frequency of `clk`
     parameter integer BAUD         = 921600,
-    parameter integer SCCB_HZ      = 100000,  // the camera's control bus, at most
-    parameter integer MEMORY_BYTES = 1376256,  // of block RAM
+    parameter integer SCCB_HZ      = 100000,  // the highest frequency for the camera's control bus
+    parameter integer MEMORY_BYTES = 1376256,  // the size of the memory, which is block RAM
 
-    parameter integer ENGINES      = 1,  // from here on, as in `yolith_core`
+    // The rest are the parameters of `yolith_core`.
+    // BEGIN GENERATED parameters: edit src/yolith/hardware/targets.py, then run `make generate`.
+    parameter integer ENGINES      = 1,
     parameter integer IN0          = 2,
     parameter integer OUT0         = 4,
     parameter integer RING0        = 512,
@@ -27,6 +29,7 @@ module yolith_k325t #(
     parameter integer AXI_BITS     = 256,
     parameter integer LOCAL        = 0,
     parameter integer TAPS1        = 1
+    // END GENERATED
 ) (
     input wire clk,
     input wire rst,  // active high; may be asynchronous; raise it once after configuration
@@ -52,35 +55,114 @@ module yolith_k325t #(
     output wire [5:0] lcd_green,
     output wire [4:0] lcd_blue
 );
-  wire [255:0] wdata, rdata;
-  wire [31:0] awaddr, araddr, wstrb, axil_wdata, axil_rdata;
-  wire [19:0] axil_address;
-  wire [7:0] arlen;
-  wire [1:0] bresp, rresp, axil_bresp, axil_rresp;
-  wire core_rst, irq, awvalid, awready, wlast, wvalid, wready, bvalid, bready, arvalid, arready, rlast, rvalid, rready;
-  wire axil_awvalid, axil_awready, axil_wvalid, axil_wready, axil_bvalid, axil_arvalid, axil_arready, axil_rvalid;
+  wire core_rst, irq;
+  wire [19:0] m_axil_address;
+
+  // BEGIN GENERATED core: edit scripts/board_wrappers.py, then run `make generate`.
+  wire m_axil_awvalid;
+  wire m_axil_awready;
+  wire [31:0] m_axil_wdata;
+  wire m_axil_wvalid;
+  wire m_axil_wready;
+  wire [1:0] m_axil_bresp;
+  wire m_axil_bvalid;
+  wire m_axil_arvalid;
+  wire m_axil_arready;
+  wire [31:0] m_axil_rdata;
+  wire [1:0] m_axil_rresp;
+  wire m_axil_rvalid;
+  wire [31:0] s_axi_awaddr;
+  wire s_axi_awvalid;
+  wire s_axi_awready;
+  wire [AXI_BITS-1:0] s_axi_wdata;
+  wire [AXI_BITS/8-1:0] s_axi_wstrb;
+  wire s_axi_wlast;
+  wire s_axi_wvalid;
+  wire s_axi_wready;
+  wire [1:0] s_axi_bresp;
+  wire s_axi_bvalid;
+  wire s_axi_bready;
+  wire [31:0] s_axi_araddr;
+  wire [7:0] s_axi_arlen;
+  wire s_axi_arvalid;
+  wire s_axi_arready;
+  wire [AXI_BITS-1:0] s_axi_rdata;
+  wire [1:0] s_axi_rresp;
+  wire s_axi_rlast;
+  wire s_axi_rvalid;
+  wire s_axi_rready;
 
   yolith_core #(
-      .ENGINES(ENGINES), .IN0(IN0), .OUT0(OUT0), .RING0(RING0), .CACHE0(CACHE0),
-      .IN1(IN1), .OUT1(OUT1), .RING1(RING1), .CACHE1(CACHE1),
-      .LANES(LANES), .BAND(BAND), .STREAM(STREAM), .INSTRUCTIONS(INSTRUCTIONS),
-      .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .AXI_BITS(AXI_BITS), .LOCAL(LOCAL), .TAPS1(TAPS1)
+      .ENGINES(ENGINES),
+      .IN0(IN0),
+      .OUT0(OUT0),
+      .RING0(RING0),
+      .CACHE0(CACHE0),
+      .IN1(IN1),
+      .OUT1(OUT1),
+      .RING1(RING1),
+      .CACHE1(CACHE1),
+      .LANES(LANES),
+      .BAND(BAND),
+      .STREAM(STREAM),
+      .INSTRUCTIONS(INSTRUCTIONS),
+      .ACT_BITS(ACT_BITS),
+      .WEIGHT_BITS(WEIGHT_BITS),
+      .AXI_BITS(AXI_BITS),
+      .LOCAL(LOCAL),
+      .TAPS1(TAPS1)
   ) core (
-      .clk(clk), .rst(core_rst), .irq(irq),
-      .s_axil_awaddr(axil_address), .s_axil_awvalid(axil_awvalid), .s_axil_awready(axil_awready),
-      .s_axil_wdata(axil_wdata), .s_axil_wstrb(4'hf), .s_axil_wvalid(axil_wvalid), .s_axil_wready(axil_wready),
-      .s_axil_bresp(axil_bresp), .s_axil_bvalid(axil_bvalid), .s_axil_bready(1'b1),
-      .s_axil_araddr(axil_address), .s_axil_arvalid(axil_arvalid), .s_axil_arready(axil_arready),
-      .s_axil_rdata(axil_rdata), .s_axil_rresp(axil_rresp), .s_axil_rvalid(axil_rvalid), .s_axil_rready(1'b1),
-      .m_axi_awid(), .m_axi_awaddr(awaddr), .m_axi_awlen(), .m_axi_awsize(), .m_axi_awburst(),
-      .m_axi_awvalid(awvalid), .m_axi_awready(awready),
-      .m_axi_wdata(wdata), .m_axi_wstrb(wstrb), .m_axi_wlast(wlast), .m_axi_wvalid(wvalid), .m_axi_wready(wready),
-      .m_axi_bid(1'b0), .m_axi_bresp(bresp), .m_axi_bvalid(bvalid), .m_axi_bready(bready),
-      .m_axi_arid(), .m_axi_araddr(araddr), .m_axi_arlen(arlen), .m_axi_arsize(), .m_axi_arburst(),
-      .m_axi_arvalid(arvalid), .m_axi_arready(arready),
-      .m_axi_rid(1'b0), .m_axi_rdata(rdata), .m_axi_rresp(rresp), .m_axi_rlast(rlast),
-      .m_axi_rvalid(rvalid), .m_axi_rready(rready)
+      .clk(clk),
+      .rst(core_rst),
+      .irq(irq),
+      .s_axil_awaddr(m_axil_address),
+      .s_axil_awvalid(m_axil_awvalid),
+      .s_axil_awready(m_axil_awready),
+      .s_axil_wdata(m_axil_wdata),
+      .s_axil_wstrb(4'hf),
+      .s_axil_wvalid(m_axil_wvalid),
+      .s_axil_wready(m_axil_wready),
+      .s_axil_bresp(m_axil_bresp),
+      .s_axil_bvalid(m_axil_bvalid),
+      .s_axil_bready(1'b1),
+      .s_axil_araddr(m_axil_address),
+      .s_axil_arvalid(m_axil_arvalid),
+      .s_axil_arready(m_axil_arready),
+      .s_axil_rdata(m_axil_rdata),
+      .s_axil_rresp(m_axil_rresp),
+      .s_axil_rvalid(m_axil_rvalid),
+      .s_axil_rready(1'b1),
+      .m_axi_awid(),
+      .m_axi_awaddr(s_axi_awaddr),
+      .m_axi_awlen(),
+      .m_axi_awsize(),
+      .m_axi_awburst(),
+      .m_axi_awvalid(s_axi_awvalid),
+      .m_axi_awready(s_axi_awready),
+      .m_axi_wdata(s_axi_wdata),
+      .m_axi_wstrb(s_axi_wstrb),
+      .m_axi_wlast(s_axi_wlast),
+      .m_axi_wvalid(s_axi_wvalid),
+      .m_axi_wready(s_axi_wready),
+      .m_axi_bid(1'b0),
+      .m_axi_bresp(s_axi_bresp),
+      .m_axi_bvalid(s_axi_bvalid),
+      .m_axi_bready(s_axi_bready),
+      .m_axi_arid(),
+      .m_axi_araddr(s_axi_araddr),
+      .m_axi_arlen(s_axi_arlen),
+      .m_axi_arsize(),
+      .m_axi_arburst(),
+      .m_axi_arvalid(s_axi_arvalid),
+      .m_axi_arready(s_axi_arready),
+      .m_axi_rid(1'b0),
+      .m_axi_rdata(s_axi_rdata),
+      .m_axi_rresp(s_axi_rresp),
+      .m_axi_rlast(s_axi_rlast),
+      .m_axi_rvalid(s_axi_rvalid),
+      .m_axi_rready(s_axi_rready)
   );
+  // END GENERATED
 
   yolith_standalone #(
       .UART_DIVISOR((CLOCK_HZ + BAUD / 2) / BAUD), .SCCB_DIVISOR((CLOCK_HZ + 4 * SCCB_HZ - 1) / (4 * SCCB_HZ)),
@@ -92,16 +174,19 @@ module yolith_k325t #(
       .cam_scl(cam_scl), .cam_sda_in(cam_sda_in), .cam_sda_low(cam_sda_low),
       .lcd_clk(lcd_clk), .lcd_hsync_n(lcd_hsync_n), .lcd_vsync_n(lcd_vsync_n), .lcd_de(lcd_de),
       .lcd_rgb({lcd_red, lcd_green, lcd_blue}),
-      .m_axil_address(axil_address), .m_axil_awvalid(axil_awvalid), .m_axil_awready(axil_awready),
-      .m_axil_wdata(axil_wdata), .m_axil_wvalid(axil_wvalid), .m_axil_wready(axil_wready),
-      .m_axil_bresp(axil_bresp), .m_axil_bvalid(axil_bvalid),
-      .m_axil_arvalid(axil_arvalid), .m_axil_arready(axil_arready),
-      .m_axil_rdata(axil_rdata), .m_axil_rresp(axil_rresp), .m_axil_rvalid(axil_rvalid),
-      .s_axi_awaddr(awaddr), .s_axi_awvalid(awvalid), .s_axi_awready(awready),
-      .s_axi_wdata(wdata), .s_axi_wstrb(wstrb), .s_axi_wlast(wlast), .s_axi_wvalid(wvalid), .s_axi_wready(wready),
-      .s_axi_bresp(bresp), .s_axi_bvalid(bvalid), .s_axi_bready(bready),
-      .s_axi_araddr(araddr), .s_axi_arlen(arlen), .s_axi_arvalid(arvalid), .s_axi_arready(arready),
-      .s_axi_rdata(rdata), .s_axi_rresp(rresp), .s_axi_rlast(rlast), .s_axi_rvalid(rvalid), .s_axi_rready(rready)
+      .m_axil_address(m_axil_address), .m_axil_awvalid(m_axil_awvalid), .m_axil_awready(m_axil_awready),
+      .m_axil_wdata(m_axil_wdata), .m_axil_wvalid(m_axil_wvalid), .m_axil_wready(m_axil_wready),
+      .m_axil_bresp(m_axil_bresp), .m_axil_bvalid(m_axil_bvalid),
+      .m_axil_arvalid(m_axil_arvalid), .m_axil_arready(m_axil_arready),
+      .m_axil_rdata(m_axil_rdata), .m_axil_rresp(m_axil_rresp), .m_axil_rvalid(m_axil_rvalid),
+      .s_axi_awaddr(s_axi_awaddr), .s_axi_awvalid(s_axi_awvalid), .s_axi_awready(s_axi_awready),
+      .s_axi_wdata(s_axi_wdata), .s_axi_wstrb(s_axi_wstrb),
+      .s_axi_wlast(s_axi_wlast), .s_axi_wvalid(s_axi_wvalid), .s_axi_wready(s_axi_wready),
+      .s_axi_bresp(s_axi_bresp), .s_axi_bvalid(s_axi_bvalid), .s_axi_bready(s_axi_bready),
+      .s_axi_araddr(s_axi_araddr), .s_axi_arlen(s_axi_arlen),
+      .s_axi_arvalid(s_axi_arvalid), .s_axi_arready(s_axi_arready),
+      .s_axi_rdata(s_axi_rdata), .s_axi_rresp(s_axi_rresp),
+      .s_axi_rlast(s_axi_rlast), .s_axi_rvalid(s_axi_rvalid), .s_axi_rready(s_axi_rready)
   );
 endmodule
 

@@ -1,10 +1,12 @@
 `default_nettype none
 
-// The core for a Zynq's HP port, in the plain Verilog that Vivado packages as IP. The defaults are the target `z7020`.
+// The core for a Zynq's HP port, in the plain Verilog that Vivado packages as IP. The parameters are those of
+// `yolith_core`, and default to the target `z7020`. AXI_BITS must stay 64, which is the width of the pins.
 // The core's bursts already suit AXI3, so this only changes the pins. It uses one ID, since the port may interleave
-// reads that have different ones. One clock; `resetn` is synchronous, and `irq` is a level.
+// reads that have different IDs. There is one clock; `resetn` is synchronous, and `irq` is a level.
 module yolith_z7020 #(
-    parameter integer ENGINES      = 1,  // all as in `yolith_core`
+    // BEGIN GENERATED parameters: edit src/yolith/hardware/targets.py, then run `make generate`.
+    parameter integer ENGINES      = 1,
     parameter integer IN0          = 4,
     parameter integer OUT0         = 8,
     parameter integer RING0        = 1024,
@@ -19,10 +21,12 @@ module yolith_z7020 #(
     parameter integer INSTRUCTIONS = 512,
     parameter integer ACT_BITS     = 16,
     parameter integer WEIGHT_BITS  = 8,
-    parameter integer AXI_BITS     = 64,  // the pins are that wide
+    parameter integer AXI_BITS     = 64,
     parameter integer LOCAL        = 4096,
     parameter integer TAPS1        = 1
+    // END GENERATED
 ) (
+    // BEGIN GENERATED ports: edit scripts/board_wrappers.py, then run `make generate`.
     input  wire clk,
     input  wire resetn,
     output wire irq,
@@ -83,43 +87,97 @@ module yolith_z7020 #(
     input  wire        m_axi_rlast,
     input  wire        m_axi_rvalid,
     output wire        m_axi_rready
+    // END GENERATED
 );
   reg rst_q;
-  wire [3:0] unused_awlen, unused_arlen;
-
   always @(posedge clk) rst_q <= !resetn;
 
-  assign {m_axi_awid, m_axi_wid, m_axi_arid} = 18'd0;
-
-  // Not bufferable, so that a write's response, and so the interrupt, means that the DRAM's controller has the data.
-  assign {m_axi_awlock, m_axi_awcache, m_axi_awprot, m_axi_awqos} = {2'b00, 4'b0010, 3'b000, 4'd0};
-  assign {m_axi_arlock, m_axi_arcache, m_axi_arprot, m_axi_arqos} = {2'b00, 4'b0010, 3'b000, 4'd0};
+  // BEGIN GENERATED core: edit scripts/board_wrappers.py, then run `make generate`.
+  assign m_axi_awid[5:1] = 5'd0;
+  wire [3:0] unused_m_axi_awlen;
+  assign m_axi_awlock = 2'b00;
+  assign m_axi_awcache = 4'b0010;
+  assign m_axi_awprot = 3'b000;
+  assign m_axi_awqos = 4'd0;
+  assign m_axi_wid = 6'd0;
+  assign m_axi_arid[5:1] = 5'd0;
+  wire [3:0] unused_m_axi_arlen;
+  assign m_axi_arlock = 2'b00;
+  assign m_axi_arcache = 4'b0010;
+  assign m_axi_arprot = 3'b000;
+  assign m_axi_arqos = 4'd0;
 
   yolith_core #(
-      .ENGINES(ENGINES), .IN0(IN0), .OUT0(OUT0), .RING0(RING0), .CACHE0(CACHE0), .IN1(IN1), .OUT1(OUT1), .RING1(RING1),
-      .CACHE1(CACHE1), .LANES(LANES), .BAND(BAND), .STREAM(STREAM), .INSTRUCTIONS(INSTRUCTIONS), .ACT_BITS(ACT_BITS),
-      .WEIGHT_BITS(WEIGHT_BITS), .AXI_BITS(AXI_BITS), .LOCAL(LOCAL), .TAPS1(TAPS1)
+      .ENGINES(ENGINES),
+      .IN0(IN0),
+      .OUT0(OUT0),
+      .RING0(RING0),
+      .CACHE0(CACHE0),
+      .IN1(IN1),
+      .OUT1(OUT1),
+      .RING1(RING1),
+      .CACHE1(CACHE1),
+      .LANES(LANES),
+      .BAND(BAND),
+      .STREAM(STREAM),
+      .INSTRUCTIONS(INSTRUCTIONS),
+      .ACT_BITS(ACT_BITS),
+      .WEIGHT_BITS(WEIGHT_BITS),
+      .AXI_BITS(AXI_BITS),
+      .LOCAL(LOCAL),
+      .TAPS1(TAPS1)
   ) core (
-      .clk(clk), .rst(rst_q), .irq(irq),
-      .s_axil_awaddr(s_axil_awaddr), .s_axil_awvalid(s_axil_awvalid), .s_axil_awready(s_axil_awready),
-      .s_axil_wdata(s_axil_wdata), .s_axil_wstrb(s_axil_wstrb), .s_axil_wvalid(s_axil_wvalid),
+      .clk(clk),
+      .rst(rst_q),
+      .irq(irq),
+      .s_axil_awaddr(s_axil_awaddr),
+      .s_axil_awvalid(s_axil_awvalid),
+      .s_axil_awready(s_axil_awready),
+      .s_axil_wdata(s_axil_wdata),
+      .s_axil_wstrb(s_axil_wstrb),
+      .s_axil_wvalid(s_axil_wvalid),
       .s_axil_wready(s_axil_wready),
-      .s_axil_bresp(s_axil_bresp), .s_axil_bvalid(s_axil_bvalid), .s_axil_bready(s_axil_bready),
-      .s_axil_araddr(s_axil_araddr), .s_axil_arvalid(s_axil_arvalid), .s_axil_arready(s_axil_arready),
-      .s_axil_rdata(s_axil_rdata), .s_axil_rresp(s_axil_rresp), .s_axil_rvalid(s_axil_rvalid),
+      .s_axil_bresp(s_axil_bresp),
+      .s_axil_bvalid(s_axil_bvalid),
+      .s_axil_bready(s_axil_bready),
+      .s_axil_araddr(s_axil_araddr),
+      .s_axil_arvalid(s_axil_arvalid),
+      .s_axil_arready(s_axil_arready),
+      .s_axil_rdata(s_axil_rdata),
+      .s_axil_rresp(s_axil_rresp),
+      .s_axil_rvalid(s_axil_rvalid),
       .s_axil_rready(s_axil_rready),
-      .m_axi_awid(), .m_axi_awaddr(m_axi_awaddr), .m_axi_awlen({unused_awlen, m_axi_awlen}),
-      .m_axi_awsize(m_axi_awsize), .m_axi_awburst(m_axi_awburst), .m_axi_awvalid(m_axi_awvalid),
+      .m_axi_awid(m_axi_awid[0:0]),
+      .m_axi_awaddr(m_axi_awaddr),
+      .m_axi_awlen({unused_m_axi_awlen, m_axi_awlen}),
+      .m_axi_awsize(m_axi_awsize),
+      .m_axi_awburst(m_axi_awburst),
+      .m_axi_awvalid(m_axi_awvalid),
       .m_axi_awready(m_axi_awready),
-      .m_axi_wdata(m_axi_wdata), .m_axi_wstrb(m_axi_wstrb), .m_axi_wlast(m_axi_wlast), .m_axi_wvalid(m_axi_wvalid),
+      .m_axi_wdata(m_axi_wdata),
+      .m_axi_wstrb(m_axi_wstrb),
+      .m_axi_wlast(m_axi_wlast),
+      .m_axi_wvalid(m_axi_wvalid),
       .m_axi_wready(m_axi_wready),
-      .m_axi_bid(m_axi_bid[0]), .m_axi_bresp(m_axi_bresp), .m_axi_bvalid(m_axi_bvalid), .m_axi_bready(m_axi_bready),
-      .m_axi_arid(), .m_axi_araddr(m_axi_araddr), .m_axi_arlen({unused_arlen, m_axi_arlen}),
-      .m_axi_arsize(m_axi_arsize), .m_axi_arburst(m_axi_arburst), .m_axi_arvalid(m_axi_arvalid),
+      .m_axi_bid(m_axi_bid[0:0]),
+      .m_axi_bresp(m_axi_bresp),
+      .m_axi_bvalid(m_axi_bvalid),
+      .m_axi_bready(m_axi_bready),
+      .m_axi_arid(m_axi_arid[0:0]),
+      .m_axi_araddr(m_axi_araddr),
+      .m_axi_arlen({unused_m_axi_arlen, m_axi_arlen}),
+      .m_axi_arsize(m_axi_arsize),
+      .m_axi_arburst(m_axi_arburst),
+      .m_axi_arvalid(m_axi_arvalid),
       .m_axi_arready(m_axi_arready),
-      .m_axi_rid(m_axi_rid[0]), .m_axi_rdata(m_axi_rdata), .m_axi_rresp(m_axi_rresp), .m_axi_rlast(m_axi_rlast),
-      .m_axi_rvalid(m_axi_rvalid), .m_axi_rready(m_axi_rready)
+      .m_axi_rid(m_axi_rid[0:0]),
+      .m_axi_rdata(m_axi_rdata),
+      .m_axi_rresp(m_axi_rresp),
+      .m_axi_rlast(m_axi_rlast),
+      .m_axi_rvalid(m_axi_rvalid),
+      .m_axi_rready(m_axi_rready)
   );
+  // END GENERATED
 endmodule
 
 `default_nettype wire

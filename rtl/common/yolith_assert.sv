@@ -1,8 +1,9 @@
 `default_nettype none
 
 // Stops a simulation at the first clock edge at which `holds` is not true, and prints the instance's name, which says
-// what was assumed. It rests during reset, and before the first one, since registers power up with any value.
-// It and its instances stand under YOLITH_ASSERTIONS, which the benches define and synthesis does not.
+// what was assumed. It checks nothing during reset, or before the first reset, since registers power up with any value.
+// The module and its instances exist only if YOLITH_ASSERTIONS is defined, as it is in the benches and not in
+// synthesis.
 `ifdef YOLITH_ASSERTIONS
 module yolith_assert (
     input wire clk,

@@ -1,6 +1,7 @@
 `default_nettype none
 
-// A register that synthesis must not merge with its twins, so that each can lie beside the few cells that it drives.
+// A register that synthesis must not merge with others that hold the same value. A signal with a large fan-out goes
+// through several of these, so that each can be placed beside the few cells that it drives.
 // Latency: 1 cycle.
 module yolith_copy #(
     parameter int WIDTH = 1

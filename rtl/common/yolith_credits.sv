@@ -1,7 +1,7 @@
 `default_nettype none
 
-// Counts tokens that one block gives and another takes. Assumes `take` only while `available`, and a count
-// that fits WIDTH bits.
+// A credit counter: one block gives credits, and another takes them.
+// Assumes that `take` comes only while `available` is high, and that the count fits WIDTH bits.
 module yolith_credits #(
     parameter int WIDTH   = 4,
     parameter int INITIAL = 0

@@ -1,12 +1,12 @@
 `default_nettype none
 
-// First in, first out, with every output registered. Holds DEPTH entries, and one more in each output stage.
-// Latency: 2 cycles, or 3 above 128 entries, where it is block RAM. Throughput: 1 entry a cycle.
-// Assumes that no entry comes while it is full, unless the source WAITS.
+// A FIFO whose outputs are all registered. It holds DEPTH entries, and one more in each output stage.
+// Latency: 2 cycles, or 3 above 128 entries, where it uses block RAM. Throughput: 1 entry a cycle.
+// Assumes that no entry is offered while it is full, unless WAITS is set.
 module yolith_fifo #(
     parameter int WIDTH = 8,
     parameter int DEPTH = 4,
-    parameter bit WAITS = 1'b0  // the source holds an entry until `in_ready`
+    parameter bit WAITS = 1'b0  // the source obeys `in_ready`, and holds its entry until there is room
 ) (
     input  wire              clk,
     input  wire              rst,
@@ -18,9 +18,11 @@ module yolith_fifo #(
     output logic [WIDTH-1:0] out_data
 );
   localparam int BITS = $clog2(DEPTH);
-  if (DEPTH < 2 || DEPTH != 1 << BITS) begin : g_check
-    $error("DEPTH must be a power of two, and at least 2");
-  end
+  generate
+    if (DEPTH < 2 || DEPTH != 1 << BITS) begin : g_check
+      $error("DEPTH must be a power of two, and at least 2");
+    end
+  endgenerate
 
   logic [BITS-1:0] write_q, read_q;
   logic [BITS:0] count_q;
@@ -45,27 +47,30 @@ module yolith_fifo #(
     end
   end
 
-  if (DEPTH > 128) begin : g_block
-    (* no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
-    logic fetched_q;
-    logic [WIDTH-1:0] fetched_data_q;
-    assign pop = stored_q && (!fetched_q || advance);
-    always_ff @(posedge clk) begin
-      if (push) memory[write_q] <= in_data;
-      if (pop) fetched_data_q <= memory[read_q];
-      if (advance && fetched_q) out_data <= fetched_data_q;
-      fetched_q <= !rst && (pop || (fetched_q && !advance));
-      out_valid <= !rst && (fetched_q || !advance);
+  generate
+    if (DEPTH > 128) begin : g_block
+      (* no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
+      logic fetched_q;
+      logic [WIDTH-1:0] fetched_data_q;
+      assign pop = stored_q && (!fetched_q || advance);
+      always_ff @(posedge clk) begin
+        if (push) memory[write_q] <= in_data;
+        if (pop) fetched_data_q <= memory[read_q];
+        if (advance && fetched_q) out_data <= fetched_data_q;
+        fetched_q <= !rst && (pop || (fetched_q && !advance));
+        out_valid <= !rst && (fetched_q || !advance);
+      end
+    end else begin : g_distributed
+      (* ram_style = "distributed", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
+      assign pop = stored_q && advance;
+      always_ff @(posedge clk) begin
+        // A free entry is written in every cycle, since `in_valid` settles too late to be the enable.
+        if (in_ready) memory[write_q] <= in_data;
+        if (pop) out_data <= memory[read_q];
+        out_valid <= !rst && (stored_q || !advance);
+      end
     end
-  end else begin : g_distributed
-    (* ram_style = "distributed", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
-    assign pop = stored_q && advance;
-    always_ff @(posedge clk) begin
-      if (in_ready) memory[write_q] <= in_data;  // a free entry may take anything, and `in_valid` comes late
-      if (pop) out_data <= memory[read_q];
-      out_valid <= !rst && (stored_q || !advance);
-    end
-  end
+  endgenerate
 
 `ifdef YOLITH_ASSERTIONS
   yolith_assert no_overflow (.clk, .rst, .holds(WAITS || !in_valid || in_ready));

@@ -15,7 +15,7 @@ module yolith_ram #(
     output logic [        WIDTH-1:0] read_data
 );
 `ifdef YOLITH_ECP5
-  localparam int LUT_DEPTH = 32;  // its LUTs hold 16 entries, and not 64
+  localparam int LUT_DEPTH = 32;  // an ECP5's LUT RAM is 16 entries deep, where a Xilinx part's is 64
 `else
   localparam int LUT_DEPTH = 128;
 `endif
@@ -23,19 +23,21 @@ module yolith_ram #(
   logic [WIDTH-1:0] read_q;
   always_ff @(posedge clk) read_data <= read_q;
 
-  if (DEPTH > LUT_DEPTH) begin : g_block
-    (* ram_style = "block", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
-    always_ff @(posedge clk) begin
-      if (write) memory[write_address] <= write_data;
-      read_q <= memory[read_address];
+  generate
+    if (DEPTH > LUT_DEPTH) begin : g_block
+      (* ram_style = "block", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
+      always_ff @(posedge clk) begin
+        if (write) memory[write_address] <= write_data;
+        read_q <= memory[read_address];
+      end
+    end else begin : g_distributed
+      (* ram_style = "distributed", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
+      always_ff @(posedge clk) begin
+        if (write) memory[write_address] <= write_data;
+        read_q <= memory[read_address];
+      end
     end
-  end else begin : g_distributed
-    (* ram_style = "distributed", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
-    always_ff @(posedge clk) begin
-      if (write) memory[write_address] <= write_data;
-      read_q <= memory[read_address];
-    end
-  end
+  endgenerate
 endmodule
 
 `default_nettype wire

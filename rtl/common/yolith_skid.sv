@@ -1,8 +1,9 @@
 `default_nettype none
 
-// Registers a stream in both directions, in two slots that take turns. `out_ready` moves only the pointer to them, and
-// enables no data. The data starts as zero, so that it can drive a pin.
-// Latency: 1 cycle. Throughput: 1 beat a cycle.
+// A skid buffer: it registers a stream's data, `valid` and `ready`, in two slots that are used alternately. `out_ready`
+// moves only the read pointer, and so enables no wide register. The slots power up as zero, so that the output can
+// drive a pin.
+// Latency: 1 cycle. Throughput: 1 entry a cycle.
 module yolith_skid #(
     parameter int WIDTH = 8
 ) (
@@ -15,7 +16,7 @@ module yolith_skid #(
     input  wire              out_ready,
     output logic [WIDTH-1:0] out_data
 );
-  localparam int SLICE = 64;  // bits that one copy of the pointer chooses
+  localparam int SLICE = 64;  // each copy of the read pointer drives the multiplexers of this many bits
   logic [WIDTH-1:0] even_q = '0, odd_q = '0;
   logic write_odd_q, read_odd_q, next_read_odd, push, pop;
 
@@ -32,12 +33,15 @@ module yolith_skid #(
     if (rst) {in_ready, out_valid, write_odd_q} <= 3'b100;
   end
 
-  for (genvar low = 0; low < WIDTH; low += SLICE) begin : g_slice
-    localparam int SPAN = WIDTH - low < SLICE ? WIDTH - low : SLICE;
-    logic read_odd;
-    yolith_copy pointer (.clk, .in(next_read_odd), .out(read_odd));
-    assign out_data[low+:SPAN] = read_odd ? odd_q[low+:SPAN] : even_q[low+:SPAN];
-  end
+  genvar low;
+  generate
+    for (low = 0; low < WIDTH; low += SLICE) begin : g_slice
+      localparam int SPAN = WIDTH - low < SLICE ? WIDTH - low : SLICE;
+      logic read_odd;
+      yolith_copy pointer (.clk, .in(next_read_odd), .out(read_odd));
+      assign out_data[low+:SPAN] = read_odd ? odd_q[low+:SPAN] : even_q[low+:SPAN];
+    end
+  endgenerate
 endmodule
 
 `default_nettype wire

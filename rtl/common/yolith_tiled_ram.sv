@@ -1,8 +1,8 @@
 `default_nettype none
 
-// A RAM too large for one set of wires, as tiles of at most eight block RAMs. Each tile has its own copy of the
-// addresses, and its output meets nothing but a register. Latency: TILED_RAM_LATENCY cycles.
-// A read of the address that is being written returns either value.
+// A large RAM, built from tiles of at most eight block RAMs so that no net has to reach them all. Each tile has its own
+// copy of the addresses, and its output goes straight to a register.
+// Latency: TILED_RAM_LATENCY cycles. A read of the address that is being written returns either value.
 module yolith_tiled_ram #(
     parameter int WIDTH = 128,
     parameter int DEPTH = 8192  // a power of two
@@ -22,34 +22,37 @@ module yolith_tiled_ram #(
   logic [WIDTH-1:0] write_data_q;
   always_ff @(posedge clk) write_data_q <= write_data;
 
-  for (genvar low = 0; low < WIDTH; low += TILE_WIDTH) begin : g_column
-    localparam int SPAN = WIDTH - low < TILE_WIDTH ? WIDTH - low : TILE_WIDTH;
+  genvar low, row;
+  generate
+    for (low = 0; low < WIDTH; low += TILE_WIDTH) begin : g_column
+      localparam int SPAN = WIDTH - low < TILE_WIDTH ? WIDTH - low : TILE_WIDTH;
 
-    for (genvar row = 0; row < ROWS; row++) begin : g_row
-      logic [BITS-1:0] write_at, read_at;
-      logic writes;
-      yolith_copy #(.WIDTH(1 + 2 * BITS)) addresses (
-          .clk, .in({write && 32'(write_address) >> BITS == row, write_address[BITS-1:0], read_address[BITS-1:0]}),
-          .out({writes, write_at, read_at})
-      );
-      yolith_ram #(.WIDTH(SPAN), .DEPTH(TILE_DEPTH)) ram (
-          .clk, .write(writes), .write_address(write_at), .write_data(write_data_q[low+:SPAN]),
-          .read_address(read_at), .read_data(fetched[WIDTH*row+low+:SPAN])
-      );
-    end
+      for (row = 0; row < ROWS; row++) begin : g_row
+        logic [BITS-1:0] write_at, read_at;
+        logic writes;
+        yolith_copy #(.WIDTH(1 + 2 * BITS)) addresses (
+            .clk, .in({write && 32'(write_address) >> BITS == row, write_address[BITS-1:0], read_address[BITS-1:0]}),
+            .out({writes, write_at, read_at})
+        );
+        yolith_ram #(.WIDTH(SPAN), .DEPTH(TILE_DEPTH)) ram (
+            .clk, .write(writes), .write_address(write_at), .write_data(write_data_q[low+:SPAN]),
+            .read_address(read_at), .read_data(fetched[WIDTH*row+low+:SPAN])
+        );
+      end
 
-    if (ROWS == 1) begin : g_only
-      always_ff @(posedge clk) read_data[low+:SPAN] <= fetched[low+:SPAN];
-    end else begin : g_choose
-      logic [$clog2(ROWS)-1:0] due, chosen;
-      yolith_delay #(.WIDTH($clog2(ROWS)), .CYCLES(yolith_pkg::RAM_LATENCY)) row_delay (
-          .clk, .rst(1'b0), .in(read_address[$clog2(DEPTH)-1:BITS]), .out(due)
-      );
-      yolith_copy #(.WIDTH($clog2(ROWS))) row_copy (.clk, .in(due), .out(chosen));
-      always_ff @(posedge clk)
-        for (int row = 0; row < ROWS; row++) if (32'(chosen) == row) read_data[low+:SPAN] <= fetched[WIDTH*row+low+:SPAN];
+      if (ROWS == 1) begin : g_only
+        always_ff @(posedge clk) read_data[low+:SPAN] <= fetched[low+:SPAN];
+      end else begin : g_choose
+        logic [$clog2(ROWS)-1:0] due, chosen;
+        yolith_delay #(.WIDTH($clog2(ROWS)), .CYCLES(yolith_pkg::RAM_LATENCY)) row_delay (
+            .clk, .rst(1'b0), .in(read_address[$clog2(DEPTH)-1:BITS]), .out(due)
+        );
+        yolith_copy #(.WIDTH($clog2(ROWS))) row_copy (.clk, .in(due), .out(chosen));
+        always_ff @(posedge clk)
+          for (int i = 0; i < ROWS; i++) if (32'(chosen) == i) read_data[low+:SPAN] <= fetched[WIDTH*i+low+:SPAN];
+      end
     end
-  end
+  endgenerate
 endmodule
 
 `default_nettype wire

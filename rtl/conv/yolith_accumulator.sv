@@ -1,13 +1,13 @@
 `default_nettype none
 
-// Adds up a band's sums over its passes, and gathers the finished ones, all 16 channels of a pixel, in a ring that
-// the drain reads. A `wide` channel takes two neighbouring 32-bit columns. A pooled value is stored counted up from
-// the lowest. `completed` pulses for each pixel that the drain may take.
-// `sums` come SUMS_LAG cycles after their tag, and `maximum` one more. Read latency: RAM_LATENCY cycles.
-// Assumes that a pixel comes round no sooner than every REVISIT cycles.
+// Adds up a band's sums over its passes. It gathers the finished sums, all 16 channels of a pixel, in a result buffer
+// that the drain reads in order. A `wide` channel takes two neighbouring 32-bit columns. A pooled value is stored
+// unsigned, as its distance from the lowest value. `completed` pulses for each pixel that the drain may take.
+// `sums` come SUMS_LAG cycles after their tag, and `maximum` one cycle later. Read latency: RAM_LATENCY cycles.
+// Assumes that the same pixel comes again no sooner than REVISIT cycles later.
 module yolith_accumulator #(
-    parameter int OUT  = 2,  // channels in `sums`
-    parameter int BAND = 64  // pixels of a pass, at most
+    parameter int OUT  = 2,  // the channels in `sums`
+    parameter int BAND = 64  // the most pixels that a pass may have
 ) (
     input  wire                     clk,
     input  wire                     rst,
@@ -39,14 +39,17 @@ module yolith_accumulator #(
   );
   always_ff @(posedge clk) so_far <= fetched;
 
-  for (genvar pair = 0; pair < OUT / 2; pair++) begin : g_pair
-    logic [63:0] earlier, addend;
-    logic [32:0] low;
-    assign earlier = starts ? '0 : so_far[64*pair+:64];
-    assign addend = sums[64*pair+:64];
-    assign low = 33'(earlier[31:0]) + 33'(addend[31:0]);
-    always_ff @(posedge clk) total_q[64*pair+:64] <= {earlier[63:32] + addend[63:32] + 32'(wide && low[32]), low[31:0]};
-  end
+  genvar pair;
+  generate
+    for (pair = 0; pair < OUT / 2; pair++) begin : g_pair
+      logic [63:0] earlier, addend;
+      logic [32:0] low;
+      assign earlier = starts ? '0 : so_far[64*pair+:64];
+      assign addend = sums[64*pair+:64];
+      assign low = 33'(earlier[31:0]) + 33'(addend[31:0]);
+      always_ff @(posedge clk) total_q[64*pair+:64] <= {earlier[63:32] + addend[63:32] + 32'(wide && low[32]), low[31:0]};
+    end
+  endgenerate
 
   // A plane's pixels lie one after another from `plane_q`, which moves on as its last part is written.
   logic [BITS:0] plane_q, write_address_q;
@@ -60,21 +63,24 @@ module yolith_accumulator #(
     if (rst) {plane_q, completed} <= '0;
   end
 
-  for (genvar c = 0; c < 16; c++) begin : g_channel
-    logic [31:0] value_q;
-    logic [15:0] pooled;
-    logic write_q;
-    assign pooled = !wide ? {8'd0, maximum[8*c+:8] ^ 8'h80} : c % 2 == 0 ? maximum[16*(c/2)+:16] ^ 16'h8000 : 16'd0;
-    always_ff @(posedge clk) begin
-      value_q <= added_tag.pool ? 32'(pooled) : total_q[32*(c%OUT)+:32];
-      write_q <= added && added_tag.last && (added_tag.pool || added_tag.part == 3'(c / OUT));
-    end
+  genvar c;
+  generate
+    for (c = 0; c < 16; c++) begin : g_channel
+      logic [31:0] value_q;
+      logic [15:0] pooled;
+      logic write_q;
+      assign pooled = !wide ? {8'd0, maximum[8*c+:8] ^ 8'h80} : c % 2 == 0 ? maximum[16*(c/2)+:16] ^ 16'h8000 : 16'd0;
+      always_ff @(posedge clk) begin
+        value_q <= added_tag.pool ? 32'(pooled) : total_q[32*(c%OUT)+:32];
+        write_q <= added && added_tag.last && (added_tag.pool || added_tag.part == 3'(c / OUT));
+      end
 
-    yolith_ram #(.WIDTH(32), .DEPTH(2 * BAND)) results (
-        .clk, .write(write_q), .write_address(write_address_q), .write_data(value_q),
-        .read_address, .read_data(read_data[32*c+:32])
-    );
-  end
+      yolith_ram #(.WIDTH(32), .DEPTH(2 * BAND)) results (
+          .clk, .write(write_q), .write_address(write_address_q), .write_data(value_q),
+          .read_address, .read_data(read_data[32*c+:32])
+      );
+    end
+  endgenerate
 
 `ifdef YOLITH_ASSERTIONS
   logic [yolith_pkg::REVISIT-2:0] recent_passes;

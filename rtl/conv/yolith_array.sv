@@ -4,17 +4,20 @@
 // When `wide` there are OUT / 2, each in 64 bits of `sums`.
 // Latency: DSP_LATENCY + CHAIN - 1 + $clog2(ceil(TERMS / CHAIN)) cycles.
 //
-// The next weights are shifted into shadow registers, last beat first, while the current ones work. `clear` with the
-// first shift zeroes the rest, so beats of trailing zeros need not be sent. `swap` brings the weights in for the
-// activations of the next cycle; the shadow must then stay for CHAIN cycles more. `shift` and `clear` also come a
-// cycle before their beat: each of the three reaches its thousands of flip-flops through many copies.
-// Weights lie tap by tap, then by pair of outputs from the last, then the pair's low and high output, then by input:
-// so with 16 inputs a tap's beats arrive as OUT words of a map lie. Where 16-bit activations meet 8-bit weights, all
-// low weights come before all high ones instead, since the high ones are then zero.
+// The next pass's weights are shifted into shadow registers, last beat first, while the current weights are in use.
+// Raising `clear` with the first shift zeroes the other beats, so trailing zeros need not be sent. `swap` loads the
+// shadow's weights for the activations of the next cycle, and the shadow must then stay unchanged for CHAIN more
+// cycles. `shift` and `clear` also come a cycle before their beat, because all three signals pass through replicated
+// registers to reach thousands of flip-flops.
+//
+// The weights are ordered by tap, then by pair of outputs from the last pair, then by the pair's low and high output,
+// then by input. With 16 inputs, a tap's beats therefore arrive in the order of OUT words of a feature map. In a core
+// with 16-bit activations and 8-bit weights, all low weights come before all high ones instead, since the high ones are
+// zero in the `wide` mode.
 module yolith_array #(
-    parameter int TERMS       = 16,
-    parameter int IN          = 4,   // terms of a tap
-    parameter int OUT         = 2,
+    parameter int TERMS       = 16,  // the terms of each dot product: taps times IN
+    parameter int IN          = 4,   // the terms that come from each tap
+    parameter int OUT         = 2,  // the dot products in a cycle
     parameter int ACT_BITS    = 8,
     parameter int WEIGHT_BITS = 8
 ) (
@@ -32,67 +35,73 @@ module yolith_array #(
   localparam int PAIRS = OUT / 2;
   localparam int BEATS = (TERMS * OUT + 31) / 32;
   localparam int LOW_BITS = ACT_BITS == 8 ? 17 : ACT_BITS + WEIGHT_BITS + 2;
-  if (OUT % 2 != 0) begin : g_check
-    $error("OUT must be even");
-  end
+  genvar i;
+  generate
+    if (OUT % 2 != 0) begin : g_check
+      $error("OUT must be even");
+    end
 
-  for (genvar i = 0; i < BEATS; i++) begin : g_shadow
-    logic [255:0] weights_q;
-    logic shifts;
-    yolith_copy shift_copy (.clk, .in(shift), .out(shifts));
-    if (i == 0) begin : g_entry
-      always_ff @(posedge clk) if (shifts) weights_q <= weight_beat;
-    end else begin : g_next
-      logic clears;
-      yolith_copy clear_copy (.clk, .in(clear), .out(clears));
-      always_ff @(posedge clk) begin
-        if (clears) weights_q <= '0;
-        else if (shifts) weights_q <= g_shadow[i-1].weights_q;
+    for (i = 0; i < BEATS; i++) begin : g_shadow
+      logic [255:0] weights_q;
+      logic shifts;
+      yolith_copy shift_copy (.clk, .in(shift), .out(shifts));
+      if (i == 0) begin : g_entry
+        always_ff @(posedge clk) if (shifts) weights_q <= weight_beat;
+      end else begin : g_next
+        logic clears;
+        yolith_copy clear_copy (.clk, .in(clear), .out(clears));
+        always_ff @(posedge clk) begin
+          if (clears) weights_q <= '0;
+          else if (shifts) weights_q <= g_shadow[i-1].weights_q;
+        end
       end
     end
-  end
+  endgenerate
 
   // A short last chain starts late, so that all end together.
-  for (genvar chain = 0; chain < CHAINS; chain++) begin : g_skew
-    localparam int LENGTH = TERMS - CHAIN * chain < CHAIN ? TERMS - CHAIN * chain : CHAIN;
-    logic [ACT_BITS*LENGTH-1:0] skewed;
-    for (genvar k = 0; k < LENGTH; k++) begin : g_term
-      yolith_delay #(.WIDTH(ACT_BITS), .CYCLES(CHAIN - LENGTH + k)) skew (
-          .clk, .rst(1'b0), .in(activations[ACT_BITS*(CHAIN*chain+k)+:ACT_BITS]), .out(skewed[ACT_BITS*k+:ACT_BITS])
-      );
-    end
-  end
-
-  for (genvar pair = 0; pair < PAIRS; pair++) begin : g_pair
-    logic [LOW_BITS*CHAINS-1:0] lows;
-    logic [17*CHAINS-1:0] highs;
-    logic signed [LOW_BITS+$clog2(CHAINS)-1:0] low;
-    logic signed [17+$clog2(CHAINS)-1:0] high;
-    logic [CHAIN-1:0] load;
-    yolith_copy #(.WIDTH(CHAIN)) swap_copy (.clk, .in({load[CHAIN-2:0], swap}), .out(load));
-
-    for (genvar chain = 0; chain < CHAINS; chain++) begin : g_chain
+  genvar chain, k, pair;
+  generate
+    for (chain = 0; chain < CHAINS; chain++) begin : g_skew
       localparam int LENGTH = TERMS - CHAIN * chain < CHAIN ? TERMS - CHAIN * chain : CHAIN;
-      logic [8*LENGTH-1:0] weights_low, weights_high;
+      logic [ACT_BITS*LENGTH-1:0] skewed;
+      for (k = 0; k < LENGTH; k++) begin : g_term
+        yolith_delay #(.WIDTH(ACT_BITS), .CYCLES(CHAIN - LENGTH + k)) skew (
+            .clk, .rst(1'b0), .in(activations[ACT_BITS*(CHAIN*chain+k)+:ACT_BITS]), .out(skewed[ACT_BITS*k+:ACT_BITS])
+        );
+      end
+    end
 
-      for (genvar k = 0; k < LENGTH; k++) begin : g_term
-        localparam int TERM = CHAIN * chain + k, RUN = TERM / IN * PAIRS + PAIRS - 1 - pair;
-        localparam int LOW = (ACT_BITS > WEIGHT_BITS ? RUN : 2 * RUN) * IN + TERM % IN;
-        localparam int HIGH = LOW + (ACT_BITS > WEIGHT_BITS ? TERMS * PAIRS : IN);
-        assign weights_low[8*k+:8]  = g_shadow[LOW/32].weights_q[8*(LOW%32)+:8];
-        assign weights_high[8*k+:8] = g_shadow[HIGH/32].weights_q[8*(HIGH%32)+:8];
+    for (pair = 0; pair < PAIRS; pair++) begin : g_pair
+      logic [LOW_BITS*CHAINS-1:0] lows;
+      logic [17*CHAINS-1:0] highs;
+      logic signed [LOW_BITS+$clog2(CHAINS)-1:0] low;
+      logic signed [17+$clog2(CHAINS)-1:0] high;
+      logic [CHAIN-1:0] load;
+      yolith_copy #(.WIDTH(CHAIN)) swap_copy (.clk, .in({load[CHAIN-2:0], swap}), .out(load));
+
+      for (chain = 0; chain < CHAINS; chain++) begin : g_chain
+        localparam int LENGTH = TERMS - CHAIN * chain < CHAIN ? TERMS - CHAIN * chain : CHAIN;
+        logic [8*LENGTH-1:0] weights_low, weights_high;
+
+        for (k = 0; k < LENGTH; k++) begin : g_term
+          localparam int TERM = CHAIN * chain + k, RUN = TERM / IN * PAIRS + PAIRS - 1 - pair;
+          localparam int LOW = (ACT_BITS > WEIGHT_BITS ? RUN : 2 * RUN) * IN + TERM % IN;
+          localparam int HIGH = LOW + (ACT_BITS > WEIGHT_BITS ? TERMS * PAIRS : IN);
+          assign weights_low[8*k+:8]  = g_shadow[LOW/32].weights_q[8*(LOW%32)+:8];
+          assign weights_high[8*k+:8] = g_shadow[HIGH/32].weights_q[8*(HIGH%32)+:8];
+        end
+
+        yolith_mac_chain #(.TERMS(LENGTH), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .LOW_BITS(LOW_BITS)) mac (
+            .clk, .wide, .load(load[CHAIN-1-:LENGTH]), .weights_low, .weights_high, .activations(g_skew[chain].skewed),
+            .sum_low(lows[LOW_BITS*chain+:LOW_BITS]), .sum_high(highs[17*chain+:17])
+        );
       end
 
-      yolith_mac_chain #(.TERMS(LENGTH), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .LOW_BITS(LOW_BITS)) mac (
-          .clk, .wide, .load(load[CHAIN-1-:LENGTH]), .weights_low, .weights_high, .activations(g_skew[chain].skewed),
-          .sum_low(lows[LOW_BITS*chain+:LOW_BITS]), .sum_high(highs[17*chain+:17])
-      );
+      yolith_adder_tree #(.TERMS(CHAINS), .WIDTH(LOW_BITS)) low_tree (.clk, .terms(lows), .sum(low));
+      yolith_adder_tree #(.TERMS(CHAINS), .WIDTH(17)) high_tree (.clk, .terms(highs), .sum(high));
+      assign sums[64*pair+:64] = wide ? 64'(low) : {32'(high), 32'(low)};
     end
-
-    yolith_adder_tree #(.TERMS(CHAINS), .WIDTH(LOW_BITS)) low_tree (.clk, .terms(lows), .sum(low));
-    yolith_adder_tree #(.TERMS(CHAINS), .WIDTH(17)) high_tree (.clk, .terms(highs), .sum(high));
-    assign sums[64*pair+:64] = wide ? 64'(low) : {32'(high), 32'(low)};
-  end
+  endgenerate
 endmodule
 
 `default_nettype wire

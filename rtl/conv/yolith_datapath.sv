@@ -1,9 +1,9 @@
 `default_nettype none
 
-// From the ring's window to finished sums: the array or the pooling tree, then the accumulator.
-// It never stalls. `window` comes yolith_pkg::RING_LATENCY cycles after its `valid`.
-// The next pass's weights may be read from the cache from the cycle after `first_pixel` on. They are delayed here,
-// so that they reach the shadow registers just as this pass's weights have left them.
+// Takes the row buffer's window to finished sums, through the array or the pooling tree and then the accumulator. It
+// never stalls. `window` comes yolith_pkg::ROW_BUFFER_LATENCY cycles after its `valid`.
+// The next pass's weights may be read from the cache from the cycle after `first_pixel` on. They are delayed here, so
+// that they reach the shadow registers just as this pass's weights have left them.
 module yolith_datapath #(
     parameter int TAPS        = 9,
     parameter int IN          = 4,
@@ -16,13 +16,13 @@ module yolith_datapath #(
     input  wire                   rst,
     input  wire                   wide,
     input  wire                   valid,
-    input  wire                   first_pixel,  // of a pass
+    input  wire                   first_pixel,  // this pixel is the first of a pass
     input  wire yolith_pkg::tag_t tag,
     input  wire                   is_window,
     input  wire  [2:0]            slice,
     input  wire  [128*TAPS-1:0]   window,
     input  wire                   weight_valid,
-    input  wire                   first_beat,   // of a pass's weights
+    input  wire                   first_beat,   // this beat is the first of a pass's weights
     input  wire  [255:0]          weight_beat,
     output logic                  completed,    // a pixel's 16 sums can be read
     input  wire  [$clog2(BAND):0] read_address,
@@ -30,7 +30,7 @@ module yolith_datapath #(
 );
   localparam int CHAIN = yolith_pkg::CHAIN;
   // Cycles after `valid` at which the array takes the pixel, gives its sums, and the accumulator needs its tag.
-  localparam int AT_ARRAY = yolith_pkg::RING_LATENCY + (IN < 16 ? 1 : 0);
+  localparam int AT_ARRAY = yolith_pkg::ROW_BUFFER_LATENCY + (IN < 16 ? 1 : 0);
   localparam int AT_SUMS = AT_ARRAY + yolith_pkg::DSP_LATENCY + CHAIN - 1 + $clog2((TAPS * IN + CHAIN - 1) / CHAIN);
   localparam int AT_TAG = AT_SUMS - yolith_pkg::SUMS_LAG;
   localparam int BITS = $clog2(BAND);
@@ -39,7 +39,7 @@ module yolith_datapath #(
   logic [2:0] late_slice;
   logic late_is_window;
 
-  yolith_delay #(.WIDTH(4), .CYCLES(yolith_pkg::RING_LATENCY)) slice_delay (
+  yolith_delay #(.WIDTH(4), .CYCLES(yolith_pkg::ROW_BUFFER_LATENCY)) slice_delay (
       .clk, .rst(1'b0), .in({is_window, slice}), .out({late_is_window, late_slice})
   );
   yolith_slicer #(.TAPS(TAPS), .IN(IN), .ACT_BITS(ACT_BITS)) slicer (
@@ -71,7 +71,7 @@ module yolith_datapath #(
   always_ff @(posedge clk) pixel_q <= restart ? '0 : pixel_q + 1'b1;
 
   logic [127:0] maximum;
-  yolith_max_pool #(.TAPS(TAPS), .BAND(BAND), .LEAD(AT_TAG - yolith_pkg::RING_LATENCY)) pool (
+  yolith_max_pool #(.TAPS(TAPS), .BAND(BAND), .LEAD(AT_TAG - yolith_pkg::ROW_BUFFER_LATENCY)) pool (
       .clk, .rst, .wide, .window, .valid(late_valid), .first(late_tag.first), .pixel(pixel_q), .maximum
   );
 

@@ -1,12 +1,12 @@
 `default_nettype none
 
-// Empties the accumulator through the lanes and the fused pool into a stream of output words, in the order
-// band, plane, pixel. The side stream brings an instruction's tables and then its residual. A pixel starts only
-// when its residual is there and its word has room, so the lanes never stall.
+// Empties the accumulator through the lanes and the fused pool into a stream of output words, ordered by band, then
+// plane, then pixel. The side stream brings an instruction's activation tables and then its residual. A pixel starts
+// only when its residual has arrived and there is room for its word, so the lanes never stall.
 // Throughput: a pixel every 16 / LANES cycles.
 module yolith_drain #(
-    parameter int LANES    = 2,   // channels that it requantises each cycle
-    parameter int BAND     = 64,  // pixels of a pass, at most; the accumulator keeps twice as many results
+    parameter int LANES    = 2,   // the channels that it requantises in a cycle
+    parameter int BAND     = 64,  // the most pixels that a pass may have; the accumulator keeps twice as many results
     parameter int ACT_BITS = 8
 ) (
     input  wire                     clk,
@@ -20,8 +20,8 @@ module yolith_drain #(
     input  wire                     completed,      // the accumulator has one more pixel
     output logic [$clog2(BAND):0]   read_address,
     input  wire  [511:0]            sums,           // RAM_LATENCY cycles after `read_address`
-    output logic                    pixel_drained,  // its place in the accumulator is free
-    output logic                    plane_drained,  // its scales' slot is free
+    output logic                    pixel_drained,  // a pixel's entry in the accumulator is free again
+    output logic                    plane_drained,  // a plane's slot for scales is free again
     output logic                    word_promised,  // a pixel has started that will give a word
     input  wire                     side_valid,
     output logic                    side_ready,
@@ -30,15 +30,15 @@ module yolith_drain #(
     input  wire                     word_ready,
     output logic [127:0]            word
 );
-  localparam int TURNS = 16 / LANES;
-  localparam int WORDS = 32;  // that may be promised and not yet taken: more than the lanes' latency
+  localparam int PIXEL_CYCLES = 16 / LANES;
+  localparam int WORDS = 32;  // the output FIFO's depth, which must exceed the lanes' latency
   localparam int COLUMN_BITS = $clog2(BAND) - 1;
   // A table may be overwritten only once the lanes are empty, since an earlier instruction may be using it.
   typedef enum logic [2:0] {IDLE, AWAIT_LANES, TABLES, PLANE, PIXELS, NEXT_PLANE, FINISH} state_e;
   state_e state_q;
 
-  logic [TURNS:0] turning;  // bit n: a pixel started n cycles ago
-  logic [TURNS-1:0] turning_q;
+  logic [PIXEL_CYCLES:0] started;  // bit n is set if a pixel started n cycles ago
+  logic [PIXEL_CYCLES-1:0] started_q;
   logic [127:0] table_word_q, lane_word, pooled_word;
   logic [8:0] pixels_left_q, table_address_q;
   logic [7:0] plane, table_index_q;
@@ -48,9 +48,9 @@ module yolith_drain #(
 
   assign may_start = state_q == PIXELS && !lanes_taken_q && has_pixel && has_room;
   assign start = may_start && (side_valid || !instr.add_residual);
-  assign turning = {turning_q, start};
+  assign started = {started_q, start};
   assign side_ready = state_q == TABLES || (may_start && instr.add_residual);
-  assign pixel_drained = turning[1];  // a new result for its place is more than a pixel's turns away
+  assign pixel_drained = started[1];  // early, but a new result takes longer to reach the entry than the lanes take to read it
   assign instr_done = state_q == FINISH;
 
   // Where the next pixel lies, for the fused pool; a pooled band has an even number of rows.
@@ -68,7 +68,7 @@ module yolith_drain #(
   yolith_credits #(.WIDTH(6), .INITIAL(WORDS)) room (
       .clk, .rst, .give(word_valid && word_ready), .take(word_promised), .available(has_room)
   );
-  yolith_credits #(.WIDTH($clog2(TURNS + yolith_pkg::LANES_LATENCY + 1))) working (
+  yolith_credits #(.WIDTH($clog2(PIXEL_CYCLES + yolith_pkg::LANES_LATENCY + 1))) working (
       .clk, .rst, .give(pixel_drained), .take(lane_valid), .available(in_lanes)
   );
 
@@ -80,9 +80,9 @@ module yolith_drain #(
   );
 
   always_ff @(posedge clk) begin
-    turning_q <= turning[TURNS-1:0];
-    lanes_taken_q <= TURNS > 1 && (start || (lanes_taken_q && !turning[TURNS-1]));
-    if (turning[TURNS-1]) read_address <= read_address + 1'b1;
+    started_q <= started[PIXEL_CYCLES-1:0];
+    lanes_taken_q <= PIXEL_CYCLES > 1 && (start || (lanes_taken_q && !started[PIXEL_CYCLES-1]));
+    if (started[PIXEL_CYCLES-1]) read_address <= read_address + 1'b1;
     {table_write_q, table_word_q} <= {state_q == TABLES && side_valid, side};
     table_address_q <= {instr.table_slot + 2'(table_index_q[7]), table_index_q[6:0]};
     case (state_q)
@@ -119,7 +119,7 @@ module yolith_drain #(
     endcase
     if (rst) begin
       state_q <= IDLE;
-      {turning_q, lanes_taken_q, read_address} <= '0;
+      {started_q, lanes_taken_q, read_address} <= '0;
     end
   end
 
@@ -131,7 +131,7 @@ module yolith_drain #(
       .sums, .plane_done(plane_drained), .word_valid(lane_valid), .word(lane_word)
   );
 
-  yolith_delay #(.WIDTH(2 + COLUMN_BITS), .CYCLES(TURNS + yolith_pkg::LANES_LATENCY)) position_delay (
+  yolith_delay #(.WIDTH(2 + COLUMN_BITS), .CYCLES(PIXEL_CYCLES + yolith_pkg::LANES_LATENCY)) position_delay (
       .clk, .rst(1'b0), .in({instr.fused_pool, odd_row_q, column}), .out({late_pool, late_odd_row, late_column})
   );
   yolith_fused_pool #(.COLUMNS(BAND / 4)) fused_pool (

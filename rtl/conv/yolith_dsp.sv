@@ -11,18 +11,20 @@ module yolith_dsp #(
     parameter bit CASCADE = 1'b0
 ) (
     input  wire         clk,
-    input  wire         load,        // `a` and `d` are held from the last cycle with it
+    input  wire         load,        // samples `a` and `d`, which are held while it is low
     input  wire  [24:0] a,
     input  wire  [24:0] d,
     input  wire  [17:0] b,
     input  wire  [47:0] c,
-    input  wire  [47:0] cascade_in,  // only ever another's `cascade_out`: in a slice these are dedicated wires
+    input  wire  [47:0] cascade_in,  // must be another DSP's `cascade_out`, since a slice has dedicated wires for it
     output logic [47:0] p,
     output logic [47:0] cascade_out  // equals `p`
 );
-  if (yolith_pkg::DSP_LATENCY != 4) begin : g_check
-    $error("DSP_LATENCY must be 4: a slice has no more registers, and needs them all for its full speed");
-  end
+  generate
+    if (yolith_pkg::DSP_LATENCY != 4) begin : g_check
+      $error("DSP_LATENCY must be 4: a slice has no more registers, and needs them all for its full speed");
+    end
+  endgenerate
 
 `ifdef YOLITH_DSP48E1
   wire [6:0] opmode = CASCADE ? 7'h15 : 7'h35;

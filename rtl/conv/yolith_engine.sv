@@ -1,19 +1,19 @@
 `default_nettype none
 
-// A TAPS x IN x OUT engine with all its buffers. It runs any layer.
-// Its units each follow the instruction stream at their own pace, tied only by credits, so one instruction's input,
-// weights and tables load while an earlier one computes and a still earlier one is written.
+// An engine of TAPS x IN x OUT multipliers, with all its buffers. It can run any kind of layer.
+// Its seven units follow the instructions at their own pace, and wait for one another only through credits. So one
+// instruction's input, weights and tables load while an earlier one computes and a still earlier one is written.
 // Assumes that `wide_frame` is steady from the first push until reset, and that no 8-bit weight is -128.
 module yolith_engine #(
-    parameter int TAPS        = 9,    // pixels of a window, or planes, that the array reads at once
-    parameter int IN          = 4,    // input channels of each tap
-    parameter int OUT         = 2,    // output channels
-    parameter int RING        = 256,  // words in each tap's bank of the input ring
-    parameter int CACHE       = 256,  // beats in the weight cache
-    parameter int LANES       = 2,    // channels that it requantises each cycle
-    parameter int BAND        = 64,   // pixels that share one load of the array's weights, at most
-    parameter int STREAM      = 32,   // beats in the deepest DMA FIFOs
-    parameter int BURST       = 32,   // words of the longest burst
+    parameter int TAPS        = 9,    // the words that the array reads at once: a window's pixels, or one pixel of several planes
+    parameter int IN          = 4,    // the input channels that the array takes from each tap in a cycle
+    parameter int OUT         = 2,    // the output channels that the array sums in a cycle
+    parameter int ROW_BUFFER  = 256,  // the words in each bank of the row buffer, which has a bank for each tap
+    parameter int CACHE       = 256,  // the beats that the weight cache holds
+    parameter int LANES       = 2,    // the channels that it requantises in a cycle
+    parameter int BAND        = 64,   // the most pixels in a band, which share one load of the array's weights
+    parameter int STREAM      = 32,   // the beats that the deepest DMA FIFOs hold
+    parameter int BURST       = 32,   // the words in the longest burst
     parameter int ACT_BITS    = 8,
     parameter int WEIGHT_BITS = 8,
     parameter int INDEX       = 0,    // which engine it is
@@ -22,12 +22,12 @@ module yolith_engine #(
     localparam int BEAT_BITS  = yolith_pkg::BEAT_BITS
 ) (
     input  wire                     clk,
-    input  wire                     rst,         // takes hold a cycle later
+    input  wire                     rst,         // takes effect a cycle later
     input  wire                     wide_frame,  // this frame's activations have 16 bits
     input  wire                     push,        // `instr_in` joins every unit's queue
-    output logic                    has_room,    // for that, as of the cycle before the last
+    output logic                    has_room,    // every queue had room two cycles ago
     input  wire yolith_isa::instr_t instr_in,
-    input  wire  [23:0]             retired,     // each engine's count of instructions
+    input  wire  [23:0]             retired,     // how many instructions each engine has retired
 
     output logic [READERS-1:0]            read_valid,
     input  wire  [READERS-1:0]            read_ready,
@@ -44,29 +44,31 @@ module yolith_engine #(
 
     output yolith_pkg::activity_t activity
 );
-  if (IN != 2 && IN != 4 && IN != 8 && IN != 16) begin : g_check_in
-    $error("IN0 and IN1 must be 2, 4, 8 or 16");
-  end
-  if (OUT != 2 && OUT != 4 && OUT != 8 && OUT != 16) begin : g_check_out
-    $error("OUT0 and OUT1 must be 2, 4, 8 or 16");
-  end
-  if (RING != 1 << $clog2(RING) || RING < 64 || RING > 1 << yolith_pkg::RING_POINTER_BITS - 2) begin : g_check_ring
-    $error("RING0 and RING1 must be powers of two from 64 to 16384");
-  end
-  if (CACHE != 1 << $clog2(CACHE) || CACHE < 32 || CACHE > 65536) begin : g_check_cache
-    $error("CACHE0 and CACHE1 must be powers of two from 32 to 65536");
-  end
-  if (BAND != 1 << $clog2(BAND) || BAND < 8 || BAND > 512) begin : g_check_band
-    $error("BAND must be a power of two from 8 to 512");
-  end
-  if (STREAM != 1 << $clog2(STREAM) || STREAM < 32 || STREAM > 4096) begin : g_check_stream
-    $error("STREAM must be a power of two from 32 to 4096");
-  end
+  generate
+    if (IN != 2 && IN != 4 && IN != 8 && IN != 16) begin : g_check_in
+      $error("IN0 and IN1 must be 2, 4, 8 or 16");
+    end
+    if (OUT != 2 && OUT != 4 && OUT != 8 && OUT != 16) begin : g_check_out
+      $error("OUT0 and OUT1 must be 2, 4, 8 or 16");
+    end
+    if (ROW_BUFFER != 1 << $clog2(ROW_BUFFER) || ROW_BUFFER < 64 || ROW_BUFFER > 1 << yolith_pkg::ROW_POINTER_BITS - 2) begin : g_check_row_buffer
+      $error("RING0 and RING1 must be powers of two from 64 to 16384");
+    end
+    if (CACHE != 1 << $clog2(CACHE) || CACHE < 32 || CACHE > 65536) begin : g_check_cache
+      $error("CACHE0 and CACHE1 must be powers of two from 32 to 65536");
+    end
+    if (BAND != 1 << $clog2(BAND) || BAND < 8 || BAND > 512) begin : g_check_band
+      $error("BAND must be a power of two from 8 to 512");
+    end
+    if (STREAM != 1 << $clog2(STREAM) || STREAM < 32 || STREAM > 4096) begin : g_check_stream
+      $error("STREAM must be a power of two from 32 to 4096");
+    end
+  endgenerate
 
   localparam int INPUT_PORT = yolith_pkg::READ_INPUT, WEIGHT_PORT = yolith_pkg::READ_WEIGHTS, SIDE_PORT = yolith_pkg::READ_SIDE;
-  localparam int RING_BITS = $clog2(RING), RING_SIDE = TAPS == 9 ? 3 : 1;
+  localparam int ROW_BITS = $clog2(ROW_BUFFER), BANK_COLUMNS = TAPS == 9 ? 3 : 1;
   localparam int SCALE_BEATS = LANES < 4 ? 16 / LANES : 4;
-  // The slower streams make do with what LUT RAM can hold: the side stream, and all of a one-tap engine's.
+  // The side stream, and all streams of a one-tap engine, are slow enough for FIFOs that fit in LUT RAM.
   localparam int SIDE_STREAM = STREAM < 128 ? STREAM : 128, MAP_STREAM = TAPS == 1 ? SIDE_STREAM : STREAM;
   localparam int FETCH = 0, LOAD = 1, WEIGHTS = 2, COMPUTE = 3, SIDE = 4, DRAIN = 5, STORE = 6, UNITS = 7;
 
@@ -87,28 +89,31 @@ module yolith_engine #(
   always_ff @(posedge clk) {push_q, retired_q} <= {push, retired};
   always_ff @(posedge clk) has_room <= room == '1;
 
-  for (genvar unit = 0; unit < UNITS; unit++) begin : g_unit
-    logic [32*yolith_isa::INSTRUCTION_WORDS-1:0] instr;
-    yolith_instr_queue #(
-        .READS(unit == FETCH || unit == SIDE), .GATHERS(unit == WEIGHTS && IN == 16), .WRITES(unit == STORE), .OTHER(1 - INDEX)
-    ) queue (
-        .clk, .rst(control_rst), .push(push_q), .has_room(room[unit]), .instr_in(instr_q), .retired(retired_q),
-        .instr_valid(valid[unit]), .instr_done(done[unit]), .instr
-    );
-  end
+  genvar unit;
+  generate
+    for (unit = 0; unit < UNITS; unit++) begin : g_unit
+      logic [32*yolith_isa::INSTRUCTION_WORDS-1:0] instr;
+      yolith_instr_queue #(
+          .READS(unit == FETCH || unit == SIDE), .GATHERS(unit == WEIGHTS && IN == 16), .WRITES(unit == STORE), .OTHER(1 - INDEX)
+      ) queue (
+          .clk, .rst(control_rst), .push(push_q), .has_room(room[unit]), .instr_in(instr_q), .retired(retired_q),
+          .instr_valid(valid[unit]), .instr_done(done[unit]), .instr
+      );
+    end
+  endgenerate
 
   logic [BEAT_BITS*READERS-1:0] beats_q;
   logic [READERS-1:0] beat_valid_q;
   always_ff @(posedge clk) {beats_q, beat_valid_q} <= {read_beats, control_rst ? '0 : read_beat_valid};
 
-  // Load: memory to ring
+  // Load: from memory to the row buffer
   yolith_pkg::segment_t input_segment;
-  logic [128*RING_SIDE-1:0] ring_data;
+  logic [128*BANK_COLUMNS-1:0] row_data;
   logic [127:0] input_word;
-  logic [RING_BITS+1:0] released;
-  logic [RING_BITS*RING_SIDE-1:0] ring_addresses;
-  logic [TAPS-1:0] ring_banks;
-  logic [1:0] ring_halves;
+  logic [ROW_BITS+1:0] released;
+  logic [ROW_BITS*BANK_COLUMNS-1:0] row_addresses;
+  logic [TAPS-1:0] row_banks;
+  logic [1:0] row_halves;
   logic load_start, input_segment_valid, input_segment_ready, input_valid, input_ready, band_loaded;
 
   yolith_input_walker input_walker (
@@ -122,19 +127,19 @@ module yolith_engine #(
       .beat_valid(beat_valid_q[INPUT_PORT]), .beat(beats_q[BEAT_BITS*INPUT_PORT+:BEAT_BITS]),
       .word_valid(input_valid), .word_ready(input_ready), .word(input_word)
   );
-  yolith_ring_writer #(.TAPS(TAPS), .DEPTH(RING)) ring_writer (
+  yolith_row_buffer_writer #(.TAPS(TAPS), .DEPTH(ROW_BUFFER)) row_buffer_writer (
       .clk, .rst(load_rst), .wide, .instr_valid(valid[LOAD]), .instr_done(done[LOAD]), .instr(g_unit[LOAD].instr),
       .word_valid(input_valid), .word_ready(input_ready), .word(input_word), .released, .band_loaded,
-      .write_banks(ring_banks), .write_halves(ring_halves), .write_addresses(ring_addresses), .write_data(ring_data)
+      .write_banks(row_banks), .write_halves(row_halves), .write_addresses(row_addresses), .write_data(row_data)
   );
 
-  // Compute: ring and weight cache to accumulator
+  // Compute: from the row buffer and the weight cache to the accumulator
   yolith_pkg::pass_t next_pass, pass, current;
   yolith_pkg::segment_t weight_segment;
   logic [128*TAPS-1:0] window;
   logic [511:0] sums;
   logic [255:0] cache_data;
-  logic [RING_BITS-1:0] window_address;
+  logic [ROW_BITS-1:0] window_address;
   logic [$clog2(BAND):0] result_address;
   logic [1:0] row_phase, column_phase;
   logic weight_segment_valid, weight_segment_ready, pass_valid, pass_ready, cleared_valid, cleared_ready, wants_input, wants_output;
@@ -162,13 +167,13 @@ module yolith_engine #(
       .cache_available, .cache_read, .cache_rewind, .scale_beat(scale_valid), .weight_beat(weight_valid), .first_beat,
       .band_loaded, .pixel_drained, .plane_drained, .wants_input, .wants_output, .holds_pass
   );
-  yolith_pixel_walker #(.DEPTH(RING)) pixel_walker (
+  yolith_pixel_walker #(.DEPTH(ROW_BUFFER)) pixel_walker (
       .clk, .rst(compute_rst), .pass_valid(cleared_valid), .pass_ready(cleared_ready), .pass,
       .valid(pixel_valid), .first_pixel, .last_pixel, .current, .address(window_address), .row_phase, .column_phase, .released
   );
-  yolith_ring #(.TAPS(TAPS), .DEPTH(RING)) ring (
-      .clk, .wide, .write_banks(ring_banks), .write_halves(ring_halves), .write_addresses(ring_addresses), .write_data(ring_data),
-      .read_address(window_address), .line_words(current.row_words[RING_BITS-1:0]), .row_phase, .column_phase,
+  yolith_row_buffer #(.TAPS(TAPS), .DEPTH(ROW_BUFFER)) row_buffer (
+      .clk, .wide, .write_banks(row_banks), .write_halves(row_halves), .write_addresses(row_addresses), .write_data(row_data),
+      .read_address(window_address), .line_words(current.row_words[ROW_BITS-1:0]), .row_phase, .column_phase,
       .taps(current.taps[TAPS-1:0]), .window
   );
   yolith_datapath #(.TAPS(TAPS), .IN(IN), .OUT(OUT), .BAND(BAND), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS)) datapath (
@@ -177,7 +182,7 @@ module yolith_engine #(
       .completed, .read_address(result_address), .read_data(sums)
   );
 
-  // Store: accumulator to memory
+  // Store: from the accumulator to memory
   yolith_pkg::segment_t side_segment, output_segment;
   logic [127:0] side, output_word;
   logic side_segment_valid, side_segment_ready, side_valid, side_ready;
@@ -230,9 +235,12 @@ module yolith_engine #(
 `ifdef YOLITH_ASSERTIONS
   logic [31:0] lowest_weights;
   logic started, was_wide, gathered;  // the padding of a map that holds weights may be anything
-  for (genvar i = 0; i < 32; i++) begin : g_weight
-    assign lowest_weights[i] = cache_data[8*i+:8] == 8'h80;
-  end
+  genvar i;
+  generate
+    for (i = 0; i < 32; i++) begin : g_weight
+      assign lowest_weights[i] = cache_data[8*i+:8] == 8'h80;
+    end
+  endgenerate
   always @(posedge clk) {started, was_wide} <= {!rst && (started || push), wide_frame};
   always @(posedge clk) gathered <= !rst && (gathered || (push && instr_in.map_weights));
   yolith_assert the_width_is_steady (.clk, .rst, .holds(!started || wide_frame == was_wide));

@@ -1,10 +1,10 @@
 `default_nettype none
 
-// Turns a pixel's 16 sums into its output word. The LANES lanes take 16 / LANES turns at it, a cycle each; in each
-// turn lane n scales channel LANES * turn + n, and passes it through the activation. When `wide`, each even lane does
-// one channel in place of its own and its neighbour's.
-// Latency: 16 / LANES + LANES_LATENCY cycles. Scales arrive in the order of their planes, and SCALE_SLOTS planes'
-// worth are kept.
+// Makes a pixel's output word from its 16 sums. The LANES lanes spend 16 / LANES cycles on a pixel. In cycle c, lane n
+// scales channel LANES * c + n and passes it through the activation. When `wide`, each even lane handles one 16-bit
+// channel in place of its own 8-bit channel and its neighbour's.
+// Scales arrive in the order of their planes, and those of SCALE_SLOTS planes are kept.
+// Latency: 16 / LANES + LANES_LATENCY cycles.
 // Assumes `start` at most every 16 / LANES cycles, and `sums` steady for that long from RAM_LATENCY cycles after it.
 module yolith_lanes #(
     parameter int LANES    = 2,
@@ -16,47 +16,50 @@ module yolith_lanes #(
     input  wire          scale_valid,
     input  wire  [255:0] scale_beat,     // up to four channels' scale_t, each in 64 bits
     input  wire          table_write,
-    input  wire  [8:0]   table_address,  // of a word; the top two bits are the slot
+    input  wire  [8:0]   table_address,  // where `table_word` goes; the top two bits choose the table
     input  wire  [127:0] table_word,
-    input  wire          start,          // a pixel; the next four inputs come with it
+    input  wire          start,          // starts a pixel; the next four inputs come with it
     input  wire          ends_plane,
     input  wire  [1:0]   table_slot,
     input  wire  [127:0] residual,
     input  wire  [23:0]  residual_multiplier,
     input  wire  [511:0] sums,
-    output logic         plane_done,     // its scales may be overwritten
+    output logic         plane_done,     // the plane's scales may now be overwritten
     output logic         word_valid,
     output logic [127:0] word
 );
-  localparam int TURNS = 16 / LANES;
-  localparam int TURN_BITS = TURNS > 1 ? $clog2(TURNS) : 1;
-  localparam int ENTRY_BITS = $clog2(yolith_pkg::SCALE_SLOTS * TURNS);  // of a lane's scales
-  localparam int PER_BEAT = LANES < 4 ? LANES : 4;  // scales
+  localparam int PIXEL_CYCLES = 16 / LANES;
+  localparam int CYCLE_BITS = PIXEL_CYCLES > 1 ? $clog2(PIXEL_CYCLES) : 1;
+  localparam int ENTRY_BITS = $clog2(yolith_pkg::SCALE_SLOTS * PIXEL_CYCLES);  // indexes a lane's scales
+  localparam int PER_BEAT = LANES < 4 ? LANES : 4;  // the scales in one beat
   localparam int BEAT_BITS = $clog2(16 / PER_BEAT);
-  // Cycles after `start` at which the first turn has its sums, is in the lanes, has its level, and has its output.
+  // The cycles after `start` at which a pixel's first channels have their sums, enter the lanes, have been scaled to a
+  // level, and leave.
   localparam int AT_SUMS = yolith_pkg::RAM_LATENCY;
   localparam int AT_LANES = AT_SUMS + 1;
   localparam int AT_LEVEL = AT_LANES + yolith_pkg::REQUANTIZE_LATENCY;
   localparam int AT_OUTPUT = yolith_pkg::LANES_LATENCY;
-  if (LANES != 2 && LANES != 4 && LANES != 8 && LANES != 16) begin : g_check
-    $error("LANES must be 2, 4, 8 or 16");
-  end
+  generate
+    if (LANES != 2 && LANES != 4 && LANES != 8 && LANES != 16) begin : g_check
+      $error("LANES must be 2, 4, 8 or 16");
+    end
+  endgenerate
 
-  // One cycle after `start`: what holds for the whole pixel. It loads in each cycle in which a pixel could start, since
-  // `start` itself comes too late to reach so many flip-flops.
-  logic [TURNS-1:0] taken_q;
+  // These registers hold what is the same for the whole pixel, from one cycle after `start`. They load in every cycle
+  // in which a pixel could start, since `start` itself settles too late to enable so many flip-flops.
+  logic [PIXEL_CYCLES-1:0] taken_q;
   logic [127:0] residual_q;
   logic [23:0] multiplier_q;
   logic [1:0] table_slot_q;
   logic started_q, ends_plane_q;
 
-  // Two cycles after: the turns.
+  // These count the pixel's cycles in the lanes, from two cycles after `start`.
   logic [BEAT_BITS+1:0] scale_write_q;
-  logic [TURN_BITS-1:0] turn_q;
-  logic [1:0] slot_q;  // of the scales
-  logic turning_q, last_of_plane_q, last_turn;
+  logic [CYCLE_BITS-1:0] cycle_q;
+  logic [1:0] slot_q;  // the slot that holds this plane's scales
+  logic active_q, last_of_plane_q, last_cycle;
 
-  assign last_turn = turning_q && turn_q == TURN_BITS'(TURNS - 1);
+  assign last_cycle = active_q && cycle_q == CYCLE_BITS'(PIXEL_CYCLES - 1);
 
   always_ff @(posedge clk) begin
     started_q <= start;
@@ -64,12 +67,12 @@ module yolith_lanes #(
     if (!taken_q[0]) {residual_q, multiplier_q, ends_plane_q, table_slot_q} <= {residual, residual_multiplier, ends_plane, table_slot};
     else residual_q <= residual_q >> 8 * LANES;
     if (started_q) last_of_plane_q <= ends_plane_q;
-    turning_q <= started_q || (turning_q && !last_turn);
-    if (turning_q && TURNS > 1) turn_q <= turn_q + 1'b1;
-    plane_done <= last_turn && last_of_plane_q;
-    if (last_turn && last_of_plane_q) slot_q <= slot_q + 1'b1;
+    active_q <= started_q || (active_q && !last_cycle);
+    if (active_q && PIXEL_CYCLES > 1) cycle_q <= cycle_q + 1'b1;
+    plane_done <= last_cycle && last_of_plane_q;
+    if (last_cycle && last_of_plane_q) slot_q <= slot_q + 1'b1;
     if (scale_valid) scale_write_q <= scale_write_q + 1'b1;
-    if (rst) {taken_q, started_q, turning_q, turn_q, plane_done, slot_q, scale_write_q} <= '0;
+    if (rst) {taken_q, started_q, active_q, cycle_q, plane_done, slot_q, scale_write_q} <= '0;
   end
 
   logic [8*LANES-1:0] addends, bytes;
@@ -81,45 +84,48 @@ module yolith_lanes #(
   );
 
   logic [32*LANES-1:0] columns_q;
-  always_ff @(posedge clk) columns_q <= sums[32*LANES*(32'(turn_q)%TURNS)+:32*LANES];
+  always_ff @(posedge clk) columns_q <= sums[32*LANES*(32'(cycle_q)%PIXEL_CYCLES)+:32*LANES];
 
-  for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
-    localparam bit WIDENS = ACT_BITS == 16 && lane % 2 == 0;
-    localparam int SUM_BITS = WIDENS ? 40 : 32;
-    logic [yolith_pkg::SCALE_BITS-1:0] scales[yolith_pkg::SCALE_SLOTS*TURNS];
-    logic [yolith_pkg::SCALE_BITS-1:0] scale_q;
-    logic [31:0] column;
-    logic [15:0] level, out;
-    logic [7:0] addend;
-    logic widened;
+  genvar lane;
+  generate
+    for (lane = 0; lane < LANES; lane++) begin : g_lane
+      localparam bit WIDENS = ACT_BITS == 16 && lane % 2 == 0;
+      localparam int SUM_BITS = WIDENS ? 40 : 32;
+      logic [yolith_pkg::SCALE_BITS-1:0] scales[yolith_pkg::SCALE_SLOTS*PIXEL_CYCLES];
+      logic [yolith_pkg::SCALE_BITS-1:0] scale_q;
+      logic [31:0] column;
+      logic [15:0] level, out;
+      logic [7:0] addend;
+      logic widened;
 
-    assign widened = WIDENS && wide;
-    assign {column, addend} = {columns_q[32*lane+:32], addends[8*lane+:8]};
+      assign widened = WIDENS && wide;
+      assign {column, addend} = {columns_q[32*lane+:32], addends[8*lane+:8]};
 
-    always_ff @(posedge clk) begin
-      if (scale_valid && 32'(scale_write_q) % (LANES / PER_BEAT) == lane / PER_BEAT)
-        scales[scale_write_q[BEAT_BITS+1-:ENTRY_BITS]] <= scale_beat[64*(lane%PER_BEAT)+:yolith_pkg::SCALE_BITS];
-      scale_q <= scales[ENTRY_BITS'(TURNS*32'(slot_q))|ENTRY_BITS'(turn_q)];
+      always_ff @(posedge clk) begin
+        if (scale_valid && 32'(scale_write_q) % (LANES / PER_BEAT) == lane / PER_BEAT)
+          scales[scale_write_q[BEAT_BITS+1-:ENTRY_BITS]] <= scale_beat[64*(lane%PER_BEAT)+:yolith_pkg::SCALE_BITS];
+        scale_q <= scales[ENTRY_BITS'(PIXEL_CYCLES*32'(slot_q))|ENTRY_BITS'(cycle_q)];
+      end
+
+      yolith_requantize #(.SUM_BITS(SUM_BITS)) requantize (
+          .clk, .sum(SUM_BITS'({widened ? columns_q[32*(lane|1)+:8] : {8{column[31]}}, column})), .scale(scale_q), .level
+      );
+      yolith_activate activate (
+          .clk, .wide(widened), .table_write, .table_address, .table_word, .table_slot(late_table_slot), .level,
+          .residual({widened ? addends[8*(lane|1)+:8] : {8{addend[7]}}, addend}), .residual_multiplier(multiplier), .out
+      );
+      assign bytes[8*lane+:8] = lane % 2 == 1 && wide ? g_lane[lane-lane%2].out[15:8] : out[7:0];
     end
-
-    yolith_requantize #(.SUM_BITS(SUM_BITS)) requantize (
-        .clk, .sum(SUM_BITS'({widened ? columns_q[32*(lane|1)+:8] : {8{column[31]}}, column})), .scale(scale_q), .level
-    );
-    yolith_activate activate (
-        .clk, .wide(widened), .table_write, .table_address, .table_word, .table_slot(late_table_slot), .level,
-        .residual({widened ? addends[8*(lane|1)+:8] : {8{addend[7]}}, addend}), .residual_multiplier(multiplier), .out
-    );
-    assign bytes[8*lane+:8] = lane % 2 == 1 && wide ? g_lane[lane-lane%2].out[15:8] : out[7:0];
-  end
+  endgenerate
 
   always_ff @(posedge clk) word <= 128'({bytes, word} >> 8 * LANES);
-  yolith_delay #(.WIDTH(1), .CYCLES(AT_OUTPUT - AT_SUMS + 1)) valid_delay (.clk, .rst, .in(last_turn), .out(word_valid));
+  yolith_delay #(.WIDTH(1), .CYCLES(AT_OUTPUT - AT_SUMS + 1)) valid_delay (.clk, .rst, .in(last_cycle), .out(word_valid));
 
 `ifdef YOLITH_ASSERTIONS
   logic [511:0] last_sums;
   always @(posedge clk) last_sums <= sums;
-  yolith_assert a_pixel_gets_all_its_turns (.clk, .rst, .holds(!started_q || !turning_q || last_turn));
-  yolith_assert sums_stay_for_all_turns (.clk, .rst, .holds(!turning_q || turn_q == '0 || sums === last_sums));
+  yolith_assert a_pixel_gets_all_its_cycles (.clk, .rst, .holds(!started_q || !active_q || last_cycle));
+  yolith_assert sums_stay_for_all_cycles (.clk, .rst, .holds(!active_q || cycle_q == '0 || sums === last_sums));
 `endif
 endmodule
 

@@ -1,12 +1,13 @@
 `default_nettype none
 
-// Lets a pass go only when nothing can stall it, so that the pipeline behind needs no back-pressure: its weights
-// are on their way to the shadow registers, its band is in the ring, and its plane has room for its results and its
-// scales. It holds one pass, and reads that pass's weights, after a new plane's scales, while the one before runs.
-// Throughput: a pass every 3 cycles more than it has beats, and no sooner than every REVISIT cycles.
+// Lets a pass go only when nothing can stall it, so that the pipeline behind needs no back-pressure: its weights are on
+// their way to the shadow registers, its band is in the row buffer, and its plane has room for its results and its
+// scales. The gate holds one pass while the previous pass runs, and meanwhile reads from the cache that pass's scales,
+// if it starts a plane, and then its weights.
+// Throughput: a pass takes 3 cycles more than it has beats to read, and at least REVISIT cycles.
 module yolith_pass_gate #(
-    parameter int SCALE_BEATS = 4,   // of a plane
-    parameter int RESULTS     = 128  // pixels that the accumulator keeps for the drain
+    parameter int SCALE_BEATS = 4,   // the beats that one plane's scales take
+    parameter int RESULTS     = 128  // the pixels that the accumulator keeps for the drain
 ) (
     input  wire                    clk,
     input  wire                    rst,
@@ -21,14 +22,14 @@ module yolith_pass_gate #(
     output logic cache_read,
     output logic cache_rewind,
     output logic scale_beat,   // the cache's output holds scales
-    output logic weight_beat,  // or weights
-    output logic first_beat,   // of a pass's weights
+    output logic weight_beat,  // the cache's output holds weights
+    output logic first_beat,   // it holds the first beat of a pass's weights
 
-    input  wire  band_loaded,    // the ring has one more band
+    input  wire  band_loaded,    // the row buffer has one more band
     input  wire  pixel_drained,  // the accumulator has room for one more result
     input  wire  plane_drained,  // the lanes have room for one more plane's scales
     output logic wants_input,    // the pass waits for its band
-    output logic wants_output,   // or for the drain
+    output logic wants_output,   // the pass waits for the drain
     output logic holds_pass
 );
   localparam int BITS = $clog2(RESULTS) + 1;
@@ -37,7 +38,7 @@ module yolith_pass_gate #(
   state_e state_q;
   logic [BITS-1:0] room_q, claimed_q;
   logic [6:0] beats_left_q;
-  logic [REST-1:0] left_q;  // a pass left so many cycles ago
+  logic [REST-1:0] left_q;  // bit n is set if a pass left n + 1 cycles ago
   logic has_band, has_slot, has_room_q, start, leaves, last_beat, weights_read, first_read_q, band_taken_q;
 
   assign start = state_q == IDLE && holds_pass && (has_slot || !pass.starts_plane);
@@ -49,7 +50,8 @@ module yolith_pass_gate #(
   assign wants_input = holds_pass && pass.starts_band && !has_band;
   assign wants_output = holds_pass && pass.starts_plane && (state_q == IDLE ? !has_slot : !has_room_q);
 
-  // A band and a plane's room are taken a cycle after their pass has left; the next pass is further away than that.
+  // The credits for a band and for a plane's results are taken a cycle after their pass has left. That is safe, because
+  // the next pass cannot leave so soon.
   yolith_credits #(.WIDTH(15)) bands (.clk, .rst, .give(band_loaded), .take(band_taken_q), .available(has_band));
   yolith_credits #(.WIDTH(3), .INITIAL(yolith_pkg::SCALE_SLOTS)) slots (
       .clk, .rst, .give(plane_drained), .take(start && pass.starts_plane), .available(has_slot)

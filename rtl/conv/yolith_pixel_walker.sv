@@ -1,9 +1,9 @@
 `default_nettype none
 
 // Slides the window over a pass's pixels, one each cycle, and goes on to the next pass without a gap.
-// `released` follows the end of each band.
+// When a band ends, `released` moves on, so that the writer may reuse that part of the row buffer.
 module yolith_pixel_walker #(
-    parameter int DEPTH = 256  // words in each of the ring's banks
+    parameter int DEPTH = 256  // the words in each bank of the row buffer
 ) (
     input  wire                      clk,
     input  wire                      rst,
@@ -17,7 +17,7 @@ module yolith_pixel_walker #(
     output logic [$clog2(DEPTH)-1:0] address,
     output logic [1:0]               row_phase,     // with `column_phase`, the bank of the window's first pixel
     output logic [1:0]               column_phase,
-    output logic [$clog2(DEPTH)+1:0] released       // the ring is free up to here
+    output logic [$clog2(DEPTH)+1:0] released       // the row buffer is free up to here
 );
   localparam int BITS = $clog2(DEPTH);
   logic [BITS-1:0] line_q, next_line;
@@ -25,8 +25,8 @@ module yolith_pixel_walker #(
   logic last_column_q, last_row_q, row_wraps, column_wraps;
 
   // (phase + stride) % 3
-  function automatic logic [1:0] turn(input logic [1:0] phase, input logic stride2);
-    turn = stride2 ? {phase == 2'd0, phase[1]} : {phase[0], phase == 2'd0};
+  function automatic logic [1:0] next_phase(input logic [1:0] phase, input logic stride2);
+    next_phase = stride2 ? {phase == 2'd0, phase[1]} : {phase[0], phase == 2'd0};
   endfunction
 
   assign last_pixel = last_column_q && last_row_q;
@@ -47,12 +47,12 @@ module yolith_pixel_walker #(
       {columns_left_q, last_column_q} <= {pass.last_column, pass.last_column == '0};
     end else if (last_column_q) begin
       {address, line_q} <= {2{row_wraps ? next_line : line_q}};
-      {row_phase, column_phase} <= {current.window ? turn(row_phase, current.stride2) : 2'd0, 2'd0};
+      {row_phase, column_phase} <= {current.window ? next_phase(row_phase, current.stride2) : 2'd0, 2'd0};
       {rows_left_q, last_row_q} <= {rows_left_q - 1'b1, rows_left_q == 9'd1};
       {columns_left_q, last_column_q} <= {current.last_column, current.last_column == '0};
     end else begin
       if (column_wraps) address <= address + (current.stride2 && !current.window ? BITS'(2) : BITS'(1));
-      if (current.window) column_phase <= turn(column_phase, current.stride2);
+      if (current.window) column_phase <= next_phase(column_phase, current.stride2);
       {columns_left_q, last_column_q} <= {columns_left_q - 1'b1, columns_left_q == 9'd1};
     end
     if (rst) {valid, first_pixel, released} <= '0;

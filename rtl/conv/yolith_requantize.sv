@@ -4,7 +4,7 @@
 //   normal = saturate25(((sum + bias) << 16) >> shift)
 //   level  = saturate16((normal * multiplier + 2^23) >> 24)
 module yolith_requantize #(
-    parameter int SUM_BITS = 32  // or 40, with a sixth bit of shift
+    parameter int SUM_BITS = 32  // the width of `sum`: 32, or 40, for which the shift has a sixth bit
 ) (
     input  wire                     clk,
     input  wire  [SUM_BITS-1:0]     sum,

@@ -1,9 +1,10 @@
 `default_nettype none
 
-// Walks an instruction's seven nested loops, and describes each turn of the innermost as a pass.
-// docs/architecture.md has a figure of them. Throughput: a pass every 5 cycles, one in each state from ADD to STEP.
+// Walks an instruction's seven nested loops, and describes each iteration of the innermost as a pass.
+// docs/architecture.md has a figure of the loops.
+// Throughput: a pass every 5 cycles, one in each state from ADD to STEP.
 //
-// A pass's first pixel lies in the ring at
+// A pass's first pixel lies in the row buffer at
 //   band_base + plane_offset (diagonal layers only) + group_offset + row_offset + kernel_column,
 // which takes three cycles to add up, so that none has more than one adder.
 module yolith_sequencer #(
@@ -20,12 +21,12 @@ module yolith_sequencer #(
     input  wire                     pass_ready,
     output yolith_pkg::pass_t       pass
 );
-  // The loops, innermost first, and round them all the instruction.
-  localparam int SLICE = 0;          // of a word's 16 channels, where the array takes fewer
+  // The loops, innermost first. INSTR stands for the whole instruction, which encloses them.
+  localparam int SLICE = 0;          // slices of a word's 16 channels, where the array takes fewer
   localparam int KERNEL_COLUMN = 1;  // steps across a kernel that is larger than the taps
   localparam int KERNEL_ROW = 2;
-  localparam int GROUP = 3;          // of the input planes that the taps hold at once
-  localparam int PART = 4;           // of an output plane's 16 channels, where the array makes fewer
+  localparam int GROUP = 3;          // groups of the input planes that the taps hold at once
+  localparam int PART = 4;           // parts of an output plane's 16 channels, where the array makes fewer
   localparam int PLANE = 5;
   localparam int BAND = 6;
   localparam int INSTR = 7;
@@ -33,16 +34,16 @@ module yolith_sequencer #(
   typedef enum logic [2:0] {IDLE, ADD, ADD_AGAIN, DESCRIBE, OFFER, STEP, FINISH} state_e;
   state_e state_q;
 
-  logic [BAND:0] last, last_q;   // the loop is in its last turn
-  logic [INSTR:0] ends_q;        // this pass ends the current turn of the loop: all those inside it are in their last
-  logic [INSTR:PART] starts_q;   // it starts one
+  logic [BAND:0] last, last_q;   // the loop is in its last iteration
+  logic [INSTR:0] ends_q;        // this pass ends an iteration of the loop, since all inner loops are in their last
+  logic [INSTR:PART] starts_q;   // this pass starts an iteration of the loop
   logic [BAND:0] step;
   logic [3:0] kernel_column;
   logic [2:0] slice, part, own_slice;
   logic pool;
 
   assign pool = instr.opcode == yolith_isa::OP_MAX_POOL;
-  assign own_slice = 3'((32'(part) << $clog2(OUT)) >> wide >> $clog2(IN));  // the one that holds this part's channels
+  assign own_slice = 3'((32'(part) << $clog2(OUT)) >> wide >> $clog2(IN));  // the slice that holds this part's channels
   assign step = state_q == STEP ? ends_q[BAND:0] : '0;
 
   yolith_loop #(.WIDTH(3)) slices (
@@ -61,10 +62,10 @@ module yolith_sequencer #(
   yolith_loop #(.WIDTH(8)) planes (.clk, .rst, .step(step[PLANE]), .last_index(instr.last_out_plane), .index(), .last(last[PLANE]));
   yolith_loop #(.WIDTH(12)) bands (.clk, .rst, .step(step[BAND]), .last_index(instr.last_band), .index(), .last(last[BAND]));
 
-  // Ring addresses run on from one instruction to the next. A line of a windowed layer is three rows, so a band
-  // starts at a row of its line, `phase_q`, and moves on by one line more whenever the phases add up to three.
-  logic [yolith_pkg::RING_POINTER_BITS-1:0] instr_base_q, band_base_q, next_band_q, next_instr_q, carried_line_q;
-  logic [yolith_pkg::RING_POINTER_BITS-1:0] plane_offset_q, group_offset_q, row_offset_q, outer_q, inner_q;
+  // Row buffer addresses run on from one instruction to the next. In the window layout a line is three rows, so a band
+  // starts at row `phase_q` of its line, and moves on by one more line whenever the phases add up to three.
+  logic [yolith_pkg::ROW_POINTER_BITS-1:0] instr_base_q, band_base_q, next_band_q, next_instr_q, carried_line_q;
+  logic [yolith_pkg::ROW_POINTER_BITS-1:0] plane_offset_q, group_offset_q, row_offset_q, outer_q, inner_q;
   logic [2:0] phase_sum;
   logic [1:0] phase_q;
 

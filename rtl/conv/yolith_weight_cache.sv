@@ -1,11 +1,11 @@
 `default_nettype none
 
-// A ring of weight beats between memory and the array. It fetches as far ahead as it has room, into later
-// instructions. A beat that is read with `hold` stays, and `rewind` goes back to the oldest that stayed.
+// A queue of weight beats between memory and the array. It prefetches as far as it has room, even into later
+// instructions. A beat that is read with `hold` stays in the cache, and `rewind` goes back to the oldest that stayed.
 // Latency from `read`: CACHE_LATENCY cycles. Assumes `read` only while `available`, and never with `rewind`.
 module yolith_weight_cache #(
-    parameter int DEPTH = 256,  // beats
-    parameter int BURST = 32    // words of the longest burst
+    parameter int DEPTH = 256,  // the beats that it holds
+    parameter int BURST = 32    // the words in the longest burst
 ) (
     input  wire                       clk,
     input  wire                       rst,

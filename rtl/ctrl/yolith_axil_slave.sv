@@ -1,8 +1,9 @@
 `default_nettype none
 
-// Turns AXI-Lite into single reads and writes, one of each at a time.
-// `write` is high for one cycle, with `write_ok` as its answer. `read_data` and `read_ok` are taken READ_LATENCY
-// cycles after `read_address` changes. A write that is partial or unaligned is answered with SLVERR and not passed on.
+// Converts AXI-Lite into single reads and writes, and handles one of each at a time.
+// `write` is high for one cycle, in which `write_ok` says whether the write is accepted. `read_data` and `read_ok` are
+// sampled READ_LATENCY cycles after `read_address` changes. A write that is partial or unaligned is answered with
+// SLVERR and not passed on.
 module yolith_axil_slave #(
     parameter int READ_LATENCY = 4
 ) (

@@ -11,7 +11,7 @@ module yolith_decoder #(
     parameter int ACT_BITS     = 8,
     parameter bit HAS_LOCAL    = 1'b0,
     parameter int TAPS1        = 1,
-    parameter logic [1:0] MAPS = '0  // the engines that can take weights from a map
+    parameter logic [1:0] MAPS = '0  // a bit for each engine that can take its weights from a feature map
 ) (
     input  wire                             clk,
     input  wire                             write,
@@ -20,23 +20,26 @@ module yolith_decoder #(
     input  wire  [31:0]                     write_data,
     input  wire  [11:0]                     pc,
     input  wire                             wide_frame,
-    input  wire  [23:0]                     dispatched,  // each engine's count
+    input  wire  [23:0]                     dispatched,  // how many instructions each engine has been given
     output yolith_isa::instr_t              instr,
     output logic                            legal
 );
   logic [32*yolith_isa::INSTRUCTION_WORDS-1:0] words;
   assign instr = words;
 
-  for (genvar word = 0; word < yolith_isa::INSTRUCTION_WORDS; word++) begin : g_word
-    yolith_ram #(.WIDTH(32), .DEPTH(INSTRUCTIONS)) ram (
-        .clk, .write(write && write_word == 5'(word)), .write_address(write_index), .write_data,
-        .read_address(pc[$clog2(INSTRUCTIONS)-1:0]), .read_data(words[32*word+:32])
-    );
-  end
+  genvar word;
+  generate
+    for (word = 0; word < yolith_isa::INSTRUCTION_WORDS; word++) begin : g_word
+      yolith_ram #(.WIDTH(32), .DEPTH(INSTRUCTIONS)) ram (
+          .clk, .write(write && write_word == 5'(word)), .write_address(write_index), .write_data,
+          .read_address(pc[$clog2(INSTRUCTIONS)-1:0]), .read_data(words[32*word+:32])
+      );
+    end
+  endgenerate
 
   struct packed {
     logic in_ram, known_opcode, nothing_reserved, known_values, engine_can, same_width, local_exists, can_gather;
-    // Each of the rest would hang an engine.
+    // An instruction that failed any of these would hang an engine.
     logic pool_is_whole, waits_for_the_past0, waits_for_the_past1, writes_after_the_past, band_fits, line_fits;
   } checks_q;
 

@@ -21,18 +21,18 @@ module yolith_registers #(
     output logic        soft_reset,
     output logic [11:0] breakpoint,
     output logic [79:0] bases,
-    output logic        instruction_write,  // a cycle after `write`, while its address and data still stand
+    output logic        instruction_write,  // comes a cycle after `write`, while the address and data are still valid
     input  wire         busy,
     input  wire         frozen,
     input  wire  [2:0]  events,
     input  wire  [2:0]  error,
     input  wire  [11:0] pc,
     input  wire  [31:0] cycles,
-    input  wire  [63:0] trace_data  // each engine's, 3 cycles after `read_address`
+    input  wire  [63:0] trace_data  // a word from each engine's trace, 3 cycles after `read_address`
 );
   localparam int WINDOW_BITS = $clog2(INSTRUCTIONS) + 7;
 
-  // The address stands for a cycle before `write`, so it is decoded ahead.
+  // The address is valid for a cycle before `write`, so it is decoded in that cycle.
   logic to_register_q, to_instruction_q, to_base, to_command, occupied;
   logic [5:0] register;
   logic [31:0] scratch_q;
@@ -47,7 +47,7 @@ module yolith_registers #(
       register == yolith_isa::REG_SCRATCH || register == yolith_isa::REG_COMMAND || register == yolith_isa::REG_INTERRUPT
       || register == yolith_isa::REG_INTERRUPT_ENABLE || register == yolith_isa::REG_BREAKPOINT));
 
-  // BUSY covers the cycle in which a frame's end is on its way to the flags.
+  // BUSY stays high for the cycle that the end of a frame takes to reach the DONE and FAILED flags.
   assign occupied = busy || events != '0;
   assign status[yolith_isa::STATUS_BUSY] = occupied;
   assign status[yolith_isa::STATUS_DONE] = done_q;

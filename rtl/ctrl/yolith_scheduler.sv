@@ -1,8 +1,9 @@
 `default_nettype none
 
-// Runs a frame: hands instructions to their engines in order, counts those that retire, and stops at the end, at
-// the breakpoint, on an error or on a soft reset. Engines are held in reset between frames. `flush` is high from
-// before their reset until memory has finished every burst, so neither AXI nor the next frame sees a torn one.
+// Runs a frame. It hands instructions to their engines in order, counts those that retire, and stops at the program's
+// end, at the breakpoint, on an error or on a soft reset. The engines are held in reset between frames. `flush` is high
+// from before their reset until memory has finished every burst, so that neither the AXI port nor the next frame sees
+// half a burst.
 module yolith_scheduler (
     input  wire                     clk,
     input  wire                     rst,
@@ -12,19 +13,19 @@ module yolith_scheduler (
     input  wire  [11:0]             breakpoint,
     output logic                    busy,
     output logic                    frozen,
-    output logic [2:0]              events,  // `Interrupt` bits, for a cycle
+    output logic [2:0]              events,  // the `Interrupt` bits, each high for one cycle
     output logic [2:0]              error,
     output logic [31:0]             cycles,
 
     output logic [11:0]             pc,
     input  wire yolith_isa::instr_t instr,
     input  wire                     legal,
-    output logic [23:0]             dispatched,  // each engine's count of instructions, in 12 bits
-    output logic                    wide_frame,  // as the first instruction says
+    output logic [23:0]             dispatched,  // how many instructions each engine has been given, in 12 bits each
+    output logic                    wide_frame,  // activations have 16 bits in this frame, as its first instruction says
     output logic [1:0]              push,
     input  wire  [1:0]              has_room,
-    input  wire  [1:0]              retire,      // memory has an instruction's last write
-    output logic [23:0]             retired,     // each engine's count of those
+    input  wire  [1:0]              retire,      // memory has acknowledged an instruction's last write
+    output logic [23:0]             retired,     // how many instructions each engine has retired
     output logic                    engine_rst,
 
     output logic                    flush,
@@ -34,7 +35,7 @@ module yolith_scheduler (
 );
   typedef enum logic [2:0] {IDLE, FETCH, DECODE, DISPATCH, FINISH, FREEZE, FROZEN, STOP} state_e;
   state_e state_q;
-  logic [3:0] settle_q;  // a wait of four cycles: for the decoder, or for resets to take hold
+  logic [3:0] settle_q;  // times a wait of four cycles, for the decoder or for the resets to take effect
   logic at_breakpoint_q, all_retired_q, memory_idle_q, abandoned_q, running;
 
   assign busy = state_q != IDLE;

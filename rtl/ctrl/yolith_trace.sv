@@ -20,7 +20,8 @@ module yolith_trace #(
   logic [32*16-1:0] entries;
   logic loading, idle;
 
-  // The instruction in the array has had its dependencies met while more loads have started than computations ended.
+  // While more loads have started than computations have ended, the instruction that is due in the array has had its
+  // dependencies met. That tells a wait for input from a wait for another instruction.
   yolith_credits #(.WIDTH(4)) started (
       .clk, .rst(clear), .give(activity.load_start), .take(activity.compute_end), .available(loading)
   );
@@ -49,29 +50,32 @@ module yolith_trace #(
     read_data <= entries[32*read_column+:32];
   end
 
-  for (genvar column = 0; column < COLUMNS; column++) begin : g_column
-    logic [$clog2(DEPTH)-1:0] index_q;
-    logic [31:0] value;
+  genvar column;
+  generate
+    for (column = 0; column < COLUMNS; column++) begin : g_column
+      logic [$clog2(DEPTH)-1:0] index_q;
+      logic [31:0] value;
 
-    if (column < yolith_isa::TRACE_BUSY) begin : g_time
-      assign value = cycles;
-    end else begin : g_counter
-      always_ff @(posedge clk) begin
-        if (clear) value <= '0;
-        else if (count[column]) value <= value + 1'b1;
+      if (column < yolith_isa::TRACE_BUSY) begin : g_time
+        assign value = cycles;
+      end else begin : g_counter
+        always_ff @(posedge clk) begin
+          if (clear) value <= '0;
+          else if (count[column]) value <= value + 1'b1;
+        end
       end
-    end
 
-    always_ff @(posedge clk) begin
-      if (clear) index_q <= '0;
-      else if (log[column]) index_q <= index_q + 1'b1;
-    end
+      always_ff @(posedge clk) begin
+        if (clear) index_q <= '0;
+        else if (log[column]) index_q <= index_q + 1'b1;
+      end
 
-    yolith_ram #(.WIDTH(32), .DEPTH(DEPTH)) ram (
-        .clk, .write(log[column]), .write_address(index_q), .write_data(value),
-        .read_address(read_index), .read_data(entries[32*column+:32])
-    );
-  end
+      yolith_ram #(.WIDTH(32), .DEPTH(DEPTH)) ram (
+          .clk, .write(log[column]), .write_address(index_q), .write_data(value),
+          .read_address(read_index), .read_data(entries[32*column+:32])
+      );
+    end
+  endgenerate
   assign entries[32*16-1:32*COLUMNS] = '0;
 endmodule
 

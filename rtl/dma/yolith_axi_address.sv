@@ -1,8 +1,8 @@
 `default_nettype none
 
-// An AXI address channel shared by CLIENTS in turn. `issued` reports each burst as it enters the channel.
-// Throughput: a burst every 3 cycles. Assumes that a client holds its burst until taken, unless `flush` is high.
-// While `flush` is high no client is served; what has been taken still goes out.
+// An AXI address channel that CLIENTS share by round robin. `issued` reports each burst as it enters the channel. While
+// `flush` is high no client is served, but a burst that has been taken still goes out.
+// Throughput: a burst every 3 cycles. Assumes that a client holds its burst until it is taken, unless `flush` is high.
 module yolith_axi_address #(
     parameter int CLIENTS   = 2,
     localparam int BURST    = yolith_pkg::BURST_BITS
@@ -10,7 +10,7 @@ module yolith_axi_address #(
     input  wire                   clk,
     input  wire                   rst,
     input  wire                   flush,
-    input  wire  [79:0]           bases,        // four page numbers
+    input  wire  [79:0]           bases,        // the four base registers, as numbers of 4 KB pages
     input  wire  [CLIENTS-1:0]    burst_valid,
     output logic [CLIENTS-1:0]    burst_ready,
     input  wire  [BURST*CLIENTS-1:0] bursts,
@@ -32,9 +32,12 @@ module yolith_axi_address #(
 
   // Round robin: the lowest client above the last winner, else the lowest of all.
   assign waiting = (burst_valid & after_q) != '0 ? burst_valid & after_q : burst_valid;
-  for (genvar i = 0; i < CLIENTS; i++) begin : g_client
-    assign winner[i] = waiting[i] && (waiting & CLIENTS'((1 << i) - 1)) == '0;
-  end
+  genvar client;
+  generate
+    for (client = 0; client < CLIENTS; client++) begin : g_client
+      assign winner[client] = waiting[client] && (waiting & CLIENTS'((1 << client) - 1)) == '0;
+    end
+  endgenerate
 
   always_comb begin
     chosen = '0;
@@ -86,11 +89,13 @@ module yolith_axi_address #(
   logic [BURST*CLIENTS-1:0] last_bursts;
   logic [CLIENTS-1:0] waited;
   always @(posedge clk) {last_bursts, waited} <= {bursts, rst || flush ? '0 : burst_valid & ~burst_ready};
-  for (genvar i = 0; i < CLIENTS; i++) begin : g_held
-    yolith_assert a_burst_stays_until_taken (
-        .clk, .rst, .holds(flush || !waited[i] || (burst_valid[i] && bursts[BURST*i+:BURST] === last_bursts[BURST*i+:BURST]))
-    );
-  end
+  generate
+    for (client = 0; client < CLIENTS; client++) begin : g_held
+      yolith_assert a_burst_stays_until_taken (
+          .clk, .rst, .holds(flush || !waited[client] || (burst_valid[client] && bursts[BURST*client+:BURST] === last_bursts[BURST*client+:BURST]))
+      );
+    end
+  endgenerate
 `endif
 endmodule
 

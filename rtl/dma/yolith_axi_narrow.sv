@@ -1,7 +1,8 @@
 `default_nettype none
 
-// Carries the DMA's 256-bit read and write data over a narrower AXI bus, lowest piece first.
-// Assumes bursts of whole beats. A beat's response is the worst of its pieces'. Throughput: a piece each cycle.
+// Carries the DMA's 256-bit read and write data over a narrower AXI bus, lowest piece first. A beat's response is the
+// worst of the responses to its pieces.
+// Throughput: a piece each cycle. Assumes that every burst is a whole number of beats.
 module yolith_axi_narrow #(
     parameter int BITS = 64
 ) (

@@ -43,12 +43,15 @@ module yolith_axi_ram #(
     if (rst) {ar_ready, aw_ready} <= '1;
   end
 
-  for (genvar half = 0; half < 2; half++) begin : g_half
-    yolith_tiled_ram #(.WIDTH(128), .DEPTH(DEPTH)) ram (
-        .clk, .write(write && w_beat.words[half]), .write_address(write_q), .write_data(w_beat.data[128*half+:128]),
-        .read_address(read_q), .read_data(fetched[128*half+:128])
-    );
-  end
+  genvar half;
+  generate
+    for (half = 0; half < 2; half++) begin : g_half
+      yolith_tiled_ram #(.WIDTH(128), .DEPTH(DEPTH)) ram (
+          .clk, .write(write && w_beat.words[half]), .write_address(write_q), .write_data(w_beat.data[128*half+:128]),
+          .read_address(read_q), .read_data(fetched[128*half+:128])
+      );
+    end
+  endgenerate
 
   yolith_credits #(.WIDTH(5), .INITIAL(IN_FLIGHT)) room (.clk, .rst, .give(r_valid && r_ready), .take(read), .available(has_room));
   yolith_delay #(.WIDTH(2), .CYCLES(yolith_pkg::TILED_RAM_LATENCY)) fetch_delay (

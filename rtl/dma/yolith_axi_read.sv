@@ -15,11 +15,11 @@ module yolith_axi_read #(
     input  wire  [yolith_pkg::BURST_BITS*CLIENTS-1:0] bursts,
     output logic [CLIENTS-1:0]    beat_valid,
     output yolith_pkg::beat_t     beat,
-    output logic [CLIENTS-1:0]    finished,  // with the last beat of a client's burst
-    output logic [1:0]            response,  // of the last cycle's beat; OKAY if there was none
+    output logic [CLIENTS-1:0]    finished,  // pulses with the last beat of a client's burst
+    output logic [1:0]            response,  // the response to the last cycle's beat, or OKAY if there was none
     output logic                  idle,
-    input  wire                   has_turn,  // to issue bursts
-    output logic                  waiting,   // for that, or for the channel
+    input  wire                   has_direction,  // the direction arbiter lets this master issue bursts
+    output logic                  waiting,   // it has a burst that waits for the arbiter or for the channel
     output logic                  issued,
 
     output logic         ar_valid,
@@ -38,7 +38,7 @@ module yolith_axi_read #(
 
   yolith_axi_address #(.CLIENTS(CLIENTS)) address (
       .clk, .rst, .flush, .bases, .burst_valid, .burst_ready, .bursts,
-      .may_issue(has_turn && order_room), .issued, .issued_client, .issued_burst, .issued_last_beat(), .idle(address_idle),
+      .may_issue(has_direction && order_room), .issued, .issued_client, .issued_burst, .issued_last_beat(), .idle(address_idle),
       .axi_valid(ar_valid), .axi_ready(ar_ready), .axi_address(ar_address), .axi_last_beat(ar_last_beat)
   );
 

@@ -18,10 +18,10 @@ module yolith_axi_write #(
     input  wire  [yolith_pkg::BEAT_BITS*CLIENTS-1:0] beats,
     output logic [CLIENTS-1:0]     finished,  // memory has acknowledged a client's burst
     output logic [CLIENTS-1:0]     retired,
-    output logic [1:0]             response,  // of the last cycle; OKAY if there was none
+    output logic [1:0]             response,  // the last cycle's write response, or OKAY if there was none
     output logic                   idle,
-    input  wire                    has_turn,  // to issue bursts
-    output logic                   waiting,   // for that, or for the channel
+    input  wire                    has_direction,  // the direction arbiter lets this master issue bursts
+    output logic                   waiting,   // it has a burst that waits for the arbiter or for the channel
     output logic                   issued,
 
     output logic              aw_valid,
@@ -46,7 +46,7 @@ module yolith_axi_write #(
 
   yolith_axi_address #(.CLIENTS(CLIENTS)) address (
       .clk, .rst, .flush, .bases, .burst_valid, .burst_ready, .bursts,
-      .may_issue(has_turn && data_room && response_room), .issued, .issued_client, .issued_burst, .issued_last_beat,
+      .may_issue(has_direction && data_room && response_room), .issued, .issued_client, .issued_burst, .issued_last_beat,
       .idle(address_idle),
       .axi_valid(aw_valid), .axi_ready(aw_ready), .axi_address(aw_address), .axi_last_beat(aw_last_beat)
   );

@@ -3,7 +3,7 @@
 // Cuts segments at every multiple of BURST words, so that no burst exceeds 16 beats or crosses 4 KB.
 // Throughput: a burst every 2 cycles, and 1 more cycle for each segment.
 module yolith_burst_splitter #(
-    parameter int BURST = 32  // words
+    parameter int BURST = 32  // the words in the longest burst
 ) (
     input  wire                       clk,
     input  wire                       rst,

@@ -1,7 +1,7 @@
 `default_nettype none
 
-// Lists the segments that an instruction reads: row by row, and within a row every plane of both sources.
-// That order is the concatenation, and reading a row twice is the vertical half of upsampling.
+// Lists the segments that an instruction reads: row by row, and within a row every plane of both sources. Reading in
+// that order concatenates the sources, and reading a row twice upsamples it vertically.
 // Throughput: a segment every 2 cycles.
 module yolith_input_walker (
     input  wire                     clk,

@@ -1,9 +1,10 @@
 `default_nettype none
 
-// The local RAM, with two masters of its own, so that nothing in it queues behind the pins. Addresses count its words.
+// The local RAM, with a read master and a write master of its own, so that its bursts never queue behind those for
+// external memory. Its addresses count words.
 module yolith_local_memory #(
     parameter int ENGINES = 2,
-    parameter int DEPTH   = 1024,  // beats
+    parameter int DEPTH   = 1024,  // the beats that it holds
     localparam int READERS = yolith_pkg::READERS * ENGINES,
     localparam int BURST   = yolith_pkg::BURST_BITS,
     localparam int BEAT    = yolith_pkg::BEAT_BITS
@@ -38,14 +39,14 @@ module yolith_local_memory #(
   yolith_axi_read #(.CLIENTS(READERS)) reader (
       .bases(80'd0), .burst_valid(read_valid), .burst_ready(read_ready), .bursts(read_bursts),
       .beat_valid(read_beat_valid), .beat(read_beat), .finished(read_finished), .response(), .idle(read_idle),
-      .has_turn(1'b1), .waiting(), .issued(), .r_response(2'b00), .*
+      .has_direction(1'b1), .waiting(), .issued(), .r_response(2'b00), .*
   );
 
   yolith_axi_write #(.CLIENTS(ENGINES)) writer (
       .bases(80'd0), .burst_valid(write_valid), .burst_ready(write_ready), .bursts(write_bursts),
       .beat_valid(write_beat_valid), .beat_ready(write_beat_ready), .beats(write_beats),
       .finished(write_finished), .retired(written), .response(), .idle(write_idle),
-      .has_turn(1'b1), .waiting(), .issued(), .aw_last_beat(), .b_response(2'b00), .*
+      .has_direction(1'b1), .waiting(), .issued(), .aw_last_beat(), .b_response(2'b00), .*
   );
 
   yolith_axi_ram #(.DEPTH(DEPTH)) ram (.ar_address(ar_address[5+:$clog2(DEPTH)]), .aw_address(aw_address[5+:$clog2(DEPTH)]), .*);

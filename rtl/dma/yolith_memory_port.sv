@@ -1,11 +1,11 @@
 `default_nettype none
 
-// The engines' way to memory: the pins, and the local RAM if LOCAL beats of it are asked for.
+// Connects the engines to external memory through the AXI port, and to the local RAM, if LOCAL is not zero.
 module yolith_memory_port #(
     parameter int ENGINES  = 2,
     parameter int AXI_BITS = 256,
     parameter int LOCAL    = 0,
-    parameter bit TURNS    = 1'b0,  // see yolith_axi_port
+    parameter bit BATCHED  = 1'b0,  // see yolith_axi_port
     localparam int READERS = yolith_pkg::READERS * ENGINES,
     localparam int BURST   = yolith_pkg::BURST_BITS,
     localparam int BEAT    = yolith_pkg::BEAT_BITS
@@ -55,66 +55,70 @@ module yolith_memory_port #(
 );
   localparam int CLIENTS = READERS + ENGINES;  // the readers, then the writers
 
-  yolith_pkg::beat_t far_beat;
+  yolith_pkg::beat_t external_beat;
   logic [BURST*CLIENTS-1:0] bursts;
-  logic [CLIENTS-1:0] far_valid, far_ready, far_finished;
-  logic [READERS-1:0] far_beat_valid;
-  logic [ENGINES-1:0] far_beat_ready, far_written;
-  logic far_idle;
+  logic [CLIENTS-1:0] external_valid, external_ready, external_finished;
+  logic [READERS-1:0] external_beat_valid;
+  logic [ENGINES-1:0] external_beat_ready, external_written;
+  logic external_idle;
 
-  yolith_axi_port #(.ENGINES(ENGINES), .AXI_BITS(AXI_BITS), .TURNS(TURNS)) pins (
-      .idle(far_idle), .read_valid(far_valid[0+:READERS]), .read_ready(far_ready[0+:READERS]),
-      .read_bursts(bursts[0+:BURST*READERS]), .read_beat_valid(far_beat_valid), .read_beat(far_beat),
-      .read_finished(far_finished[0+:READERS]), .write_valid(far_valid[READERS+:ENGINES]),
-      .write_ready(far_ready[READERS+:ENGINES]), .write_bursts(bursts[BURST*READERS+:BURST*ENGINES]),
-      .write_beat_ready(far_beat_ready), .write_finished(far_finished[READERS+:ENGINES]), .written(far_written), .*
+  yolith_axi_port #(.ENGINES(ENGINES), .AXI_BITS(AXI_BITS), .BATCHED(BATCHED)) pins (
+      .idle(external_idle), .read_valid(external_valid[0+:READERS]), .read_ready(external_ready[0+:READERS]),
+      .read_bursts(bursts[0+:BURST*READERS]), .read_beat_valid(external_beat_valid), .read_beat(external_beat),
+      .read_finished(external_finished[0+:READERS]), .write_valid(external_valid[READERS+:ENGINES]),
+      .write_ready(external_ready[READERS+:ENGINES]), .write_bursts(bursts[BURST*READERS+:BURST*ENGINES]),
+      .write_beat_ready(external_beat_ready), .write_finished(external_finished[READERS+:ENGINES]), .written(external_written), .*
   );
 
-  if (LOCAL == 0) begin : g_far_only
-    assign {far_valid, bursts} = {write_valid, read_valid, write_bursts, read_bursts};
-    assign {write_ready, read_ready} = far_ready;
-    assign {read_beat_valid, read_beats} = {far_beat_valid, {READERS{far_beat}}};
-    assign {write_beat_ready, written, idle} = {far_beat_ready, far_written, far_idle};
-  end else begin : g_both
-    yolith_pkg::beat_t near_beat;
-    logic [BURST*CLIENTS-1:0] asked_bursts;
-    logic [CLIENTS-1:0] asked, taken, near, near_valid, near_ready, near_finished;
-    logic [READERS-1:0] near_beat_valid;
-    logic [ENGINES-1:0] near_beat_ready, near_written;
-    logic near_idle;
+  genvar i;
+  generate
+    if (LOCAL == 0) begin : g_external_only
+      assign {external_valid, bursts} = {write_valid, read_valid, write_bursts, read_bursts};
+      assign {write_ready, read_ready} = external_ready;
+      assign {read_beat_valid, read_beats} = {external_beat_valid, {READERS{external_beat}}};
+      assign {write_beat_ready, written, idle} = {external_beat_ready, external_written, external_idle};
+    end else begin : g_both
+      yolith_pkg::beat_t local_beat;
+      logic [BURST*CLIENTS-1:0] asked_bursts;
+      logic [CLIENTS-1:0] asked, taken, is_local, local_valid, local_ready, local_finished;
+      logic [READERS-1:0] local_beat_valid;
+      logic [ENGINES-1:0] local_beat_ready, local_written;
+      logic local_idle;
 
-    assign {asked, asked_bursts} = {write_valid, read_valid, write_bursts, read_bursts};
-    assign {write_ready, read_ready} = taken;
+      assign {asked, asked_bursts} = {write_valid, read_valid, write_bursts, read_bursts};
+      assign {write_ready, read_ready} = taken;
 
-    for (genvar i = 0; i < CLIENTS; i++) begin : g_client
-      if (i < READERS && i % yolith_pkg::READERS == yolith_pkg::READ_WEIGHTS) begin : g_weights  // always far
-        assign {far_valid[i], taken[i], near_valid[i], near[i]} = {asked[i], far_ready[i], 2'b00};
-        assign bursts[BURST*i+:BURST] = asked_bursts[BURST*i+:BURST];
-      end else begin : g_maps
-        yolith_steering #(.LOCAL(LOCAL)) steering (
-            .clk, .rst(rst || flush), .in_valid(asked[i]), .in_ready(taken[i]), .in_burst(asked_bursts[BURST*i+:BURST]),
-            .far_valid(far_valid[i]), .far_ready(far_ready[i]), .near_valid(near_valid[i]), .near_ready(near_ready[i]),
-            .burst(bursts[BURST*i+:BURST]), .finished(far_finished[i] || near_finished[i]), .near(near[i])
-        );
+      for (i = 0; i < CLIENTS; i++) begin : g_client
+        if (i < READERS && i % yolith_pkg::READERS == yolith_pkg::READ_WEIGHTS) begin : g_weights  // always external
+          assign {external_valid[i], taken[i], local_valid[i], is_local[i]} = {asked[i], external_ready[i], 2'b00};
+          assign bursts[BURST*i+:BURST] = asked_bursts[BURST*i+:BURST];
+        end else begin : g_maps
+          yolith_steering #(.LOCAL(LOCAL)) steering (
+              .clk, .rst(rst || flush), .in_valid(asked[i]), .in_ready(taken[i]), .in_burst(asked_bursts[BURST*i+:BURST]),
+              .external_valid(external_valid[i]), .external_ready(external_ready[i]),
+              .local_valid(local_valid[i]), .local_ready(local_ready[i]),
+              .burst(bursts[BURST*i+:BURST]), .finished(external_finished[i] || local_finished[i]), .is_local(is_local[i])
+          );
+        end
+        if (i < READERS) begin : g_reader
+          assign read_beats[BEAT*i+:BEAT] = is_local[i] ? local_beat : external_beat;
+        end
       end
-      if (i < READERS) begin : g_reader
-        assign read_beats[BEAT*i+:BEAT] = near[i] ? near_beat : far_beat;
-      end
+
+      yolith_local_memory #(.ENGINES(ENGINES), .DEPTH(LOCAL)) local_memory (
+          .idle(local_idle), .read_valid(local_valid[0+:READERS]), .read_ready(local_ready[0+:READERS]),
+          .read_bursts(bursts[0+:BURST*READERS]), .read_beat_valid(local_beat_valid), .read_beat(local_beat),
+          .read_finished(local_finished[0+:READERS]), .write_valid(local_valid[READERS+:ENGINES]),
+          .write_ready(local_ready[READERS+:ENGINES]), .write_bursts(bursts[BURST*READERS+:BURST*ENGINES]),
+          .write_beat_ready(local_beat_ready), .write_finished(local_finished[READERS+:ENGINES]), .written(local_written), .*
+      );
+
+      assign read_beat_valid = external_beat_valid | local_beat_valid;
+      assign write_beat_ready = external_beat_ready | local_beat_ready;
+      assign written = external_written | local_written;
+      assign idle = external_idle && local_idle;
     end
-
-    yolith_local_memory #(.ENGINES(ENGINES), .DEPTH(LOCAL)) local_memory (
-        .idle(near_idle), .read_valid(near_valid[0+:READERS]), .read_ready(near_ready[0+:READERS]),
-        .read_bursts(bursts[0+:BURST*READERS]), .read_beat_valid(near_beat_valid), .read_beat(near_beat),
-        .read_finished(near_finished[0+:READERS]), .write_valid(near_valid[READERS+:ENGINES]),
-        .write_ready(near_ready[READERS+:ENGINES]), .write_bursts(bursts[BURST*READERS+:BURST*ENGINES]),
-        .write_beat_ready(near_beat_ready), .write_finished(near_finished[READERS+:ENGINES]), .written(near_written), .*
-    );
-
-    assign read_beat_valid = far_beat_valid | near_beat_valid;
-    assign write_beat_ready = far_beat_ready | near_beat_ready;
-    assign written = far_written | near_written;
-    assign idle = far_idle && near_idle;
-  end
+  endgenerate
 endmodule
 
 `default_nettype wire

@@ -1,7 +1,7 @@
 `default_nettype none
 
-// Lists segments in the order that the drain works: band, plane, row.
-// With SIDE = 0 they are those it writes. With SIDE = 1 they are those it reads: its tables, then the residual.
+// Lists segments in the order in which the drain works: by band, then plane, then row. With SIDE = 0 they are the
+// segments that the drain writes. With SIDE = 1 they are those that it reads: its tables, and then the residual.
 // Throughput: a segment every 2 cycles.
 module yolith_output_walker #(
     parameter bit SIDE = 1'b0
@@ -17,13 +17,13 @@ module yolith_output_walker #(
 );
   typedef enum logic [2:0] {IDLE, TABLES, BAND, PLANE, DECIDE, OFFER, FINISH} state_e;
   state_e state_q;
-  logic [27:0] band0_q, band1_q;  // where each target's next band starts: a row below its first plane's last
+  logic [27:0] band0_q, band1_q;  // where each target's next band starts, in its first plane
   logic [27:0] plane_address_q, address_q, next_row;
   logic [21:0] plane_pitch_q;
   logic [11:0] band_q, row_pitch_q;
   logic [8:0] rows_left_q, last_word_q;
   logic [7:0] plane_q;
-  logic second_q, first_plane_q;  // the plane is target 1's; it is its target's first
+  logic second_q, first_plane_q;  // the plane belongs to target 1; the plane is the first of its target
   logic tail_q, ends_plane_q, ends_target0_q, ends_band_q, has_rows;
 
   assign has_rows = !SIDE || instr.add_residual;

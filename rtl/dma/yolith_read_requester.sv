@@ -3,8 +3,8 @@
 // Asks for segments in bursts, each only once a buffer of DEPTH beats has room for the longest burst.
 // Read data therefore never waits, and no client can block another on the shared port.
 module yolith_read_requester #(
-    parameter int DEPTH = 32,  // beats in the buffer
-    parameter int BURST = 32   // words of the longest burst
+    parameter int DEPTH = 32,  // the beats that the buffer holds
+    parameter int BURST = 32   // the words in the longest burst
 ) (
     input  wire                       clk,
     input  wire                       rst,
@@ -26,7 +26,7 @@ module yolith_read_requester #(
       .burst_valid(split_valid), .burst_ready(burst_ready && has_room), .burst
   );
 
-  // The splitter rests for a cycle after each burst, in which `asked_q` is taken off.
+  // The splitter pauses for a cycle after each burst, which gives `room_q` time to fall by `asked_q`.
   assign has_room = room_q[BITS-1:4] != '0;
   assign burst_valid = split_valid && has_room;
 

@@ -1,14 +1,16 @@
 `default_nettype none
 
-// Lists the segments that make up an instruction's weight stream, as often as it is to be fetched.
-// Compiled weights are one segment. With `map_weights` only 16 words of zeros and the scales are compiled, and the
-// rest is gathered from a map whose pixels are the output channels: for each pass, a run of OUT words from each plane
-// under the taps, the last tap's first. An idle tap gets the zeros. Throughput: a run every 2 cycles.
+// Lists the segments that make up an instruction's weight stream, once for each time that it is fetched. Weights that
+// the compiler wrote are one segment.
+// With `map_weights`, the compiler writes only 16 words of zeros and the scales. The weights are then gathered from a
+// feature map whose pixels are the output channels. Each pass takes a run of OUT words from each plane under the taps,
+// starting with the last tap, and a tap that is not in use gets the zeros.
+// Throughput: a run every 2 cycles.
 module yolith_weight_walker #(
     parameter int TAPS        = 9,
     parameter int OUT         = 2,
-    parameter int SCALE_BEATS = 4,    // of a plane
-    parameter bit MAPS        = 1'b1  // the array takes whole words, as a map's weights need
+    parameter int SCALE_BEATS = 4,    // the beats that one plane's scales take
+    parameter bit MAPS        = 1'b1  // weights may come from a feature map, since the array takes whole words
 ) (
     input  wire                     clk,
     input  wire                     rst,

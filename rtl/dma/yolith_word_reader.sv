@@ -1,10 +1,10 @@
 `default_nettype none
 
-// Turns segments of memory into a stream of their words, fetching up to DEPTH beats ahead.
+// Converts segments of memory into a stream of their words, fetching up to DEPTH beats ahead.
 // Throughput: 1 word a cycle.
 module yolith_word_reader #(
-    parameter int DEPTH = 32,  // beats in the buffer
-    parameter int BURST = 32   // words of the longest burst
+    parameter int DEPTH = 32,  // the beats that the buffer holds
+    parameter int BURST = 32   // the words in the longest burst
 ) (
     input  wire                       clk,
     input  wire                       rst,

@@ -3,8 +3,8 @@
 // Packs a stream of words into the beats of given segments. A burst is offered only when all its beats are
 // buffered, so that it never holds the shared port while waiting for data.
 module yolith_word_writer #(
-    parameter int DEPTH = 32,  // beats in the buffer
-    parameter int BURST = 32   // words of the longest burst
+    parameter int DEPTH = 32,  // the beats that the buffer holds
+    parameter int BURST = 32   // the words in the longest burst
 ) (
     input  wire                       clk,
     input  wire                       rst,

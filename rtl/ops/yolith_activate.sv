@@ -1,11 +1,12 @@
 `default_nettype none
 
-// Any activation, as 256 straight pieces, plus the scaled residual, rounded once. Two DSPs.
-// Latency: ACTIVATE_LATENCY cycles.
+// Applies any activation function, as a table of 256 linear pieces, adds the scaled residual, and rounds once. It uses
+// two DSPs. Latency: ACTIVATE_LATENCY cycles.
 //   base, slope = table[(level >> 8) + 128]
 //   out = saturate8(((base << 8) + slope * (level & 255) + residual * residual_multiplier) >> 16)
-// or, when `wide`, saturate16(... >> 11).
-// It holds four tables. A word of one is two entries, each 32 bits of base (20 in use) and then 32 of slope (16).
+// When `wide`, the last step is saturate16(... >> 11).
+// It holds four tables. Each word of a table has two entries. An entry is a 32-bit base, of which 20 bits are used, and
+// then a 32-bit slope, of which 16 are.
 module yolith_activate (
     input  wire          clk,
     input  wire          wide,

@@ -1,9 +1,9 @@
 `default_nettype none
 
-// 2x2 max-pooling of the drain's words, which come row by row. A block's last word, at an odd row and column, brings
-// out its maximum. Without `pool` every word passes. Latency: 3 cycles.
+// Does 2x2 max-pooling on the drain's words, which arrive row by row. A block's maximum is sent when its last word
+// arrives, at an odd row and an odd column. Without `pool`, every word passes through. Latency: 3 cycles.
 module yolith_fused_pool #(
-    parameter int COLUMNS = 16  // of the pooled map, at most
+    parameter int COLUMNS = 16  // the most columns that the pooled map may have
 ) (
     input  wire                        clk,
     input  wire                        rst,
@@ -24,7 +24,7 @@ module yolith_fused_pool #(
   yolith_larger across (.wide, .a(left_q), .b(right_q), .larger(pair));
   yolith_larger down (.wide, .a(above_q), .b(pair_q), .larger(block));
 
-  // A word that is not pooled meets itself on the left, and the lowest value above.
+  // A word that is not pooled is compared with itself and with the lowest value, so it comes out unchanged.
   always_ff @(posedge clk) begin
     if (in_valid && !(pool && column[0])) left_q <= in;
     right_q <= in;

@@ -7,14 +7,17 @@ module yolith_larger (
     input  wire  [127:0] b,
     output logic [127:0] larger
 );
-  for (genvar i = 0; i < 8; i++) begin : g_halfword
-    logic signed [15:0] x, y;
-    logic upper, lower;
-    assign {x, y} = {a[16*i+:16], b[16*i+:16]};
-    assign upper = wide ? x > y : $signed(x[15:8]) > $signed(y[15:8]);
-    assign lower = wide ? x > y : $signed(x[7:0]) > $signed(y[7:0]);
-    assign larger[16*i+:16] = {upper ? x[15:8] : y[15:8], lower ? x[7:0] : y[7:0]};
-  end
+  genvar i;
+  generate
+    for (i = 0; i < 8; i++) begin : g_halfword
+      logic signed [15:0] x, y;
+      logic upper, lower;
+      assign {x, y} = {a[16*i+:16], b[16*i+:16]};
+      assign upper = wide ? x > y : $signed(x[15:8]) > $signed(y[15:8]);
+      assign lower = wide ? x > y : $signed(x[7:0]) > $signed(y[7:0]);
+      assign larger[16*i+:16] = {upper ? x[15:8] : y[15:8], lower ? x[7:0] : y[7:0]};
+    end
+  endgenerate
 endmodule
 
 `default_nettype wire

@@ -1,8 +1,8 @@
 `default_nettype none
 
-// The maximum of each channel over a window's taps, and over the passes of a larger kernel.
-// Assumes that a pixel comes round no sooner than every REVISIT cycles.
-// `valid`, `first` and `pixel` come LEAD cycles after their window, and SUMS_LAG + 1 before their result.
+// Finds the maximum of each channel over a window's taps, and over the passes of a larger kernel.
+// `valid`, `first` and `pixel` come LEAD cycles after their window, and SUMS_LAG + 1 cycles before their result.
+// Assumes that the same pixel comes again no sooner than REVISIT cycles later.
 module yolith_max_pool #(
     parameter int TAPS = 9,
     parameter int BAND = 64,
@@ -13,30 +13,33 @@ module yolith_max_pool #(
     input  wire                     wide,
     input  wire  [128*TAPS-1:0]     window,
     input  wire                     valid,
-    input  wire                     first,  // pass of its kernel
+    input  wire                     first,  // this is the first pass of the kernel
     input  wire  [$clog2(BAND)-1:0] pixel,
     output logic [127:0]            maximum
 );
   localparam int LEVELS = $clog2(TAPS);
   localparam int LAG = yolith_pkg::SUMS_LAG;
 
-  for (genvar level = 0; level <= LEVELS; level++) begin : g_level
-    for (genvar i = 0; i << level < TAPS; i++) begin : g_node
-      logic [127:0] value;
-      if (level == 0) begin : g_leaf
-        assign value = window[128*i+:128];
-      end else if ((2 * i + 1) << (level - 1) < TAPS) begin : g_pair
-        logic [127:0] larger;
-        yolith_larger compare (.wide, .a(g_level[level-1].g_node[2*i].value), .b(g_level[level-1].g_node[2*i+1].value), .larger);
-        always_ff @(posedge clk) value <= larger;
-      end else begin : g_single
-        // Kept, or a run of these would become a shift register, whose slow output would feed the next level.
-        (* shreg_extract = "no" *) logic [127:0] kept_q;
-        (* keep *) always_ff @(posedge clk) kept_q <= g_level[level-1].g_node[2*i].value;
-        assign value = kept_q;
+  genvar level, i;
+  generate
+    for (level = 0; level <= LEVELS; level++) begin : g_level
+      for (i = 0; i << level < TAPS; i++) begin : g_node
+        logic [127:0] value;
+        if (level == 0) begin : g_leaf
+          assign value = window[128*i+:128];
+        end else if ((2 * i + 1) << (level - 1) < TAPS) begin : g_pair
+          logic [127:0] larger;
+          yolith_larger compare (.wide, .a(g_level[level-1].g_node[2*i].value), .b(g_level[level-1].g_node[2*i+1].value), .larger);
+          always_ff @(posedge clk) value <= larger;
+        end else begin : g_single
+          // Without these attributes, a run of such registers would become a shift register, whose output is slow.
+          (* shreg_extract = "no" *) logic [127:0] kept_q;
+          (* keep *) always_ff @(posedge clk) kept_q <= g_level[level-1].g_node[2*i].value;
+          assign value = kept_q;
+        end
       end
     end
-  end
+  endgenerate
 
   logic [$clog2(BAND)-1:0] write_address;
   logic [127:0] fetched, so_far, latest, running;

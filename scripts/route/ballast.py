@@ -1,7 +1,7 @@
 """Thins out the logic where wires are densest, with idle cells that are placed with it and taken out before routing.
 
-nextpnr's placer packs all logic equally tightly. The ring's two crossbars and the pool's tree, of 1,152 bits each, then
-want more wires than their tiles have, and no router finishes.
+nextpnr's placer packs all logic equally tightly. The row buffer's two crossbars and the pool's tree, of 1,152 bits
+each, then need more wires than their tiles have, and no router finishes.
 """
 
 import itertools
@@ -10,7 +10,7 @@ from typing import Any
 
 from scripts.route.floorplan import Cells
 
-CROWDED = re.compile(r"\.(ring|pool)\.")  # in the names of a register's output
+CROWDED = re.compile(r"\.(row_buffer|pool)\.")  # in the names of a register's output
 REGISTERS_EACH = 2
 PREFIX = "ballast_"
 

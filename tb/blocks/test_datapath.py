@@ -10,7 +10,7 @@ from tb.blocks.stimulus import signed, weight_beats, weights
 from tb.blocks.words import PACKAGE, encode, pack
 from tb.golden.blocks import dot_products, maxima
 
-RING_LATENCY = PACKAGE.RING_LATENCY
+ROW_BUFFER_LATENCY = PACKAGE.ROW_BUFFER_LATENCY
 BAND = 8
 
 
@@ -61,7 +61,7 @@ class Passes:
     def __init__(self, rng, parameters):
         self.rng, self.parameters = rng, parameters
         self.taps, self.inputs = parameters["TAPS"], parameters["IN"]
-        self.to_array = RING_LATENCY + (self.inputs < 16)
+        self.to_array = ROW_BUFFER_LATENCY + (self.inputs < 16)
         self.script = Script(rst=0, valid=0, first_pixel=0, weight_valid=0, first_beat=0, read_address=0, wide=0)
         self.script.otherwise(completed=0)
         self.cycle, self.results, self.shadow_free = 0, 0, PACKAGE.CACHE_LATENCY
@@ -82,7 +82,7 @@ class Passes:
         self.script.drive(start, tag=encode("tag_t", **tag), is_window=is_window, slice=index)
         for cycle, window in enumerate(windows, start):
             self.script.pulse(cycle, valid=1, first_pixel=cycle == start)
-            self.script.drive(cycle + RING_LATENCY, window=pack(window.ravel(), bits))
+            self.script.drive(cycle + ROW_BUFFER_LATENCY, window=pack(window.ravel(), bits))
         self.cycle = start + max(len(windows), PACKAGE.REVISIT)
         self.shadow_free = start + 1 + PACKAGE.CACHE_LATENCY
         return start

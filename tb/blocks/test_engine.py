@@ -88,7 +88,7 @@ def test_engine(block, stimulus, seed, name, index, bits):
     target = TARGETS[name]
     engine = target.engines[index]
     parameters = {"TAPS": engine.taps, "IN": engine.inputs, "OUT": engine.outputs, "INDEX": index}
-    parameters |= {"RING": engine.ring_words, "CACHE": engine.cache_beats, "BURST": target.axi_bits // 8}
+    parameters |= {"ROW_BUFFER": engine.ring_words, "CACHE": engine.cache_beats, "BURST": target.axi_bits // 8}
     parameters |= {each: target.parameters[each] for each in ("LANES", "BAND", "STREAM", "ACT_BITS", "WEIGHT_BITS")}
     case = stimulus.engine_case(seed, target, index, bits)
     block("yolith_engine", parameters, {"case": case, "engine": engine})

@@ -13,7 +13,7 @@ from tb.golden.instructions import input_segments, passes, ring_word
 from yolith.hardware.isa import InputFormat
 from yolith.hardware.targets import Engine
 
-RING_LATENCY = PACKAGE.RING_LATENCY
+ROW_BUFFER_LATENCY = PACKAGE.ROW_BUFFER_LATENCY
 PASS_CYCLES = 5
 ROW_CYCLES = 4
 
@@ -61,7 +61,7 @@ class Consumer(Agent):
         self.bands += bench["band_loaded"]
         assert bench["valid"] == bool(self.pixels), "a pass has a gap, or a pixel too many"
         if self.pixels:
-            fields, first, self.arriving[bench.cycle + RING_LATENCY] = self.pixels.popleft()
+            fields, first, self.arriving[bench.cycle + ROW_BUFFER_LATENCY] = self.pixels.popleft()
             assert (bench["first_pixel"], bench["last_pixel"]) == (first, not self.pixels)
             assert not first or fields.items() <= decode("pass_t", bench["current"]).items()
         if bench.cycle in self.arriving:
@@ -119,5 +119,5 @@ def test_sliding_window(block, stimulus, seed, engine, bits):
     assert {each.input_format for each in instructions} == {InputFormat.MAP, InputFormat.PIXELS, *focus}
     assert {each.window for each in instructions} == {0, engine.taps == 9}
     assert sum(each.ring_words for each in instructions) > 4 * engine.ring_words, "the ring's pointers never wrap"
-    parameters = {"TAPS": engine.taps, "IN": engine.inputs, "OUT": engine.outputs, "RING": engine.ring_words}
+    parameters = {"TAPS": engine.taps, "IN": engine.inputs, "OUT": engine.outputs, "ROW_BUFFER": engine.ring_words}
     block("sliding_window", parameters, {"instructions": instructions, "engine": engine})

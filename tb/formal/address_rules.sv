@@ -1,4 +1,4 @@
-// AXI's rules for one address channel, and what its clients must do: offer only bursts that lie within one aligned
+// Asserts AXI's rules on one address channel. Assumes that its clients offer only bursts that lie within one aligned
 // block of AXI_BITS / 8 words, and hold them until they are taken. While `flush` is high they may do anything.
 module address_rules #(
     parameter int CLIENTS  = 1,
@@ -46,7 +46,7 @@ module address_rules #(
       aligned : assert (!valid || address[4:0] == '0);
       one_client_at_a_time : assert ((burst_ready & (burst_ready - 1'b1)) == '0);
 
-      // What makes those inductive
+      // These invariants make the properties above provable by induction.
       one_stage_at_a_time : assert (2'(granted) + 2'(held) + 2'(addressed) <= 2'd1);
       taken_is_legal : assert (!(held || addressed) || within_a_block(issued_burst));
       beats_agree : assert (!addressed || 6'(issued_last_beat) == (6'(issued_burst.last_word) + 6'(issued_burst.address[0])) >> 1);

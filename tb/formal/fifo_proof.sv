@@ -35,7 +35,7 @@ module fifo_proof #(
       // Synthesis is told that it need not care what such a read returns.
       no_read_of_a_word_being_written : assert (!(dut.push && dut.pop && dut.write_q == dut.read_q));
 
-      // What makes those inductive
+      // These invariants make the properties above provable by induction.
       counts_agree : assert (held == 9'(dut.count_q) + staged && 32'(dut.count_q) <= DEPTH);
       pointers_agree : assert (dut.write_q == dut.read_q + BITS'(dut.count_q) && dut.stored_q == (dut.count_q != '0));
       hidden_is_on_its_way : assert (hidden == '0 || out_valid || fetched);

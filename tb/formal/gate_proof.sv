@@ -23,10 +23,10 @@ module gate_proof #(
       .in_ready(), .cache_rewind(), .scale_beat(), .weight_beat(), .first_beat(), .wants_input(), .wants_output(), .*
   );
 
-  logic [14:0] bands_q;    // in the ring, and not begun
-  logic [10:0] results_q;  // promised, and not drained
-  logic [7:0] beats_q;     // read for this pass
-  logic [2:0] planes_q;    // whose scales are in the lanes, or on their way
+  logic [14:0] bands_q;    // bands that are in the row buffer, and not yet begun
+  logic [10:0] results_q;  // results that are promised, and not yet drained
+  logic [7:0] beats_q;     // beats that have been read for this pass
+  logic [2:0] planes_q;    // planes whose scales are in the lanes, or on their way
   logic live_q = 1'b0;
   wire leaves = out_valid && out_ready;
   wire [10:0] pixels = pass.starts_plane ? 11'(pass.last_pixel) + 1'b1 : '0;
@@ -55,7 +55,7 @@ module gate_proof #(
       has_room_for_results : assert (32'(results_q) + 32'(out_valid ? pixels : '0) <= RESULTS);
       has_room_for_scales : assert (32'(planes_q) <= yolith_pkg::SCALE_SLOTS);
 
-      // What makes those inductive
+      // These invariants make the properties above provable by induction.
       pass_is_held : assert ((holds_pass || dut.state_q == IDLE) && (!out_valid || dut.state_q == LOADED));
       pass_fits : assert (!holds_pass || 32'(pass.last_pixel) <= RESULTS);
       bands_agree : assert (16'(dut.bands.count_q) == 16'(bands_q) + 16'(dut.band_taken_q) && dut.has_band == (dut.bands.count_q != '0));

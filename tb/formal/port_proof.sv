@@ -3,7 +3,7 @@
 module port_proof #(
     parameter int ENGINES  = 2,
     parameter int AXI_BITS = 256,
-    parameter bit TURNS    = 1'b0
+    parameter bit BATCHED  = 1'b0
 ) (
     input wire                    clk,
     input wire                    rst,
@@ -37,7 +37,7 @@ module port_proof #(
   logic m_axi_awvalid, m_axi_wvalid, m_axi_wlast, m_axi_arvalid, idle;
   logic live = 1'b0;
 
-  yolith_axi_port #(.ENGINES(ENGINES), .AXI_BITS(AXI_BITS), .TURNS(TURNS)) dut (
+  yolith_axi_port #(.ENGINES(ENGINES), .AXI_BITS(AXI_BITS), .BATCHED(BATCHED)) dut (
       .read_response(), .write_response(), .read_beat_valid(), .read_beat(), .write_beat_ready(), .written(),
       .read_finished(), .write_finished(), .m_axi_bready(), .m_axi_rready(), .*
   );
@@ -61,7 +61,7 @@ module port_proof #(
   // The lengths of the bursts that are owed data, oldest first. One joins when its address is first offered, since
   // AXI lets data overtake an address that is stalled.
   logic [OWED-1:0][7:0] owed_q, owed;
-  logic [7:0] sent_q;  // of the oldest, in beats of the pins
+  logic [7:0] sent_q;  // how much of the oldest burst has been sent, in transfers on the pins
   logic [2:0] count_q, count;
   logic aw_stalled_q, flushed_q, stopped_q;
 

@@ -73,9 +73,15 @@ FAULTS = [
         "gate", "has_room_for_results", "conv/yolith_pass_gate.sv", "has_room_q <= room_q >", "has_room_q <= room_q >="
     ),
     Fault(
-        "ring-9", "within_its_line", "conv/yolith_ring_writer.sv", "behind_q <= column == 2", "behind_q <= column != 2"
+        "row-buffer-9",
+        "within_its_line",
+        "conv/yolith_row_buffer_writer.sv",
+        "behind_q <= column == 2",
+        "behind_q <= column != 2",
     ),
-    Fault("ring-1", "room_stays", "conv/yolith_ring_writer.sv", "state_q <= COMPARE", "state_q <= AWAIT_ROOM"),
+    Fault(
+        "row-buffer-1", "room_stays", "conv/yolith_row_buffer_writer.sv", "state_q <= COMPARE", "state_q <= AWAIT_ROOM"
+    ),
     Fault("queue-reads", "reads_what_is_written", "ctrl/yolith_instr_queue.sv", "wait0 && retired", "wait0 || retired"),
     Fault("queue-writes", "overwrites_what_is_read", "ctrl/yolith_instr_queue.sv", "!instr_done && retired", "retired"),
     Fault("reset", "engines_rest_while_idle", "ctrl/yolith_scheduler.sv", "{flush, engine_rst} <= '1", "flush <= '1"),

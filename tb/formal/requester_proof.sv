@@ -47,7 +47,7 @@ module requester_proof #(
       ready_when_finished : assert (segment_ready == (left_q == '0));
       never_asks_beyond_its_room : assert (owed_q <= 7'(DEPTH));
 
-      // What makes those inductive
+      // These invariants make the properties above provable by induction.
       offer_agrees : assert (!dut.split_valid || (!segment_ready && dut.splitter.fits_q == (words == left_q) && dut.asked_q == '0));
       rest_agrees : assert (segment_ready || (dut.splitter.address_q == next_q && 23'(dut.splitter.last_word_q) + 1'b1 == left_q && dut.splitter.retires_q == retires_q));
       room_agrees : assert (8'(dut.room_q) + 8'(dut.freed_q) + 8'(owed_q) == 8'(DEPTH) + 8'(dut.asked_q) && 32'(dut.room_q) <= DEPTH);

@@ -16,7 +16,7 @@ module reset_proof (
     input wire [1:0]               write_response
 );
   localparam logic [2:0] LONGEST = 3'd5;
-  localparam logic [2:0] STOP = 3'd7;  // of the scheduler's states
+  localparam logic [2:0] STOP = 3'd7;  // one of the scheduler's states
   logic [2:0] events, error;
   logic [1:0] push;
   logic busy, frozen, engine_rst, flush;
@@ -42,7 +42,7 @@ module reset_proof (
       memory_finishes_first : assert (busy || !was_busy_q || idle_q[1]);
       abandoned_frame_is_silent : assert (!abandoning_q || events == '0);
 
-      // What makes those inductive
+      // These invariants make the properties above provable by induction.
       stop_flushes : assert (dut.state_q != STOP || (flush && (engine_rst || dut.settle_q == '0)));
       abandon_agrees : assert (!(abandoning_q && busy) || (dut.state_q == STOP && dut.abandoned_q && error == '0));
       settle_agrees : assert (!(abandoning_q && busy) || &(dut.settle_q | 4'hf << quiet_q));

@@ -1,4 +1,5 @@
-// What is offered stays, unchanged, until it is taken or `excused`. A promise, or with ASSUMED a demand on an input.
+// Data that is offered stays unchanged until it is taken or `excused`. This is an assertion, or with ASSUMED an
+// assumption about an input.
 module stalled_stream #(
     parameter int WIDTH   = 8,
     parameter bit ASSUMED = 1'b0

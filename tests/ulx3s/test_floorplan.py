@@ -47,7 +47,7 @@ def test_rows_of_rams_get_gaps_if_there_is_room(rams, columns):
 
 def test_ballast_only_listens_to_crowded_registers_and_comes_out_again():
     cells = {f"cell{i}": {"type": "TRELLIS_FF", "connections": {"CLK": [2], "Q": [i]}} for i in range(3, 11)}
-    nets = {"engine.ring.word_q": {"bits": [3, 4, 5, 6, "0"]}, "engine.steering.state_q": {"bits": [7, 8, 9, 10]}}
+    nets = {"engine.row_buffer.word_q": {"bits": [3, 4, 5, 6, "0"]}, "engine.steering.state_q": {"bits": [7, 8, 9, 10]}}
     module = {"cells": dict(cells), "netnames": nets}
     ballast.add(module)
     added = [cell["connections"] for name, cell in module["cells"].items() if name not in cells]

@@ -1,9 +1,9 @@
 `default_nettype none
 
-// First in, first out, between unrelated clocks, in LUT RAM. Only Gray-coded pointers cross, and an entry is read two
-// cycles or more after it was written. The pointers reset asynchronously, since either clock may be stopped.
-// An entry may come up to SLACK cycles after the `in_room` that allowed it. Assumes that none finds it full.
-// The reader cannot stall: each entry comes out for one cycle, as soon as it can.
+// A FIFO between unrelated clocks, in LUT RAM. Only Gray-coded pointers cross, and an entry is read at least two cycles
+// after it was written. The pointers reset asynchronously, since either clock may be stopped. The reader cannot stall:
+// each entry comes out for one cycle, as soon as it can.
+// An entry may come up to SLACK cycles after the `in_room` that allowed it. Assumes that no entry finds the FIFO full.
 module yolith_async_fifo #(
     parameter int WIDTH = 8,
     parameter int DEPTH = 32,
@@ -19,12 +19,14 @@ module yolith_async_fifo #(
     output logic [WIDTH-1:0] out_data
 );
   localparam int BITS = $clog2(DEPTH);
-  if (DEPTH != 1 << BITS) begin : g_check_depth
-    $error("DEPTH must be a power of two");
-  end
-  if (SLACK + 1 >= DEPTH) begin : g_check_slack
-    $error("DEPTH must be above SLACK + 1");
-  end
+  generate
+    if (DEPTH != 1 << BITS) begin : g_check_depth
+      $error("DEPTH must be a power of two");
+    end
+    if (SLACK + 1 >= DEPTH) begin : g_check_slack
+      $error("DEPTH must be above SLACK + 1");
+    end
+  endgenerate
 
   (* ram_style = "distributed" *) logic [WIDTH-1:0] memory[DEPTH];
   logic [BITS:0] write_q, write_d, write_gray_q, seen_write_gray, read_q, read_d, read_gray_q, seen_read_gray;
@@ -34,10 +36,13 @@ module yolith_async_fifo #(
   yolith_reset_synchronizer in_reset (.clk(in_clk), .async_rst, .rst(in_rst));
   yolith_reset_synchronizer out_reset (.clk(out_clk), .async_rst, .rst(out_rst));
 
-  for (genvar i = 0; i <= BITS; i++) begin : g_bit
-    yolith_synchronizer read_pointer (.clk(in_clk), .in(read_gray_q[i]), .out(seen_read_gray[i]));
-    yolith_synchronizer write_pointer (.clk(out_clk), .in(write_gray_q[i]), .out(seen_write_gray[i]));
-  end
+  genvar index;
+  generate
+    for (index = 0; index <= BITS; index++) begin : g_bit
+      yolith_synchronizer read_pointer (.clk(in_clk), .in(read_gray_q[index]), .out(seen_read_gray[index]));
+      yolith_synchronizer write_pointer (.clk(out_clk), .in(write_gray_q[index]), .out(seen_write_gray[index]));
+    end
+  endgenerate
 
   assign level = write_q - seen_read_q;
   assign push = in_valid && !level[BITS];

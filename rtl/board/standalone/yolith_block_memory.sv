@@ -1,9 +1,10 @@
 `default_nettype none
 
-// The device's memory: block RAM behind the core's AXI4 port, with side doors for the bus and the camera.
-// AXI: a read beat and a write beat each cycle, across bursts too; the first beat comes 7 cycles after its address.
-// Assumes aligned INCR bursts of full beats that cross no 4 KB boundary, and strobes in whole 32-bit lanes. A burst
-// beyond BYTES gets DECERR. The camera never waits; the bus waits for the camera; the core waits for both.
+// The system's memory: block RAM behind the core's AXI4 port, with extra ports for the bus and the camera. The camera
+// never waits, the bus waits for the camera, and the core waits for both.
+// The AXI port moves a read beat and a write beat each cycle, with no gap between bursts. A burst's first beat comes 7
+// cycles after its address, and a burst beyond BYTES gets DECERR.
+// Assumes aligned INCR bursts of full beats that cross no 4 KB boundary, and strobes in whole 32-bit lanes.
 module yolith_block_memory #(
     parameter int BYTES = 1376256
 ) (
@@ -41,12 +42,14 @@ module yolith_block_memory #(
     input  wire          s_axi_rready
 );
   localparam int BEATS = BYTES / 32, BITS = $clog2(BEATS), RAM_LATENCY = 4, READ_DEPTH = 16;
-  if (BYTES % 4096 != 0) begin : g_check_pages
-    $error("BYTES must be whole pages of 4 KB");
-  end
-  if (BYTES >= 1 << 24) begin : g_check_window
-    $error("BYTES must be below 16 MB, the size of the bus's window");
-  end
+  generate
+    if (BYTES % 4096 != 0) begin : g_check_pages
+      $error("BYTES must be whole pages of 4 KB");
+    end
+    if (BYTES >= 1 << 24) begin : g_check_window
+      $error("BYTES must be below 16 MB, the size of the bus's window");
+    end
+  endgenerate
 
   logic [255:0] read_data;
   logic [31:0] side_data_q;
@@ -57,7 +60,7 @@ module yolith_block_memory #(
   logic in_range, bus_write_q, bus_read_q, bus_read_due, side_write_q;
   logic writing_q, write_outside_q, take, response_room, reading_q, read_outside_q, issue, due, due_last, due_outside;
 
-  // The side doors
+  // The ports of the bus and the camera
   assign in_range = request.address[23:0] < 24'(BYTES);
 
   always_ff @(posedge clk) begin
@@ -75,9 +78,12 @@ module yolith_block_memory #(
   assign take = s_axi_wvalid && s_axi_wready;
   assign s_axi_awready = !writing_q || (take && s_axi_wlast);
 
-  for (genvar i = 0; i < 8; i++) begin : g_lane
-    assign lanes[i] = side_write_q ? side_address_q[2:0] == 3'(i) : take && !write_outside_q && &s_axi_wstrb[4*i+:4];
-  end
+  genvar i;
+  generate
+    for (i = 0; i < 8; i++) begin : g_lane
+      assign lanes[i] = side_write_q ? side_address_q[2:0] == 3'(i) : take && !write_outside_q && &s_axi_wstrb[4*i+:4];
+    end
+  endgenerate
 
   always_ff @(posedge clk) begin
     if (take) write_address_q <= write_address_q + 1'b1;
@@ -94,7 +100,7 @@ module yolith_block_memory #(
       .out_valid(s_axi_bvalid), .out_ready(s_axi_bready), .out_data(s_axi_bresp)
   );
 
-  // Reads. The RAM cannot stall, so a beat is asked for only when the FIFO has a place for it.
+  // Reads. The RAM cannot stall, so a beat is requested only when the FIFO has room for it.
   assign issue = reading_q && !bus_read_q && promised_q != 5'(READ_DEPTH);
   assign s_axi_arready = !reading_q || (issue && beats_left_q == '0);
 

@@ -1,6 +1,6 @@
 // What the blocks of the stand-alone system share. The map and the registers are those of docs/standalone.md.
 package yolith_board_pkg;
-  localparam int WIDTH = 320;  // of the camera's picture and of the display
+  localparam int WIDTH = 320;  // the size of the camera's picture and of the display
   localparam int HEIGHT = 240;
 
   localparam logic [31:0] CORE_WINDOW = 32'h0000_0000;
@@ -14,7 +14,7 @@ package yolith_board_pkg;
   localparam logic [7:0] SLIP_ESCAPED_END = 8'hDC;
   localparam logic [7:0] SLIP_ESCAPED_ESCAPE = 8'hDD;
 
-  // One access of 32 bits. It stands from `valid` until the cycle of `done`, which brings the response.
+  // One access of 32 bits. It is held steady from `valid` until the cycle of `done`, which brings the response.
   typedef struct packed {
     logic write;
     logic [31:0] address;
@@ -26,7 +26,7 @@ package yolith_board_pkg;
     logic [31:0] data;
   } response_t;
 
-  // Columns or rows of the picture, both ends included.
+  // A range of the picture's columns or rows, with both ends included.
   typedef struct packed {
     logic [8:0] last;
     logic [8:0] first;
@@ -40,7 +40,7 @@ package yolith_board_pkg;
     logic [8:0] x1;
   } box_t;
 
-  // The registers from CONTROL to OFFSET3, the last first.
+  // The values of the registers from CONTROL to OFFSET3, with the last one first.
   typedef struct packed {
     logic [127:0] offsets;
     logic [127:0] gains;
@@ -56,7 +56,7 @@ package yolith_board_pkg;
     logic run;
   } settings_t;
 
-  // What the camera's pins did, in order.
+  // A token reports one event on the camera's pins: a pixel, the end of a line or the end of a frame.
   localparam logic [1:0] TOKEN_PIXEL = 2'd0;
   localparam logic [1:0] TOKEN_LINE_END = 2'd1;
   localparam logic [1:0] TOKEN_ODD_LINE_END = 2'd2;  // the line ended on half a pixel

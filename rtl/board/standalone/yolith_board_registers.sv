@@ -23,7 +23,7 @@ module yolith_board_registers #(
     input wire                         torn,  // a camera frame was not whole
     input wire                         skipped,  // a whole frame was not run
     input wire                         unshown,  // a whole frame was not shown
-    input wire [31:0]                  cycles,  // this and the next two are of the latest frame
+    input wire [31:0]                  cycles,  // this and the next two describe the latest frame
     input wire [15:0]                  score,
     input wire yolith_board_pkg::box_t box
 );

@@ -1,13 +1,13 @@
 `default_nettype none
 
-// Turns the head's five integers into a box on the picture. It is visible if the score exceeds the threshold, and
+// Converts the head's five integers into a box on the picture. It is visible if the score exceeds the threshold, and
 // corner value i is (q * gain[i] + offset[i]) >> 20, held within the crop; then the corners are put in order. The core
 // has every DSP, so the products are shifts and adds. Latency: 78 cycles. `score` and `box` change together, with `finished`.
 module yolith_box_decoder (
     input  wire                              clk,
     input  wire                              rst,
     input  wire yolith_board_pkg::settings_t settings,
-    input  wire                              result_valid,  // a pulse; `result` then stands until `finished`
+    input  wire                              result_valid,  // a pulse; `result` must then be held until `finished`
     input  wire  [79:0]                      result,  // the score's logit in the lowest 8 or 16 bits, then x1, y1, x2, y2
     output logic                             finished,
     output logic [15:0]                      score,  // the logit, sign-extended
@@ -26,9 +26,12 @@ module yolith_box_decoder (
   logic [1:0] index_q;
   logic busy_q, order_q, below_q, above_q;
 
-  for (genvar i = 0; i < 5; i++) begin : g_value
-    assign values[16*i+:16] = settings.byte_result ? {{8{result[8*i+7]}}, result[8*i+:8]} : result[16*i+:16];
-  end
+  genvar i;
+  generate
+    for (i = 0; i < 5; i++) begin : g_value
+      assign values[16*i+:16] = settings.byte_result ? {{8{result[8*i+7]}}, result[8*i+:8]} : result[16*i+:16];
+    end
+  endgenerate
 
   assign span = index_q[0] ? settings.crop_y : settings.crop_x;
   assign gain = 32'(settings.gains >> {index_q, 5'd0});

@@ -1,10 +1,11 @@
 `default_nettype none
 
-// Joins the host and the frame loop to the core's registers, the board's, the camera's and memory, one access at a
-// time. A slave gets a `start` pulse, and `request` stands until it pulses `done`. An access that is unaligned or in no
-// window is refused. The loop goes first; it leaves gaps, so the host is never starved.
+// Connects two masters, the host and the frame loop, to the core's registers, the board's registers, the camera's
+// registers and memory, one access at a time. A slave gets a `start` pulse, and `request` is held steady until the
+// slave pulses `done`. An access that is unaligned or in no window is refused. The frame loop has priority, but it
+// leaves gaps, so the host is never starved.
 module yolith_bus #(
-    parameter int MEMORY_WINDOWS = 1  // of 16 MB each, one after another
+    parameter int MEMORY_WINDOWS = 1  // how many consecutive windows of 16 MB lead to memory
 ) (
     input wire clk,
     input wire rst,
@@ -15,9 +16,9 @@ module yolith_bus #(
     input  wire                             loop_valid,
     input  wire yolith_board_pkg::request_t loop_request,
     output logic                            loop_done,
-    output yolith_board_pkg::response_t     response,  // to whichever of the two is done
+    output yolith_board_pkg::response_t     response,  // goes to whichever master is done
 
-    output yolith_board_pkg::request_t       request,  // to every slave
+    output yolith_board_pkg::request_t       request,  // goes to every slave
     output logic                             board_start,
     input  wire                              board_done,
     input  wire yolith_board_pkg::response_t board_response,
@@ -28,7 +29,7 @@ module yolith_bus #(
     input  wire                              memory_done,
     input  wire yolith_board_pkg::response_t memory_response,
 
-    output logic [19:0] m_axil_address,  // of reads and writes alike; BREADY and RREADY are to be tied high
+    output logic [19:0] m_axil_address,  // serves reads and writes; tie BREADY and RREADY high
     output logic        m_axil_awvalid,
     input  wire         m_axil_awready,
     output logic [31:0] m_axil_wdata,

@@ -1,9 +1,10 @@
 `default_nettype none
 
-// Does a host's work for each whole camera frame: starts the core on it, waits, and reads the head's five values.
-// The camera fills one of two pictures while the core reads the other. A whole frame waits for a busy core until the
-// next frame begins, and is then `skipped`. Where the two pictures are one, so is a frame that begins on a busy core.
-// It writes only BASE2 of the core's set-up; `yolith_standalone` states what the host must have done.
+// Does a host's work for each whole camera frame: it starts the core on the frame, waits, and reads the head's five
+// values. The camera fills one of two picture buffers while the core reads the other. If the core is busy, a whole
+// frame waits until the next frame begins, and is then `skipped`. If both buffers have the same address, a frame that
+// begins while the core is busy is skipped too.
+// Of the core's settings it writes only BASE2; `yolith_standalone` states what the host must have done.
 module yolith_frame_loop (
     input wire                              clk,
     input wire                              rst,
@@ -12,7 +13,7 @@ module yolith_frame_loop (
     input wire                              irq,
 
     output logic [23:0] picture,  // where the next camera frame goes
-    output logic        ignoring,  // from a cycle after a frame's first pixel: it must not be written
+    output logic        ignoring,  // this frame must not be written; valid from a cycle after its first pixel
     output logic        skipped,  // a pulse for each whole frame that is not run
     output logic        failed,  // a pulse: the core failed, or the bus refused an access
 
@@ -21,7 +22,7 @@ module yolith_frame_loop (
     input  wire                              done,
     input  wire yolith_board_pkg::response_t response,
 
-    output logic        result_valid,  // a pulse; `result` and `cycles` then stand until `finished`
+    output logic        result_valid,  // a pulse; `result` and `cycles` are then held until `finished`
     output logic [79:0] result,
     output logic [31:0] cycles,
     input  wire         finished  // the box decoder has used `result`

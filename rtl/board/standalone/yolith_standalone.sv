@@ -1,8 +1,10 @@
 `default_nettype none
 
-// All of the stand-alone system but the core. Everything runs on `clk`, except the first registers behind the camera's
-// pins and the last before the display's, which a FIFO each keeps apart. `rst` is for the core.
-// Assumes that, before a frame runs, the host has loaded a program, set the other bases, and enabled the interrupts.
+// All of the stand-alone system except the core. Everything runs on `clk`, except the first registers behind the
+// camera's pins and the last before the display's; an asynchronous FIFO separates each of those from the rest. `rst` is
+// the core's reset.
+// Assumes that, before a frame runs, the host has loaded a program, set the other base registers, and enabled the
+// interrupts.
 module yolith_standalone #(
     parameter int UART_DIVISOR = 109,  // cycles in a bit
     parameter int SCCB_DIVISOR = 250,  // cycles in a quarter of a bit
@@ -31,7 +33,7 @@ module yolith_standalone #(
     output logic        lcd_de,
     output logic [15:0] lcd_rgb,
 
-    output logic [19:0] m_axil_address,  // the core's registers; of reads and writes alike
+    output logic [19:0] m_axil_address,  // to the core's registers; serves reads and writes
     output logic        m_axil_awvalid,
     input  wire         m_axil_awready,
     output logic [31:0] m_axil_wdata,
@@ -86,7 +88,7 @@ module yolith_standalone #(
   yolith_reset_synchronizer reset (.clk, .async_rst, .rst(early_rst));
   yolith_synchronizer reset_edge (.clk, .in(early_rst), .out(rst));
 
-  // The host's way in
+  // The serial bridge and the bus
   yolith_uart_bridge #(.DIVISOR(UART_DIVISOR)) bridge (
       .clk, .rst, .rx(uart_rx), .tx(uart_tx), .valid(host_valid), .request(host_request), .done(host_done), .response
   );
@@ -104,7 +106,7 @@ module yolith_standalone #(
 
   yolith_block_memory #(.BYTES(MEMORY_BYTES)) memory (.start(memory_start), .done(memory_done), .response(memory_response), .*);
 
-  // Camera to box
+  // From the camera's picture to a box
   yolith_dvp_receiver receiver (
       .async_rst, .pclk(cam_pclk), .vsync(cam_vsync), .href(cam_href), .data(cam_data), .clk, .token_valid, .token
   );
@@ -117,7 +119,7 @@ module yolith_standalone #(
 
   yolith_box_decoder box_decoder (.*);
 
-  // Camera to display
+  // From the camera's picture to the display
   yolith_frame_store frame_store (
       .clk, .rst, .video, .unshown, .read(scan_read), .rewind(scan_rewind), .scanning, .rgb(shown_rgb)
   );

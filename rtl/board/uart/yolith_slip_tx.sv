@@ -1,7 +1,7 @@
 `default_nettype none
 
 // Sends words as one SLIP frame: END, the little-endian words up to the one marked `last`, their CRC-32, and END.
-// A word must stand until `word_ready`, which comes with its last byte.
+// A word must be held until `word_ready`, which comes with its last byte.
 module yolith_slip_tx (
     input  wire         clk,
     input  wire         rst,

@@ -4,14 +4,14 @@
 // frame has passed its CRC. A write with the sequence number of the last good request is a retry whose reply was lost:
 // it is answered again and not done again. Bytes that arrive while a request is being served are ignored.
 module yolith_uart_bridge #(
-    parameter int DIVISOR = 109  // cycles in a bit
+    parameter int DIVISOR = 109  // the clock cycles in one bit on the line
 ) (
     input  wire  clk,
     input  wire  rst,
     input  wire  rx,
     output logic tx,
 
-    output logic                             valid,  // one access; `request` stands until `done`, which brings `response`
+    output logic                             valid,  // starts one access; `request` is held until `done`, which brings `response`
     output yolith_board_pkg::request_t       request,
     input  wire                              done,
     input  wire yolith_board_pkg::response_t response
@@ -26,7 +26,7 @@ module yolith_uart_bridge #(
   logic [7:0] operation_q, last_q, index_q, rx_data, tx_data;
   logic [2:0] state_q;
   logic rx_valid, tx_valid, tx_ready, word_valid, ended, intact, good, reply_ready, has_served_q, refused_q, damaged_q;
-  logic whole_q, retry_q;  // they have a byte's time to follow the last word
+  logic whole_q, retry_q;  // these may lag the last word, since the frame's end comes a byte later
 
   yolith_uart_rx #(.DIVISOR(DIVISOR)) receiver (.clk, .rst, .rx, .valid(rx_valid), .data(rx_data));
 

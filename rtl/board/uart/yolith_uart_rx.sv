@@ -13,9 +13,11 @@ module yolith_uart_rx #(
 );
   localparam int BITS = $clog2(DIVISOR);
   localparam logic [3:0] IDLE = 4'd0, START = 4'd1, STOP = 4'd10;
-  if (DIVISOR < 2) begin : g_check
-    $error("DIVISOR must be 2 or more: a bit must last two cycles");
-  end
+  generate
+    if (DIVISOR < 2) begin : g_check
+      $error("DIVISOR must be 2 or more: a bit must last two cycles");
+    end
+  endgenerate
 
   logic [BITS-1:0] wait_q;
   logic [3:0] bit_q;

@@ -12,9 +12,11 @@ module yolith_uart_tx #(
     output logic       tx
 );
   localparam int BITS = $clog2(DIVISOR);
-  if (DIVISOR < 2) begin : g_check
-    $error("DIVISOR must be 2 or more: a bit must last two cycles");
-  end
+  generate
+    if (DIVISOR < 2) begin : g_check
+      $error("DIVISOR must be 2 or more: a bit must last two cycles");
+    end
+  endgenerate
 
   logic [BITS-1:0] wait_q;
   logic [7:0] data_q;

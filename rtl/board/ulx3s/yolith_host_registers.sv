@@ -1,7 +1,8 @@
 `default_nettype none
 
-// Those of the stand-alone system's registers (docs/standalone.md) that the `uart` back end needs, for a board with no
-// camera: IDENTITY, MEMORY, TICKS, STATUS, and a CONTROL that takes only zero. All else is refused. Latency: 1 cycle.
+// The subset of the stand-alone system's registers (docs/standalone.md) that the `uart` back end needs on a board with
+// no camera: IDENTITY, MEMORY, TICKS, STATUS, and a CONTROL that accepts only zero. Any other access is refused.
+// Latency: 1 cycle.
 module yolith_host_registers #(
     parameter int MEMORY_BYTES = 1 << 25
 ) (

@@ -1,7 +1,7 @@
 `default_nettype none
 
-// 32 MB of 16-bit SDRAM, which carries out accesses in order. A read's data comes with `rdata_valid`, and cannot wait.
-// Assumes that no access comes before `ready`.
+// The controller for 32 MB of 16-bit SDRAM. It carries out accesses in order. A read's data comes with `rdata_valid`,
+// and cannot be stalled. Assumes that no access comes before `ready`.
 module yolith_sdram #(
     parameter int CLOCK_HZ    = 90_000_000,
     parameter int CAS_LATENCY = 2

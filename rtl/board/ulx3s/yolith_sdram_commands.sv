@@ -1,9 +1,11 @@
 `default_nettype none
 
-// Turns accesses into an SDRAM's commands, in order, with one row open at a time, and refreshes it. Each wait is the
-// longest that the MT48LC16M16, the IS42S16160 and the AS4C32M16 ask for. All outputs but `in_ready` are registers.
-// Throughput: an access a cycle within a row. When `rst` ends the chip must have started, with no row open; only
-// the model of the chip in tests/ulx3s can see that, and it checks it.
+// Converts accesses into an SDRAM's commands, in order, with one row open at a time, and refreshes the chip. Each wait
+// is the longest that any of the chips fitted to a ULX3S needs; docs/board-ulx3s.md lists them. All outputs but
+// `in_ready` are registers.
+// Throughput: an access a cycle within a row.
+// Assumes that when `rst` ends the chip has been initialised, with no row open. The model of the chip in tests/ulx3s
+// checks that.
 module yolith_sdram_commands #(
     parameter int CLOCK_HZ    = 90_000_000,
     parameter int CAS_LATENCY = 2
@@ -32,15 +34,17 @@ module yolith_sdram_commands #(
     wait_for = LONGEST'((1 << (CLOCK_HZ / 1000 * ns - 1) / 1_000_000) - 1 | 1);
   endfunction
 
-  localparam logic [LONGEST-1:0] RP = wait_for(20), RCD = wait_for(20), WR = wait_for(20), RAS = wait_for(44), RFC = wait_for(70);
+  localparam logic [LONGEST-1:0] RP = wait_for(21), RCD = wait_for(21), WR = wait_for(20), RAS = wait_for(44), RFC = wait_for(70);
   localparam logic [2:0] REFRESH = 3'b001, PRECHARGE = 3'b010, ACTIVATE = 3'b011, WRITE = 3'b100, READ = 3'b101, NOP = 3'b111;
   localparam int INTERVAL = CLOCK_HZ / 128_000;  // 8,192 refreshes in 64 ms
-  if (CLOCK_HZ > 140_000_000) begin : g_check
-    $error("CLOCK_HZ must be at most 140 MHz, or a wait outgrows its register");
-  end
+  generate
+    if (CLOCK_HZ > 140_000_000) begin : g_check
+      $error("CLOCK_HZ must be at most 140 MHz, or a wait outgrows its register");
+    end
+  endgenerate
 
-  logic [LONGEST-1:0] rest_q, stay_q;  // before any command, and before a PRECHARGE
-  logic [CAS_LATENCY:0] turn_q;        // before a WRITE, while the chip drives the data
+  logic [LONGEST-1:0] rest_q, stay_q;  // the waits before any command, and before a PRECHARGE
+  logic [CAS_LATENCY:0] turnaround_q;  // the wait before a WRITE, while the chip still drives the data bus
   logic [$clog2(INTERVAL)-1:0] timer_q;
   logic [23:0] address_q;
   logic [15:0] data_q;
@@ -48,11 +52,11 @@ module yolith_sdram_commands #(
   logic held_q, write_q, new_row_q, open_q, refresh_q, leaving, access;
 
   assign leaving = refresh_q || new_row_q;
-  assign access = held_q && open_q && !leaving && !rest_q[0] && !(write_q && turn_q[0]);
+  assign access = held_q && open_q && !leaving && !rest_q[0] && !(write_q && turnaround_q[0]);
   assign in_ready = !held_q || access;
 
   always_ff @(posedge clk) begin
-    {rest_q, stay_q, turn_q} <= {rest_q >> 1, stay_q >> 1, turn_q >> 1};
+    {rest_q, stay_q, turnaround_q} <= {rest_q >> 1, stay_q >> 1, turnaround_q >> 1};
     {command_n, read, write} <= {NOP, access && !write_q, access && write_q};
     {bank, write_data, write_mask} <= {address_q[10:9], data_q, ~strobes_q};
     address <= open_q ? {2'b00, leaving, 1'b0, address_q[8:0]} : address_q[23:11];  // bit 10 precharges every bank
@@ -60,7 +64,7 @@ module yolith_sdram_commands #(
     if (access) begin
       command_n <= write_q ? WRITE : READ;
       if (write_q) stay_q <= stay_q >> 1 | WR;
-      else turn_q <= '1;
+      else turnaround_q <= '1;
     end
     if (!rest_q[0]) begin
       if (open_q) begin
@@ -80,7 +84,7 @@ module yolith_sdram_commands #(
 
     timer_q <= timer_q + 1'b1;
     if (32'(timer_q) == INTERVAL - 1) {timer_q, refresh_q} <= {$clog2(INTERVAL)'(0), 1'b1};
-    if (rst) {held_q, open_q, refresh_q, rest_q, turn_q, timer_q} <= '0;
+    if (rst) {held_q, open_q, refresh_q, rest_q, turnaround_q, timer_q} <= '0;
   end
 endmodule
 

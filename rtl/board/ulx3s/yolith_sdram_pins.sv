@@ -1,7 +1,8 @@
 `default_nettype none
 
-// An SDRAM's pins on an ECP5, and its start-up: a pause of 200 us, PRECHARGE, eight of REFRESH, LOAD MODE REGISTER.
-// From `ready` on, the pins are the controller's. Latency from a READ to its `read_data`: CAS_LATENCY + 2 cycles.
+// Drives an SDRAM's pins on an ECP5, and initialises the chip: a pause of 200 us, PRECHARGE, eight REFRESH commands and
+// LOAD MODE REGISTER. Once `ready` is high, the pins carry the controller's commands.
+// Latency from a READ to its `read_data`: CAS_LATENCY + 2 cycles.
 //
 // nextpnr does not time pins, so each has its register in its I/O cell, where routing cannot move its timing.
 // The chip's clock is `early_clk`: it takes a command just before our next edge, and its data meets the edge after.
@@ -62,17 +63,20 @@ module yolith_sdram_pins #(
 
   ODDRX1F clock (.SCLK(early_clk), .RST(1'b0), .D0(1'b1), .D1(1'b0), .Q(sdram_clk));
 
-  for (genvar i = 0; i < 21; i++) begin : g_command
-    OFS1P3BX out (.SCLK(clk), .SP(1'b1), .PD(1'b0), .D(next[i]), .Q(outputs[i]));
-  end
+  genvar i;
+  generate
+    for (i = 0; i < 21; i++) begin : g_command
+      OFS1P3BX out (.SCLK(clk), .SP(1'b1), .PD(1'b0), .D(next[i]), .Q(outputs[i]));
+    end
 
-  for (genvar i = 0; i < 16; i++) begin : g_data
-    logic to_pad, from_pad, floating;
-    OFS1P3BX out (.SCLK(clk), .SP(1'b1), .PD(1'b0), .D(write_data[i]), .Q(to_pad));
-    OFS1P3BX off (.SCLK(clk), .SP(1'b1), .PD(1'b0), .D(rst || !ready || !write), .Q(floating));
-    IFS1P3BX in (.SCLK(clk), .SP(1'b1), .PD(1'b0), .D(from_pad), .Q(read_data[i]));
-    BB pad (.B(sdram_d[i]), .I(to_pad), .T(floating), .O(from_pad));
-  end
+    for (i = 0; i < 16; i++) begin : g_data
+      logic to_pad, from_pad, floating;
+      OFS1P3BX out (.SCLK(clk), .SP(1'b1), .PD(1'b0), .D(write_data[i]), .Q(to_pad));
+      OFS1P3BX off (.SCLK(clk), .SP(1'b1), .PD(1'b0), .D(rst || !ready || !write), .Q(floating));
+      IFS1P3BX in (.SCLK(clk), .SP(1'b1), .PD(1'b0), .D(from_pad), .Q(read_data[i]));
+      BB pad (.B(sdram_d[i]), .I(to_pad), .T(floating), .O(from_pad));
+    end
+  endgenerate
 endmodule
 
 `default_nettype wire

@@ -1,9 +1,9 @@
 `default_nettype none
 
-// Turns the core's AXI4 bursts and the host's accesses into one stream of 16-bit accesses, which the controller carries
-// out in order. So a write is answered as soon as it is in that stream. The host goes first; reads and writes take
-// turns. A burst beyond the 32 MB gets DECERR, and writes nothing. Throughput: 16 bits a cycle, and a cycle between bursts.
-// Assumes aligned INCR bursts of at most 16 full beats.
+// Converts the core's AXI4 bursts and the host's accesses into one stream of 16-bit accesses. The controller carries
+// those out in order, so a write is answered as soon as it is in the stream. The host has priority, and the core's
+// reads and writes alternate. A burst beyond the 32 MB gets DECERR, and writes nothing.
+// Throughput: 16 bits a cycle, and one idle cycle between bursts. Assumes aligned INCR bursts of at most 16 full beats.
 module yolith_sdram_port #(
     parameter int AXI_BITS = 64
 ) (
@@ -46,9 +46,9 @@ module yolith_sdram_port #(
     input  wire  [15:0] rdata
 );
   localparam int PIECE_BITS = $clog2(AXI_BITS / 16), BEAT_BITS = 24 - PIECE_BITS;
-  localparam int READS = 16;  // beats that may be on their way
+  localparam int READS = 16;  // the most read beats that may be in flight
 
-  // The burst in hand. The host's access is a burst of one beat.
+  // The burst that is being served. The host's access counts as a burst of one beat.
   logic [AXI_BITS-1:0] w_data;
   logic [AXI_BITS/8-1:0] w_strobes;
   logic [BEAT_BITS-1:0] beat_q, host_beat;
@@ -101,7 +101,7 @@ module yolith_sdram_port #(
       .out_valid(access_valid), .out_ready(access_ready), .out_data({access_write, access_address, access_strobes, access_data})
   );
 
-  // Reads. A beat is asked for only when `owners` has a place for it, and then `read_beats` has one too.
+  // Reads. A beat is requested only when `owners` has room for it, and then `read_beats` has room too.
   logic [AXI_BITS-1:0] gathered_q;
   logic [PIECE_BITS-1:0] gathered_count_q;
   logic whole_q, beat_valid, beat_taken, for_host, from_outside;

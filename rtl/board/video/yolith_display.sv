@@ -2,7 +2,7 @@
 
 // Scans the picture out to a parallel RGB panel, with the box's outline over it. The scan, blanking and all, is made in
 // the core's clock, and runs as fast as the panel's clock drains a FIFO. Assumes that `lcd_clk` is slower than `clk`.
-// The box is taken between scans, so it never tears either.
+// The box is sampled between scans, so its outline never tears.
 module yolith_display #(
     parameter int H_FRONT = 20,  // front porch, sync and back porch, in clocks of the panel
     parameter int H_SYNC  = 30,

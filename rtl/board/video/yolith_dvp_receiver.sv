@@ -1,6 +1,6 @@
 `default_nettype none
 
-// Turns the camera's pins into tokens, and hands them to the core's clock. A pixel is two bytes while HREF is high,
+// Converts the camera's pins into tokens, and hands them to the core's clock. A pixel is two bytes while HREF is high,
 // red first. Either edge of VSYNC is a token, so its polarity does not matter. Assumes that VSYNC never moves within a
 // line or in the cycle after one, and that `pclk` is less than twice as fast as `clk`; else the frame counts as torn.
 module yolith_dvp_receiver (

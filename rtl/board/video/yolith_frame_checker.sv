@@ -1,7 +1,8 @@
 `default_nettype none
 
-// Gives each pixel its place, and judges each frame at the VSYNC edge after it: whole if it was exactly HEIGHT lines of
-// WIDTH pixels, and otherwise `torn`. No pixel comes out after a frame's first fault, or before the first VSYNC edge.
+// Gives each pixel its coordinates, and judges each frame at the VSYNC edge after it. A frame is whole if it had
+// exactly HEIGHT lines of WIDTH pixels, and is otherwise `torn`. No pixel comes out after a frame's first fault, or
+// before the first VSYNC edge.
 // Latency: 1 cycle.
 module yolith_frame_checker (
     input  wire                      clk,

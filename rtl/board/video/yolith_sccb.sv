@@ -20,9 +20,11 @@ module yolith_sccb #(
 );
   localparam int BITS = $clog2(DIVISOR);
   localparam logic [2:0] IDLE = 3'd0, OPEN = 3'd1, BYTES = 3'd2, CLOSE = 3'd3, REST = 3'd4;
-  if (DIVISOR < 2) begin : g_check
-    $error("DIVISOR must be 2 or more: a quarter of a bit must last two cycles");
-  end
+  generate
+    if (DIVISOR < 2) begin : g_check
+      $error("DIVISOR must be 2 or more: a quarter of a bit must last two cycles");
+    end
+  endgenerate
 
   logic [BITS-1:0] wait_q;
   logic [35:0] bits_q;  // each byte is followed by a released ninth bit

@@ -15,7 +15,7 @@ class Chips {
  public:
   static constexpr int kPhases = 4;  // of the DRAM's clock in a cycle of the controller's
 
-  // In the DRAM's clocks. The fields are those of `Timings` in device.py.
+  // The chips' timings, in the DRAM's clocks. The fields are those of `Timings` in device.py.
   struct Timings {
     int64_t cl, cwl, rcd, rp, ras, rrd, faw, wr, wtr, rtp, rfc, refi;
   };

@@ -13,7 +13,7 @@ class Crossing {
   Crossing(const uint64_t& now, uint64_t sender_period, uint64_t receiver_period)
       : now_(now), latency_(kSenderCycles * sender_period + kReceiverCycles * receiver_period) {}
 
-  // News of a free place takes as long to come back as an item takes to go.
+  // The writer learns of a free entry after the same delay that an item takes to cross.
   bool has_room(uint64_t promised = 0) {
     while (!freed_.empty() && freed_.front() <= now_) freed_.pop_front();
     return items_.size() + freed_.size() + promised < kDepth;

@@ -11,7 +11,7 @@ class Tally {
  public:
   void add(std::string_view name, uint64_t amount = 1) { counts_[name] += amount; }
 
-  // The cycles for which an access waited go to the first of these that came between it and the access before it.
+  // The cycles for which an access waited are charged to the first of these causes that came since the previous access.
   void cycle(const Chips::Activity& did, bool asked) {
     if (did.refreshed) refreshed_ = true, add("refreshes");
     if (!did.read && !did.wrote) {

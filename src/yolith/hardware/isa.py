@@ -1,8 +1,8 @@
-"""The instruction set. An instruction is one engine's share of one layer: a rectangle of its output, all channels.
+"""The instruction set. An instruction makes one engine compute a rectangle of one layer's output, in all channels.
 
-Addresses and pitches count 16-byte words. An address with its top bit clear is in memory: two bits of `Region`, then
-an offset. One with that bit set is in the local RAM: see `local_address`. A `last_` field is a count minus one. No
-width depends on the target.
+Addresses and pitches count 16-byte words. An address with its top bit clear is in external memory, and is two bits of
+`Region` followed by an offset. An address with that bit set is in the local RAM: see `local_address`. A field whose
+name starts with `last_` holds a count minus one. No field's width depends on the target.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-WORDS = 24  # of 32 bits, in an instruction
+WORDS = 24  # the 32-bit words in an instruction
 OFFSET_BITS = 25
 ADDRESS_BITS = OFFSET_BITS + 3
 LOCAL = 1 << ADDRESS_BITS - 1
 LOCAL_OFFSET_BITS = 18
-LOCAL_UNITS = 1 << ADDRESS_BITS - LOCAL_OFFSET_BITS - 2  # that the local RAM is shared out in, at most
+LOCAL_UNITS = 1 << ADDRESS_BITS - LOCAL_OFFSET_BITS - 2  # the local RAM is divided into at most so many units
 BURST_WORDS = 32
 TABLE_SLOTS = 4
-RING_POINTER_BITS = 16
+RING_POINTER_BITS = 16  # the width of an address in the row buffer
 
 
 class Opcode(IntEnum):
@@ -31,9 +31,9 @@ class Opcode(IntEnum):
 
 class InputFormat(IntEnum):
     MAP = 0  # a word is 16 channels of one pixel
-    PIXELS = 1  # a word is four RGBX pixels, each of which becomes a ring word
-    FOCUS = 2  # as PIXELS, but each 2x2 block becomes a ring word; the "planes" are its two rows
-    FOCUS_PAIRED = 3  # as FOCUS, but a `window` ring takes two columns at once, and the fields count such pairs
+    PIXELS = 1  # a word is four RGBX pixels, each of which becomes a word of the row buffer
+    FOCUS = 2  # as PIXELS, but each 2x2 block becomes a word of the row buffer; the "planes" are its two rows
+    FOCUS_PAIRED = 3  # as FOCUS, but two columns are written at once, and the fields count pairs; it needs `window`
 
 
 class Field(NamedTuple):
@@ -53,9 +53,9 @@ _USED = (
     Field("input_format", 2, "0 map, 1 pixels, 2 pixels through Focus, 3 the same in pairs of columns"),
     Field("source0", ADDRESS_BITS, "first word of the first source"),
     Field("source1", ADDRESS_BITS, "first word of the second source, whose planes follow the first's"),
-    Field("plane_pitch0", 22, "from a plane of source 0 to the next"),
+    Field("plane_pitch0", 22, "words from a plane of source 0 to the next"),
     Field("plane_pitch1", 22, "the same for source 1"),
-    Field("row_pitch0", 12, "from a row of source 0 to the next"),
+    Field("row_pitch0", 12, "words from a row of source 0 to the next"),
     Field("row_pitch1", 12, "the same for source 1"),
     Field("last_word0", 12, "words read from each row of source 0"),
     Field("last_word1", 12, "the same for source 1"),
@@ -65,27 +65,27 @@ _USED = (
     Field("last_plane", 8, "planes of both sources"),
     Field("column_phase", 2, "position of the first real column within its word"),
     Field("row_phase", 1, "the first real row is the second copy of an upsampled one"),
-    # How it lies in the ring
+    # How it lies in the row buffer
     Field("pad_value", 16, "the two bytes that padding repeats"),
     Field("pad_left", 4, "columns of padding before the real ones"),
     Field("pad_top", 4, "rows of padding before the real ones"),
-    Field("last_real_column", 12, "counted in the padded input"),
-    Field("last_real_row", 12, "counted in the padded input"),
+    Field("last_real_column", 12, "the last column that is not padding, counted in the padded input"),
+    Field("last_real_row", 12, "the last row that is not padding, counted in the padded input"),
     Field("last_in_column", 12, "columns of the padded input"),
     Field("last_in_row", 12, "rows of the padded input"),
     Field("window", 1, "the taps are a 3x3 window of one plane, not one pixel of eight planes"),
-    Field("group_words", RING_POINTER_BITS, "ring words from one input group to the next"),
-    Field("line_words", RING_POINTER_BITS, "ring words of a line: three rows if `window`, else one"),
-    Field("ring_words", RING_POINTER_BITS, "ring words of all lines, modulo 2^16"),
+    Field("group_words", RING_POINTER_BITS, "row buffer words from one input group to the next"),
+    Field("line_words", RING_POINTER_BITS, "row buffer words in a line, which is three rows if `window`, else one"),
+    Field("ring_words", RING_POINTER_BITS, "row buffer words in all lines, modulo 2^16"),
     Field("last_first_row", 12, "input rows that the first band needs"),
-    Field("band_words", RING_POINTER_BITS, "ring words of the whole lines that a band advances by"),
+    Field("band_words", RING_POINTER_BITS, "row buffer words in the whole lines that a band advances by"),
     Field("band_phase", 2, "rows that a band advances by beyond those lines"),
     # Weights
     Field("weights", ADDRESS_BITS, "first word of the weight stream"),
     Field("last_weight_word", 22, "words of the weight stream; with `map_weights`, of one plane's scales"),
-    Field("map_weights", 1, "the stream is 16 zero words and the scales; the weights are a map, a pixel an output"),
+    Field("map_weights", 1, "the weights are a map with a pixel for each output; the stream is zeros and scales"),
     Field("weight_map", ADDRESS_BITS - 1, "that map's first word in the plane under the first pass's last tap"),
-    Field("weight_pitch", 9, "from a plane of that map to the next, in sixteens"),
+    Field("weight_pitch", 9, "words from a plane of that map to the next, divided by 16"),
     Field(
         "weight_loads", 12, "times the stream is fetched: once a band, once, or never if the last instruction kept it"
     ),
@@ -114,32 +114,33 @@ _USED = (
     Field("table_count", 2, "tables to load: one for each target, or none if the engine has them"),
     Field("table_slot", 2, "which of the engine's four tables is target 0's; target 1's is the next"),
     Field("target0", ADDRESS_BITS, "first word of the output"),
-    Field("target1", ADDRESS_BITS, "that of a sibling layer's output, whose planes follow; or of the residual"),
-    Field("out_plane_pitch0", 22, "from a plane of target 0 to the next"),
+    Field("target1", ADDRESS_BITS, "first word of a second output, whose planes follow, or of the residual"),
+    Field("out_plane_pitch0", 22, "words from a plane of target 0 to the next"),
     Field("out_plane_pitch1", 22, "the same for target 1"),
-    Field("out_row_pitch0", 12, "from a row of target 0 to the next"),
+    Field("out_row_pitch0", 12, "words from a row of target 0 to the next"),
     Field("out_row_pitch1", 12, "the same for target 1"),
     Field("last_target0_plane", 8, "planes of target 0"),
     Field("fused_pool", 1, "write the maximum of each 2x2 block; the rows and columns above count unpooled pixels"),
     Field("add_residual", 1, "target 1 is not written but read, and added before rounding"),
-    Field("residual_multiplier", 24, "its scale in output steps, times 2^16"),
+    Field("residual_multiplier", 24, "the residual's scale divided by the output's, times 2^16"),
 )
 FIELDS = (*_USED, Field("reserved", 32 * WORDS - sum(field.bits for field in _USED), "must be zero"))
-"""From the least significant bit of word 0 upwards."""
+"""The fields, from the least significant bit of word 0 upwards."""
 
 BITS = {field.name: field.bits for field in FIELDS}
 
 
 def local_unit(local_words: int) -> int:
-    """Words of the smallest ring in a local RAM of that size. No burst crosses a ring's end."""
+    """The words in the smallest circular buffer of such a local RAM. No burst crosses a buffer's end."""
     return max(BURST_WORDS, local_words // LOCAL_UNITS)
 
 
 def local_address(start: int, size: int, offset: int, local_words: int) -> int:
-    """A word in a ring of the local RAM. The ring's size is a power of two, and its start a multiple of that.
+    """The address of a word in a circular buffer of the local RAM.
 
-    Above the offset, which wraps at the ring's end, nine bits name the ring: its start in units, doubled, plus its
-    size in units, less one. So the ones at their bottom give the size.
+    The buffer's size is a power of two, and its start is a multiple of its size. The low bits of the address are the
+    offset, which wraps at the buffer's end. The nine bits above them name the buffer: they hold twice its start, plus
+    its size, minus one, all in units. Their trailing ones therefore give the size.
     """
     unit = local_unit(local_words)
     return LOCAL | (2 * start + size - unit) // unit << LOCAL_OFFSET_BITS | offset % size

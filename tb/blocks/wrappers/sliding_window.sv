@@ -3,7 +3,7 @@ module sliding_window #(
     parameter int TAPS = 9,
     parameter int IN   = 16,
     parameter int OUT  = 8,
-    parameter int RING = 64
+    parameter int ROW_BUFFER = 64
 ) (
     input  wire                     clk,
     input  wire                     rst,
@@ -27,7 +27,7 @@ module sliding_window #(
     output yolith_pkg::pass_t       current,
     output logic [128*TAPS-1:0]     window
 );
-  localparam int BITS = $clog2(RING), SIDE = TAPS == 9 ? 3 : 1;
+  localparam int BITS = $clog2(ROW_BUFFER), SIDE = TAPS == 9 ? 3 : 1;
   yolith_pkg::pass_t pass;
   logic [128*SIDE-1:0] write_data;
   logic [BITS+1:0] released;
@@ -39,8 +39,8 @@ module sliding_window #(
 
   assign pass_taken = pass_valid && cleared && pass_ready;
 
-  yolith_ring_writer #(.TAPS(TAPS), .DEPTH(RING)) writer (.instr_valid(load_valid), .instr_done(load_done), .instr(load_instr), .*);
+  yolith_row_buffer_writer #(.TAPS(TAPS), .DEPTH(ROW_BUFFER)) writer (.instr_valid(load_valid), .instr_done(load_done), .instr(load_instr), .*);
   yolith_sequencer #(.IN(IN), .OUT(OUT)) sequencer (.pass_ready(pass_taken), .*);
-  yolith_pixel_walker #(.DEPTH(RING)) walker (.pass_valid(pass_valid && cleared), .address(read_address), .*);
-  yolith_ring #(.TAPS(TAPS), .DEPTH(RING)) ring (.line_words(current.row_words[BITS-1:0]), .taps(current.taps[TAPS-1:0]), .*);
+  yolith_pixel_walker #(.DEPTH(ROW_BUFFER)) walker (.pass_valid(pass_valid && cleared), .address(read_address), .*);
+  yolith_row_buffer #(.TAPS(TAPS), .DEPTH(ROW_BUFFER)) row_buffer (.line_words(current.row_words[BITS-1:0]), .taps(current.taps[TAPS-1:0]), .*);
 endmodule

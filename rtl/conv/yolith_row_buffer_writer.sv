@@ -1,19 +1,21 @@
 `default_nettype none
 
-// Lays an instruction's padded input into the ring, line after line, as room is released.
-// It adds the padding, and repeats a word for upsampling or for each of its pixels. `band_loaded` pulses when every
-// row that the next band needs is in. Throughput: 1 word a cycle, and 4 more cycles for each row.
+// Writes an instruction's input into the row buffer, line after line, as room is released. It adds the padding, and
+// repeats a word for upsampling or for each pixel that the word holds. `band_loaded` pulses when every row that the
+// next band needs has been written.
+// Throughput: 1 word a cycle, and 4 more cycles for each row.
 //
 // Words come row by row; within a row, plane by plane; within a plane, column by column. They go to:
 //               a line is     bank                        address within the line
 //   `window`    three rows    3 * (row % 3) + column % 3  plane * group_words + column / 3
 //   otherwise   one row       plane % 8, or the only one  group * group_words + column
-// With Focus the two "planes" are two rows of the picture, and fill the two halves of the same words. With `paired`
-// Focus a step writes both of a word's columns, and columns count pairs: the bank and the address are the second's,
-// and an odd `column_phase` says that the first pair starts a column before the line.
-module yolith_ring_writer #(
+// With Focus, the two "planes" are two rows of the picture, and they fill the two halves of the same words. With
+// `paired` Focus, one step writes two columns, and the counts of columns are counts of pairs. The bank and the address
+// are then those of the second column, and an odd `column_phase` says that the first pair starts one column before the
+// line.
+module yolith_row_buffer_writer #(
     parameter int TAPS  = 9,
-    parameter int DEPTH = 256,  // words in each bank
+    parameter int DEPTH = 256,  // the words in each bank
     localparam int SIDE = TAPS == 9 ? 3 : 1,
     localparam int BITS = $clog2(DEPTH)
 ) (
@@ -26,24 +28,24 @@ module yolith_ring_writer #(
     input  wire                      word_valid,
     output logic                     word_ready,
     input  wire  [127:0]             word,
-    input  wire  [$clog2(DEPTH)+1:0] released,  // the ring is free up to here, counted on past its end
+    input  wire  [$clog2(DEPTH)+1:0] released,  // the row buffer is free up to here; the count runs on past DEPTH
     output logic                     band_loaded,
     output logic [TAPS-1:0]          write_banks,
     output logic [1:0]               write_halves,
-    output logic [BITS*SIDE-1:0]     write_addresses,  // for each column of banks
+    output logic [BITS*SIDE-1:0]     write_addresses,  // an address for each column of banks
     output logic [128*SIDE-1:0]      write_data
 );
-  localparam int LAST_BANK = TAPS == 9 ? 7 : 0;  // of those that consecutive planes go to
+  localparam int LAST_BANK = TAPS == 9 ? 7 : 0;  // consecutive planes go to banks 0 to this one
   typedef enum logic [2:0] {IDLE, MEASURE, COMPARE, AWAIT_ROOM, WRITE, NEXT_ROW, FINISH} state_e;
   state_e state_q;
 
   // Rows. MEASURE and COMPARE give `line_end_q` and `used_q` a cycle each to follow `line_q`.
   logic [BITS+1:0] line_q, line_end_q;  // where this row's line starts and ends
-  logic [BITS+1:0] used_q;              // words that are in use once this line is in
+  logic [BITS+1:0] used_q;              // the words that will be in use once this line is written
   logic [11:0] row_q, rows_to_band_q;   // the second counts down to the last row that the next band needs
-  logic [3:0] pad_rows_q;               // of padding that are still to come above the real rows
+  logic [3:0] pad_rows_q;               // the rows of padding that are still to come above the real rows
   logic [1:0] bank_row_q;               // row % 3
-  logic below_q;                        // the real rows are past
+  logic below_q;                        // this row is below the last real one
   logic real_row_q, last_row_q, ends_band_q, window, focus, paired;
 
   // Planes and columns. The flags are worked out a column ahead, so that a new plane costs no cycle.
@@ -51,7 +53,7 @@ module yolith_ring_writer #(
   logic [TAPS-1:0] bank_q, row_bank;  // one-hot: the bank of this plane's first column, and of this row's
   logic [11:0] next_column_q;
   logic [7:0] plane_q;
-  logic [3:0] pad_columns_q;          // of padding that are still to come before the real columns
+  logic [3:0] pad_columns_q;          // the columns of padding that are still to come before the real ones
   logic [1:0] phase_q;                // which of the pixels, or copies, that the input word makes
   logic [1:0] bank_column_q;          // column % 3
   logic [1:0] column_before;          // (column - 1) % 3, which is also (column + 2) % 3
@@ -166,21 +168,24 @@ module yolith_ring_writer #(
   logic [BITS-1:0] late_address_q;
   always_ff @(posedge clk) {word_q, late_address_q} <= {word, address_q};
 
-  for (genvar column = 0; column < SIDE; column++) begin : g_column
-    logic [1:0] word_phase_q, input_format;
-    logic pad;
-    logic behind_q;  // it takes a pair's first column, which lies a word before the second
-    yolith_copy #(.WIDTH(3)) own (.clk, .in({instr.input_format, !real_q}), .out({input_format, pad}));
-    always_ff @(posedge clk) begin
-      word_phase_q <= paired ? 2'(bank_column_q == 2'(column)) : phase_q;
-      behind_q <= column == 2 && paired && bank_column_q == '0;
-      write_addresses[BITS*column+:BITS] <= late_address_q - BITS'(behind_q);
+  genvar column;
+  generate
+    for (column = 0; column < SIDE; column++) begin : g_column
+      logic [1:0] word_phase_q, input_format;
+      logic pad;
+      logic behind_q;  // these banks take a pair's first column, which lies one word before the second
+      yolith_copy #(.WIDTH(3)) own (.clk, .in({instr.input_format, !real_q}), .out({input_format, pad}));
+      always_ff @(posedge clk) begin
+        word_phase_q <= paired ? 2'(bank_column_q == 2'(column)) : phase_q;
+        behind_q <= column == 2 && paired && bank_column_q == '0;
+        write_addresses[BITS*column+:BITS] <= late_address_q - BITS'(behind_q);
+      end
+      yolith_focus format (
+          .clk, .wide, .input_format, .phase(word_phase_q), .pad, .pad_value(instr.pad_value),
+          .in(word_q), .out(write_data[128*column+:128])
+      );
     end
-    yolith_focus format (
-        .clk, .wide, .input_format, .phase(word_phase_q), .pad, .pad_value(instr.pad_value),
-        .in(word_q), .out(write_data[128*column+:128])
-    );
-  end
+  endgenerate
 
   yolith_delay #(.WIDTH(TAPS), .CYCLES(2)) enable_delay (
       .clk, .rst, .in(step ? bank_q << bank_column_q | (both_q ? bank_q << column_before : '0) : '0), .out(write_banks)

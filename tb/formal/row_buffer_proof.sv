@@ -1,8 +1,8 @@
-// yolith_ring_writer writes only within the line that it is on, and only once that line is clear of every word
+// yolith_row_buffer_writer writes only within the line that it is on, and only once that line is clear of every word
 // that has not been released. So it overwrites nothing that a pass is still to read.
 // Assumes an instruction whose columns fit its groups, and whose groups fit its line; and that `released` moves only
 // forward, and not past that line's end.
-module ring_proof #(
+module row_buffer_proof #(
     parameter int TAPS  = 9,
     parameter int DEPTH = 16,
     localparam int SIDE = TAPS == 9 ? 3 : 1,
@@ -15,12 +15,12 @@ module ring_proof #(
     input wire                     word_valid,
     input wire [BITS+1:0]          released
 );
-  localparam logic [2:0] IDLE = 3'd0, AWAIT_ROOM = 3'd3, WRITE = 3'd4;  // of the writer's states
+  localparam logic [2:0] IDLE = 3'd0, AWAIT_ROOM = 3'd3, WRITE = 3'd4;  // three of the writer's states
   yolith_isa::instr_t instr, instr_q;
   logic [BITS*SIDE-1:0] write_addresses;
   logic [TAPS-1:0] write_banks;
 
-  yolith_ring_writer #(.TAPS(TAPS), .DEPTH(DEPTH)) dut (
+  yolith_row_buffer_writer #(.TAPS(TAPS), .DEPTH(DEPTH)) dut (
       .wide(1'b0), .word('0), .instr_done(), .word_ready(), .band_loaded(), .write_halves(), .write_data(), .*
   );
 
@@ -46,7 +46,7 @@ module ring_proof #(
   wire next_group = dut.step && dut.last_column_q && group_of(dut.plane_q + 1'b1) != group_of(dut.plane_q);
   always_ff @(posedge clk) group_start_q <= !writing ? '0 : group_start_q + (next_group ? group_words : '0);
 
-  // A write reaches the ring two cycles after its step.
+  // A write reaches the row buffer two cycles after its step.
   logic [BITS+1:0] released_q;
   logic [1:0][BITS+1:0] in_use_q;
   logic [1:0][BITS:0] line_words_q;
@@ -80,7 +80,7 @@ module ring_proof #(
       within_its_line : assert (!strays);
       clear_of_unreleased_words : assert (write_banks == '0 || 32'(in_use_q[1]) <= DEPTH);
 
-      // What makes those inductive
+      // These invariants make the properties above provable by induction.
       rows_agree : assert (!at_work || (dut.bank_row_q != 2'd3 && (dut.window || dut.bank_row_q == '0)));
       if (writing) begin
         room_stays : assert (32'(in_use) <= DEPTH);
@@ -91,7 +91,7 @@ module ring_proof #(
         bank_agrees : assert (dut.bank_column_q < (dut.window ? 2'd3 : 2'd1) && dut.both_q == (dut.paired && column_of(steps) != '0));
       end
 
-      fills_the_ring : cover (write_banks != '0 && 32'(in_use_q[1]) == DEPTH);
+      fills_the_row_buffer : cover (write_banks != '0 && 32'(in_use_q[1]) == DEPTH);
       waits_for_room : cover (dut.state_q == AWAIT_ROOM && 32'(dut.used_q) == DEPTH + 1);
       writes_a_later_group : cover (write_banks != '0 && dut.group_q != dut.line_q[BITS-1:0]);
     end

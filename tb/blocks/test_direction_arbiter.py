@@ -23,7 +23,10 @@ class Masters(Agent):
     def drive(self):
         bench, sides = self.bench, range(2)
         issued = [
-            self.todo[i] and bench["has_turn"] >> i & 1 and self.in_flight[i] < 17 and bench.cycle >= self.free_at[i]
+            self.todo[i]
+            and bench["has_direction"] >> i & 1
+            and self.in_flight[i] < 17
+            and bench.cycle >= self.free_at[i]
             for i in sides
         ]
         finished = [self.in_flight[i] and chance(self.speed) for i in sides]
@@ -71,5 +74,5 @@ async def both_go_on_during_a_flush(dut):
     assert masters.todo == [0, 0]
 
 
-def test_turns(block):
-    block("yolith_turns", {"BATCH": BATCH})
+def test_direction_arbiter(block):
+    block("yolith_direction_arbiter", {"BATCH": BATCH})
