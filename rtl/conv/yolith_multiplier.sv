@@ -4,8 +4,8 @@
 // Latency: 2 cycles. Only the YOLITH_ECP5 forms of yolith_dsp and yolith_mac_chain use it.
 //
 // Each register chooses one of four clock enables and one of four resets. nextpnr writes no choice for the output
-// register's enable, nor in half of the blocks for its reset, and an unwritten choice means CE3 or RST3. So all four of
-// each are tied.
+// register's enable, nor in half of the multipliers for its reset, and an unwritten choice means CE3 or RST3. So every
+// register uses those two. The other six must stay open: nextpnr would move ties that share a net to CE0 and RST0.
 `ifdef YOLITH_ECP5
 module yolith_multiplier (
     input  wire         clk,
@@ -13,9 +13,13 @@ module yolith_multiplier (
     input  wire  [17:0] b,
     output logic [35:0] p
 );
-  MULT18X18D #(.REG_INPUTA_CLK("CLK0"), .REG_INPUTB_CLK("CLK0"), .REG_OUTPUT_CLK("CLK0"), .GSR("DISABLED")) block (
-      .CE0(1'b1), .CE1(1'b1), .CE2(1'b1), .CE3(1'b1), .RST0(1'b0), .RST1(1'b0), .RST2(1'b0), .RST3(1'b0),
-      .CLK0(clk), .SIGNEDA(1'b1), .SIGNEDB(1'b1), .SOURCEA(1'b0), .SOURCEB(1'b0),
+  MULT18X18D #(
+      .REG_INPUTA_CLK("CLK0"), .REG_INPUTA_CE("CE3"), .REG_INPUTA_RST("RST3"),
+      .REG_INPUTB_CLK("CLK0"), .REG_INPUTB_CE("CE3"), .REG_INPUTB_RST("RST3"),
+      .REG_PIPELINE_CLK("NONE"), .REG_PIPELINE_CE("CE3"), .REG_PIPELINE_RST("RST3"),
+      .REG_OUTPUT_CLK("CLK0"), .REG_OUTPUT_CE("CE3"), .REG_OUTPUT_RST("RST3"), .GSR("DISABLED")
+  ) block (
+      .CLK0(clk), .CE3(1'b1), .RST3(1'b0), .SIGNEDA(1'b1), .SIGNEDB(1'b1), .SOURCEA(1'b0), .SOURCEB(1'b0),
       .A0(a[0]), .A1(a[1]), .A2(a[2]), .A3(a[3]), .A4(a[4]), .A5(a[5]), .A6(a[6]), .A7(a[7]), .A8(a[8]),
       .A9(a[9]), .A10(a[10]), .A11(a[11]), .A12(a[12]), .A13(a[13]), .A14(a[14]), .A15(a[15]), .A16(a[16]), .A17(a[17]),
       .B0(b[0]), .B1(b[1]), .B2(b[2]), .B3(b[3]), .B4(b[4]), .B5(b[5]), .B6(b[6]), .B7(b[7]), .B8(b[8]),

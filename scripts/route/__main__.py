@@ -1,4 +1,7 @@
-"""Places and routes the ULX3S design round a target's core. A bitstream is written only if it meets timing."""
+"""Places and routes the ULX3S design for a target's core.
+
+A bitstream is written only if the design meets timing, and its configuration makes the clock that was timed.
+"""
 
 import argparse
 import hashlib
@@ -6,7 +9,7 @@ import json
 import sys
 from pathlib import Path
 
-from scripts.route import design, timing, tools
+from scripts.route import design, readback, timing, tools
 from yolith.errors import YolithError
 from yolith.files import write_file
 from yolith.hardware import targets
@@ -36,7 +39,8 @@ def route(target: targets.Target, baud: int) -> None:
     tools.shorten_paths(device, work)
     tools.route(device, work)
     report = json.loads((work / tools.TIMING).read_bytes())
-    faults = list(timing.faults(report, top.clock_mhz))
+    configuration = (work / tools.CONFIGURATION).read_text(encoding="utf-8")
+    faults = [*timing.faults(report, top.clock_mhz), *readback.faults(configuration, top.clock_mhz)]
     result = {
         "target": target.name,
         "part": part,

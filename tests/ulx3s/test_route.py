@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.route import design, timing, tools
+from scripts.route import design, readback, timing, tools
 from scripts.route.__main__ import main
 from yolith.hardware import target_file
 from yolith.hardware.sources import RTL
@@ -30,7 +30,13 @@ def test_every_port_has_a_pin_of_its_own():
     bits = [f"{name}[{i}]" if last else name for last, name in ports for i in range(int(last or 0) + 1)]
     pins = re.findall(r'LOCATE COMP "(.+)" SITE "(\w+)"; IOBUF PORT "\1"', tools.PINS.read_text(encoding="utf-8"))
     assert sorted(bits) == sorted(name for name, _ in pins)
-    assert len({site for _, site in pins}) == len(pins) == 46
+    assert len({site for _, site in pins}) == len(pins) == 47
+
+
+def test_the_esp32s_gpio0_is_held_high_on_old_boards_and_new():
+    sites = re.findall(r'LOCATE COMP "wifi_gpio0.*?" SITE "(\w+)"', tools.PINS.read_text(encoding="utf-8"))
+    assert sites == ["L2", "F1"]
+    assert "assign wifi_gpio0 = '1;" in (RTL / "board/ulx3s/yolith_ulx3s.sv").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -65,6 +71,7 @@ def report(achieved=95.0, constraint=90.0, crossing=("<async>", OWN)):
     ("routed", "fault"),
     [
         (report(), None),
+        (report(), "0 PLLs"),
         (report(achieved=89.99), "timing fails"),
         (report(constraint=12.0), "constrained to 12.00 MHz"),
         (report(crossing=("posedge $glbnet$early_clk", OWN)), "not timed"),
@@ -74,7 +81,14 @@ def test_only_a_design_that_meets_timing_leaves_a_bitstream(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     for step in ("synthesise", "fix_blocks", "place", "shorten_paths"):
         monkeypatch.setattr(tools, step, lambda *_: None)
-    monkeypatch.setattr(tools, "route", lambda _, at: (at / tools.TIMING).write_text(json.dumps(routed)))
+
+    def route(_, folder):
+        (folder / tools.TIMING).write_text(json.dumps(routed))
+        (folder / tools.CONFIGURATION).write_text(".device LFE5U-85F\n")
+
+    monkeypatch.setattr(tools, "route", route)
+    if fault != "0 PLLs":
+        monkeypatch.setattr(readback, "faults", lambda *_: [])
     monkeypatch.setattr(tools, "pack", lambda _: b"new")
     Path("mine.toml").write_text(target_file.text(ULX3S), encoding="utf-8")
     bitstream = Path("build/route/mine.bit")

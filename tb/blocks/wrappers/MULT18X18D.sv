@@ -1,13 +1,13 @@
-// Stands in for the ECP5's multiplier, of which no open model has any behaviour. It checks our wiring and our latency,
-// and not our reading of the block. The input registers use CE0 and RST0. The output register uses CE3 and RST3, as one
-// does for which nextpnr writes no choice.
+// Stands in for the ECP5's multiplier, of which no open model has any behaviour: signed, with the registers that its
+// parameters ask for, on CLK0, CE3 and RST3. It checks our wiring and our latency, and not our reading of the block.
 module MULT18X18D #(
-    parameter REG_INPUTA_CLK = "NONE",
-    parameter REG_INPUTB_CLK = "NONE",
-    parameter REG_OUTPUT_CLK = "NONE",
+    parameter REG_INPUTA_CLK = "NONE", REG_INPUTA_CE = "CE0", REG_INPUTA_RST = "RST0",
+    parameter REG_INPUTB_CLK = "NONE", REG_INPUTB_CE = "CE0", REG_INPUTB_RST = "RST0",
+    parameter REG_PIPELINE_CLK = "NONE", REG_PIPELINE_CE = "CE0", REG_PIPELINE_RST = "RST0",
+    parameter REG_OUTPUT_CLK = "NONE", REG_OUTPUT_CE = "CE0", REG_OUTPUT_RST = "RST0",
     parameter GSR            = "ENABLED"
 ) (
-    input  wire CLK0, CE0, CE1, CE2, CE3, RST0, RST1, RST2, RST3, SIGNEDA, SIGNEDB, SOURCEA, SOURCEB,
+    input  wire CLK0, CE3, RST3, SIGNEDA, SIGNEDB, SOURCEA, SOURCEB,
     input  wire A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17,
     input  wire B0, B1, B2, B3, B4, B5, B6, B7, B8, B9, B10, B11, B12, B13, B14, B15, B16, B17,
     input  wire C0, C1, C2, C3, C4, C5, C6, C7, C8, C9, C10, C11, C12, C13, C14, C15, C16, C17,
@@ -24,8 +24,8 @@ module MULT18X18D #(
 
   always_ff @(posedge CLK0) begin
     if (CE3) p_q <= RST3 ? '0 : p;
-    if (CE0) a_q <= RST0 ? '0 : a_pins;
-    if (CE0) b_q <= RST0 ? '0 : b_pins;
+    if (CE3) a_q <= RST3 ? '0 : a_pins;
+    if (CE3) b_q <= RST3 ? '0 : b_pins;
   end
 
   assign {P35, P34, P33, P32, P31, P30, P29, P28, P27, P26, P25, P24, P23, P22, P21, P20, P19, P18,
