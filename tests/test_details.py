@@ -10,10 +10,13 @@ import pytest
 
 from yolith import Detection, Result
 from yolith.cli.records import record
+from yolith.heads.logits import Logits
+from yolith.heads.segment import SegmentHead
 from yolith.inference.tiling import detect_tiled
 from yolith.vision import masks, oriented
 from yolith.vision.boxes import Boxes
 from yolith.vision.draw import draw
+from yolith.vision.letterbox import Letterbox
 
 
 def test_outlines_fill_back_to_their_mask_holes_and_islands_included():
@@ -87,3 +90,15 @@ def test_parts_of_a_long_object_are_joined_with_their_masks_and_oriented_boxes()
     np.testing.assert_array_equal(masks.filled(whole.polygons, (100, 300)), picture[:, :, 0])
     corners = oriented.corners(np.array([whole.obb]))[0].round(2)
     assert sorted(corners.tolist()) == [[30, 40], [30, 50], [270, 40], [270, 50]]
+
+
+@pytest.mark.parametrize(
+    ("box", "reported"), [((4, 12, 20, 20), True), ((4, 0, 20, 6), False), ((4.2, 9, 4.8, 20), False)]
+)
+def test_a_mask_with_no_pixel_in_the_picture_is_not_reported(box, reported):
+    """The second box lies on the border, and the third between two columns."""
+    head = SegmentHead(("boxes",), ("scores",), (8,), 1, extras=("weights",), prototypes="prototypes")
+    boxes = Boxes(np.float32([box]), np.ones(1), np.zeros(1, int), values=np.ones((1, 1), np.float32))
+    outputs = {"prototypes": Logits(np.ones((1, 8, 8), np.float32))}
+    (details,) = head.details(boxes, outputs, Letterbox((32, 64), (16, 32), 8, 0), (32, 32))
+    assert details["polygons"] if reported else details is None

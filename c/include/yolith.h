@@ -29,6 +29,7 @@ typedef enum {
   YOLITH_BAD_ARGUMENT = 7,
   YOLITH_OUT_OF_TURN = 8,
   YOLITH_NO_DEVICE = 9,
+  YOLITH_REPLACED = 10,
   // The hardware's faults, from YOLITH_NO_CORE up.
   YOLITH_NO_CORE = 32,
   YOLITH_DEVICE_FAILED = 33,
@@ -62,8 +63,8 @@ typedef struct {
   uint64_t memory_bytes, overlap_memory_bytes;  // of the core's: the least, and enough to overlap frames
 } yolith_network;
 
-// Checks a .ylb, which may lie at any address and have other bytes after it. It is not copied, so it must stay as it
-// is for as long as `network` is used.
+// Checks a .ylb, and that its instructions keep to its own memory. It may lie at any address and have other bytes after
+// it. It is not copied, so it must stay as it is for as long as `network` is used.
 yolith_status yolith_load(yolith_network *network, const void *ylb, size_t size);
 
 // In UTF-8; NULL if there is no such class.
@@ -121,18 +122,21 @@ typedef struct {
   const yolith_network *network;
   yolith_device device;
   uint8_t *buffer;
-  uint32_t slots, oldest, state;
+  uint32_t slots, oldest, state, claim;
   yolith_placement placements[2];
 } yolith_core;
 
 typedef struct {
-  const uint8_t *outputs;  // as the core wrote them; good until the next `yolith_submit` or `yolith_collect`
+  const uint8_t *outputs;  // as the core wrote them; good until the core's next submit, collect or attach
   uint32_t cycles;
   yolith_placement placement;
 } yolith_frame;
 
 // Checks that the core is the network's, resets it, and loads the weights and the program. `network` and `buffer` must
 // outlive `core`; there need be no buffer if the memory is mapped.
+//
+// A core holds one network. Once another has been attached to it, every call with this `core` gives YOLITH_REPLACED and
+// disturbs nothing, until it is attached again. The runtime uses the core's SCRATCH register to tell.
 yolith_status yolith_attach(yolith_core *core, const yolith_network *network, const yolith_device *device,
                             void *buffer, size_t buffer_bytes);
 

@@ -1,6 +1,7 @@
 #include "findings.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "digest.h"
+#include "terminal.h"
 
 static void print_counts(const result *found) {
   for (size_t first = 0; first < found->count; ++first) {
@@ -16,50 +18,42 @@ static void print_counts(const result *found) {
     size_t earlier = 0, all = 0;
     for (size_t i = 0; i < found->count; ++i)
       if (found->detections[i].class_id == class_id) ++all, earlier += i < first;
-    if (!earlier) printf("%s%zu %s", first ? ", " : "", all, yolith_label(found->network, class_id));
+    if (earlier) continue;
+    printf("%s%zu ", first ? ", " : "", all);
+    print_text(stdout, yolith_label(found->network, class_id));
   }
   if (!found->count) printf("nothing found");
 }
 
 void print_line(const result *found) {
   const yolith_network *network = found->network;
-  printf("%s", found->from.path);
+  print_text(stdout, found->from.path);
   if (found->from.frame >= 0) printf(", frame %ld", found->from.frame);
   printf(": ");
   if (network->gives == YOLITH_GIVES_BOXES) print_counts(found);
   if (network->gives == YOLITH_GIVES_MAPS) printf("not decoded");
   for (size_t i = 0; network->gives == YOLITH_GIVES_CLASSES && i < found->count; ++i) {
     const yolith_prediction *each = &found->top[i];
-    printf("%s%s (%.1f%%)", i ? "; " : "", yolith_label(network, each->class_id), 100 * (double)each->score);
+    if (i) printf("; ");
+    print_text(stdout, yolith_label(network, each->class_id));
+    printf(" (%.1f%%)", 100 * (double)each->score);
   }
   const uint32_t cycles = found->frame->cycles, clock = network->clock_mhz;
   printf("; %" PRIu32 " cycles (%.2f ms at a clock of %" PRIu32 " MHz)\n", cycles, cycles / 1e3 / clock, clock);
 }
 
-// The bytes of the character that starts here, or 0 if they are not UTF-8.
-static size_t character_bytes(const unsigned char *text) {
-  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-  if (*text < 0x80) return 1;
-  const size_t size = *text < 0xC0 ? 0 : *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : *text < 0xF8 ? 4 : 0;
-  uint32_t code = *text & (0x7Fu >> size);
-  for (size_t i = 1; i < size; ++i) {
-    if (text[i] >> 6 != 2) return 0;
-    code = code << 6 | (text[i] & 0x3Fu);
-  }
-  return code < least[size] || code > 0x10FFFF || code >> 11 == 0xD800 >> 11 ? 0 : size;
-}
-
 // A byte that is not UTF-8 becomes a lone surrogate, as in Python's file names.
 static void put_text(FILE *file, const char *before, const char *text) {
   fprintf(file, "%s\"", before);
-  for (const unsigned char *at = (const unsigned char *)text; *at;) {
-    const size_t size = character_bytes(at);
-    if (!size || *at < ' ' || *at == '"' || *at == '\\') {
-      fprintf(file, "\\u%04x", (size ? 0u : 0xDC00u) + *at++);
+  while (*text) {
+    uint32_t code;
+    const size_t size = read_character(text, &code);
+    if (!size || is_control(code) || code == '"' || code == '\\') {
+      fprintf(file, "\\u%04" PRIx32, (size ? 0u : 0xDC00u) + code);
     } else {
-      fwrite(at, 1, size, file);
-      at += size;
+      fwrite(text, 1, size, file);
     }
+    text += size ? size : 1;
   }
   putc('"', file);
 }
@@ -110,17 +104,30 @@ void add_error(findings *json, const char *path, const char *message) {
   putc('}', json->errors);
 }
 
+// A file that will replace another takes its owner and mode. If the group cannot be kept, the new group gets no rights.
+static FILE *create_like(const char *path, const char *earlier) {
+  struct stat old;
+  const bool replaces = stat(earlier, &old) == 0;
+  const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+  if (file < 0) return NULL;
+  if (replaces) {
+    const bool same_group = fchown(file, old.st_uid, old.st_gid) == 0 || fchown(file, (uid_t)-1, old.st_gid) == 0;
+    fchmod(file, old.st_mode & (same_group ? 0777 : 0707));  // this fails only on a disk that keeps no modes
+  }
+  return fdopen(file, "w");
+}
+
 // Follows links and makes folders. The partial file lies in the final one's folder, so that it can be renamed.
 static FILE *open_partial(findings *json, const char *path) {
   if (!(json->final = realpath(path, NULL)) && !(json->final = strdup(path))) return NULL;
   int folder = 0;
   for (char *slash = json->final; (slash = strchr(slash, '/')); folder = (int)(++slash - json->final)) {
     *slash = 0;
-    mkdir(json->final, 0777);  // if this fails, so does `fopen`
+    mkdir(json->final, 0777);  // if this fails, so does `open`
     *slash = '/';
   }
   if (asprintf(&json->partial, "%.*s.yolith-%ld.partial", folder, json->final, (long)getpid()) < 0) return NULL;
-  return fopen(json->partial, "wxe");
+  return create_like(json->partial, json->final);
 }
 
 bool open_findings(findings *json, const char *path, const char *backend) {

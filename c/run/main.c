@@ -13,6 +13,7 @@
 #include "findings.h"
 #include "netpbm.h"
 #include "options.h"
+#include "terminal.h"
 #include "yolith_linux.h"
 
 enum { TOP_CLASSES = 5, MOST_PENDING = 2 };
@@ -28,7 +29,7 @@ typedef struct {
   yolith_detection *detections;
   origin pending[MOST_PENDING];  // the oldest first
   int status;
-  char message[8192];  // of the last error
+  char message[8192];  // of the last error or warning
 } job;
 
 // Returns false, as each function here does when the run cannot go on.
@@ -37,7 +38,7 @@ __attribute__((format(printf, 3, 4))) static bool fail(job *run, int status, con
   va_start(arguments, format);
   vsnprintf(run->message, sizeof run->message, format, arguments);
   va_end(arguments);
-  fprintf(stderr, "yolith-run: error: %s\n", run->message);
+  print_message("error", run->message);
   run->status = status;
   return false;
 }
@@ -134,9 +135,11 @@ static bool pass_over(job *run, const char *path, const char *cause) {
 
 // The back end starts at the first good picture, since for `rtl` that may mean building the simulator.
 static bool submit(job *run, origin from) {
-  if (run->image.underfilled)
-    fprintf(stderr, "yolith-run: warning: %s: its samples fill few of their 16 bits, so little shows; %s\n",
-            from.path, "give the camera's own white level in its header");
+  if (run->image.underfilled) {
+    snprintf(run->message, sizeof run->message, "%s: its samples fill few of their 16 bits, so little shows; %s",
+             from.path, "give the camera's own white level in its header");
+    print_message("warning", run->message);
+  }
   if (!run->core.network && !attach(run)) return false;
   const yolith_status status = yolith_submit(&run->core, &run->image.picture);
   if (status == YOLITH_BAD_ARGUMENT) return pass_over(run, from.path, "too long and thin to be cropped");

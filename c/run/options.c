@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "terminal.h"
+
 static const char HELP[] =
     "usage: yolith-run NET.ylb IMAGE... [options]\n"
     "\n"
@@ -21,11 +23,11 @@ static const char HELP[] =
 
 __attribute__((noreturn, format(printf, 1, 2))) static void refuse(const char *format, ...) {
   va_list arguments;
+  char message[8192];
   va_start(arguments, format);
-  fputs("yolith-run: error: ", stderr);
-  vfprintf(stderr, format, arguments);
-  fputs("\n", stderr);
+  vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
+  print_message("error", message);
   exit(MISTAKE);
 }
 
@@ -60,7 +62,8 @@ options read_options(int count, char **arguments) {
       {NULL, 0, NULL, 0},
   };
   options chosen = {.backend = "rtl", .conf = 0.25f, .iou = 0.45f};
-  for (int option; (option = getopt_long(count, arguments, "h", known, NULL)) != -1;) {
+  // The colon keeps getopt from printing, since a file's name may be taken for an option and may hold anything.
+  for (int option; (option = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
     switch (option) {
       case 'b': chosen.backend = optarg; break;
       case 'd': chosen.device = optarg; break;
@@ -68,7 +71,10 @@ options read_options(int count, char **arguments) {
       case 'i': chosen.iou = share("--iou", optarg); break;
       case 'j': chosen.json = optarg; break;
       case 'h': fputs(HELP, stdout); exit(0);
-      default: exit(MISTAKE);  // getopt has said why
+      case ':': refuse("%s needs a value", arguments[optind - 1]);
+      default:
+        if (optopt) refuse("unrecognized option '-%c'; see --help", optopt);
+        refuse("unrecognized option '%s'; see --help", arguments[optind - 1]);
     }
   }
   if (count - optind < 2) refuse("give a .ylb file and at least one picture; see --help");

@@ -23,6 +23,21 @@ static yolith_status put(const yolith_core *core, uint32_t offset, uint32_t valu
   return checked(core->device.write_register(core->device.context, offset, value));
 }
 
+// Each attachment leaves a new number in the core, by which an earlier one knows that its program and weights are gone.
+// The file's checksum keeps two networks' numbers apart even if the core's reset pin clears the register between them.
+static yolith_status claim(yolith_core *core) {
+  TRY(get(core, YOLITH_REG_SCRATCH, &core->claim));
+  core->claim += word_at(core->network->bytes + PREAMBLE_CHECKSUM) | 1;
+  core->claim += !core->claim;
+  return put(core, YOLITH_REG_SCRATCH, core->claim);
+}
+
+static yolith_status check_claim(const yolith_core *core) {
+  uint32_t found;
+  TRY(get(core, YOLITH_REG_SCRATCH, &found));
+  return found == core->claim ? YOLITH_OK : YOLITH_REPLACED;
+}
+
 // A stretch of the core's memory, and where the host works on it: in place, or in the caller's buffer.
 typedef struct {
   uint32_t offset;
@@ -132,6 +147,9 @@ static yolith_status reorg(const yolith_core *core, const reorg_step *step) {
 }
 
 static yolith_status finish_oldest(yolith_core *core, uint32_t *cycles) {
+  const yolith_status ours = check_claim(core);
+  if (ours != YOLITH_OK) core->state = UNKNOWN;
+  TRY(ours);
   if (core->state != RUNNING) TRY(start_oldest(core));
   core->state = UNKNOWN;
   for (uint32_t stop = next_stop(core->network, 0);;) {
@@ -194,6 +212,7 @@ yolith_status yolith_attach(yolith_core *core, const yolith_network *network, co
   if (network->memory_bytes > device->memory_bytes) return YOLITH_TOO_LARGE;
 
   const bool overlap = network->overlap_memory_bytes <= device->memory_bytes;
+  TRY(claim(core));
   TRY(soft_reset(core));
   TRY(upload_constants(core, overlap ? network->overlap_memory_bytes : network->memory_bytes));
   TRY(upload_program(core));
@@ -205,6 +224,7 @@ bool yolith_can_submit(const yolith_core *core) { return core->pending < core->s
 
 yolith_status yolith_submit(yolith_core *core, const yolith_picture *picture) {
   if (!yolith_can_submit(core)) return YOLITH_OUT_OF_TURN;
+  TRY(check_claim(core));
   const yolith_network *network = core->network;
   const uint32_t slot = (core->oldest + core->pending) & (core->slots - 1);
   const uint32_t offset = region_offset(core, REGION_INPUT, slot) + header(network, HEADER_PICTURE_OFFSET);
@@ -234,5 +254,7 @@ yolith_status yolith_collect(yolith_core *core, yolith_frame *frame) {
 yolith_status yolith_reset(yolith_core *core) {
   if (!core->slots) return YOLITH_OUT_OF_TURN;
   core->pending = 0;
+  core->state = UNKNOWN;
+  TRY(check_claim(core));
   return soft_reset(core);
 }

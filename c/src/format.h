@@ -5,7 +5,7 @@
 #define MAGIC 0x424C5989u
 
 enum {
-  VERSION = 1,
+  VERSION = 2,
   MAX_OUTPUTS = 256,
 };
 
@@ -17,9 +17,10 @@ enum {
 };
 
 enum {
-  FIT_BORDER = 0,
+  FIT_LETTERBOX = 0,
   FIT_STRETCH = 1,
   FIT_CROP = 2,
+  FIT_CORNER = 3,
 };
 
 enum {
@@ -78,7 +79,10 @@ enum {
   HEADER_LEVEL_COUNT = 112,
   HEADER_LABELS = 116,
   HEADER_LABEL_COUNT = 120,
-  SIZEOF_HEADER = 124,
+  HEADER_ANTIALIAS = 124,
+  HEADER_COVERED_HEIGHT = 128,
+  HEADER_COVERED_WIDTH = 132,
+  SIZEOF_HEADER = 136,
 };
 
 enum {

@@ -302,20 +302,24 @@ static bool open_source(source *from, const yolith_picture *picture, bool to_gre
 }
 
 static bool place_picture(const yolith_network *network, uint32_t height, uint32_t width, yolith_placement *place) {
-  const uint32_t fit = header(network, HEADER_FIT);
+  const framing fitted = framing_of(network);
   *place = (yolith_placement){height, width, network->height, network->width, 0, 0};
-  if (fit == FIT_CROP) {
-    const double tall = (double)network->width * height / width, wide = (double)network->height * width / height;
+  if (fitted.fit == FIT_CROP) {
+    const double tall = (double)fitted.covered_width * height / width;
+    const double wide = (double)fitted.covered_height * width / height;
     if (tall > INT32_MAX || wide > INT32_MAX) return false;
-    if (tall > network->height) place->resized_height = (uint32_t)tall;
-    if (wide > network->width) place->resized_width = (uint32_t)wide;
+    place->resized_height = tall > fitted.covered_height ? (uint32_t)tall : fitted.covered_height;
+    place->resized_width = wide > fitted.covered_width ? (uint32_t)wide : fitted.covered_width;
     place->top = -nearest((place->resized_height - network->height) / 2.0);
     place->left = -nearest((place->resized_width - network->width) / 2.0);
-  } else if (fit == FIT_BORDER) {
+  } else if (fitted.fit != FIT_STRETCH) {
     const double down = (double)network->height / height, across = (double)network->width / width;
     const double ratio = down < across ? down : across;
-    place->resized_height = 1 + clamp(nearest(height * ratio) - 1, network->height - 1);
-    place->resized_width = 1 + clamp(nearest(width * ratio) - 1, network->width - 1);
+    int32_t (*const rounded)(double) = fitted.fit == FIT_CORNER ? floor_of : nearest;
+    place->resized_height = 1 + clamp(rounded(height * ratio) - 1, network->height - 1);
+    place->resized_width = 1 + clamp(rounded(width * ratio) - 1, network->width - 1);
+  }
+  if (fitted.fit == FIT_LETTERBOX) {
     place->top = (int32_t)(network->height - place->resized_height) / 2;
     place->left = (int32_t)(network->width - place->resized_width) / 2;
   }
@@ -350,10 +354,10 @@ yolith_status yolith_letterbox(const yolith_network *network, const yolith_pictu
   draw_border(network, &to, top, left, input);
 
   // Classifiers' inputs are so small that sampling, which detectors are trained with, would skip most pixels.
-  const uint32_t fit = header(network, HEADER_FIT);
+  const framing fitted = framing_of(network);
   const bool halved = from.height == 2 * to.height && from.width == 2 * to.width;
-  const bool by_area = fit == FIT_STRETCH && !halved && (from.height > to.height || from.width > to.width);
-  if (fit == FIT_CROP) {
+  const bool by_area = fitted.antialias && !halved && (from.height > to.height || from.width > to.width);
+  if (fitted.fit == FIT_CROP) {
     crop(&from, &to, placement);
   } else if (halved && !is_mixed(&from)) {
     halve(&from, &to);

@@ -84,7 +84,10 @@ static bool read_picture(yolith_network *network) {
   const uint64_t size = (uint64_t)network->height * row_bytes(network->width);
   network->picture_bytes = (size_t)size;
   need_buffer(network, size);
-  return (network->channels == 1 || network->channels == 3) && header(network, HEADER_FIT) <= FIT_CROP &&
+  const framing fitted = framing_of(network);
+  return (network->channels == 1 || network->channels == 3) && fitted.fit <= FIT_CORNER && fitted.antialias <= 1 &&
+         within(fitted.covered_height, network->height, YOLITH_MAX_PICTURE_SIDE) &&
+         within(fitted.covered_width, network->width, YOLITH_MAX_PICTURE_SIDE) &&
          header(network, HEADER_BORDER) <= 255 &&
          in_region(network, REGION_INPUT, header(network, HEADER_PICTURE_OFFSET), size);
 }
@@ -197,11 +200,12 @@ yolith_status yolith_load(yolith_network *network, const void *ylb, size_t size)
     return YOLITH_DAMAGED;
   const uint32_t version = word_at(bytes + PREAMBLE_VERSION);
   if (version > VERSION) return YOLITH_NEWER_YLB;
-  if (!version || size < SIZEOF_PREAMBLE + SIZEOF_HEADER || bytes[size - 1]) return YOLITH_DAMAGED;
+  const size_t header_bytes = version == 1 ? (size_t)HEADER_ANTIALIAS : (size_t)SIZEOF_HEADER;
+  if (!version || size < SIZEOF_PREAMBLE + header_bytes || bytes[size - 1]) return YOLITH_DAMAGED;
 
   yolith_network read = {.bytes = bytes};
   if (!(read_program(&read) && read_picture(&read) && read_reorgs(&read) && read_outputs(&read) &&
-        read_labels(&read) && read_head(&read)))
+        read_labels(&read) && read_head(&read) && yolith_keeps_to_its_memory_(&read)))
     return YOLITH_DAMAGED;
   *network = read;
   return YOLITH_OK;

@@ -14,6 +14,7 @@ const char *yolith_message(yolith_status status) {
     case YOLITH_BAD_ARGUMENT: return "an argument is missing, misaligned or of the wrong size";
     case YOLITH_OUT_OF_TURN: return "there is no room for another frame, or no frame to collect";
     case YOLITH_NO_DEVICE: return "the device cannot be opened";
+    case YOLITH_REPLACED: return "the core has been given another network, or has been reset; attach this one again";
     case YOLITH_NO_CORE: return "no Yolith core answers";
     case YOLITH_DEVICE_FAILED: return "the core's registers or memory could not be reached";
     case YOLITH_CORE_FAILED: return "the core stopped with an error, and was reset";

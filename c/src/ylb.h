@@ -34,6 +34,18 @@ static inline uint32_t region_bytes(const yolith_network *network, uint32_t regi
   return header(network, HEADER_CONSTANTS_BYTES + 4 * region);
 }
 
+typedef struct {
+  uint32_t fit, antialias, covered_height, covered_width;
+} framing;
+
+static inline framing framing_of(const yolith_network *network) {
+  const uint32_t fit = header(network, HEADER_FIT);
+  if (word_at(network->bytes + PREAMBLE_VERSION) == 1)
+    return (framing){fit, fit == FIT_STRETCH, network->height, network->width};
+  return (framing){fit, header(network, HEADER_ANTIALIAS), header(network, HEADER_COVERED_HEIGHT),
+                   header(network, HEADER_COVERED_WIDTH)};
+}
+
 static inline uint64_t round_up(uint64_t value, uint32_t power_of_two) {
   return (value + power_of_two - 1) & ~(uint64_t)(power_of_two - 1);
 }
@@ -102,5 +114,8 @@ static inline uint64_t target_bytes(const reorg_step *step) {
 }
 
 void yolith_reorg_(const reorg_step *step, const uint8_t *source, uint8_t *target);
+
+// Whether every word that the instructions read or write lies in one of the network's regions.
+bool yolith_keeps_to_its_memory_(const yolith_network *network);
 
 #endif

@@ -48,6 +48,7 @@ static int read_register(void *context, uint32_t offset, uint32_t *value) {
 static int write_register(void *context, uint32_t offset, uint32_t value) {
   (void)context;
   if (offset >= YOLITH_TRACE_OFFSET(0, 0, 0)) abort();
+  if (offset == YOLITH_REG_SCRATCH) registers[offset / 4] = value;
   if (offset == YOLITH_REG_BREAKPOINT)
     registers[YOLITH_REG_STATUS / 4] = value == YOLITH_NO_BREAKPOINT ? YOLITH_STATUS_DONE : YOLITH_STATUS_FROZEN;
   return 0;
@@ -109,7 +110,7 @@ static size_t use(const yolith_network *network) {
   return letters;
 }
 
-// Mostly a field, since the constants and the instructions, which make up most of a file, are only copied.
+// Mostly a field, since the constants, which make up most of a file, are only copied.
 static size_t draw_place(const uint8_t *sound, size_t size) {
   static const uint32_t parts[][3] = {
       {HEADER_REORGS, HEADER_REORG_COUNT, SIZEOF_REORG},

@@ -12,7 +12,7 @@ size_t fuzz(const uint8_t *sound, size_t size, uint32_t seed, size_t rounds, siz
 static yolith_network network;
 static yolith_picture picture;
 static yolith_host host;
-static yolith_core core;
+static yolith_core core, other_core;
 static yolith_frame frame;
 
 static char *word(void) { return strtok(NULL, " \n"); }
@@ -132,13 +132,21 @@ static void exchange(void) {
 }
 
 static void attach(void) {
-  static uint8_t *buffer;
+  static uint8_t *buffers[2];
+  uint8_t **buffer = &buffers[other_core.buffer == buffers[0]];
   yolith_device device = host.device;
   const uint32_t memory_bytes = number();
   if (memory_bytes) device.memory_bytes = memory_bytes;
   if (device.flush) device.read_register = read_register, device.write_register = write_register;
   const size_t size = device.mapped ? 0 : network.buffer_bytes - number();
-  say("= %d", yolith_attach(&core, &network, &device, size ? resized(&buffer, size) : NULL, size));
+  say("= %d", yolith_attach(&core, &network, &device, size ? resized(buffer, size) : NULL, size));
+}
+
+// Puts the core's structure aside and takes up another, as a program with two networks would hold two.
+static void swap(void) {
+  const yolith_core held = core;
+  core = other_core;
+  other_core = held;
 }
 
 static void submit(void) { say("= %d", yolith_submit(&core, &picture)); }
@@ -176,7 +184,7 @@ int main(void) {
       {"classify", "= ", classify},  {"open", "= ", open_device},     {"exchange", "= ", exchange},
       {"state", "= ", state},        {"problem", "= ", problem},      {"close", "= ", close_device},
       {"fuzz", "= ", run_fuzzer},    {"attach", "", attach},          {"submit", "", submit},
-      {"collect", "", collect},      {"reset", "", reset},
+      {"collect", "", collect},      {"reset", "", reset},            {"swap", "= ", swap},
   };
   for (say("= ");;) {
     const char *name = strtok(hear(), " \n");

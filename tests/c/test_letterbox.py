@@ -1,16 +1,27 @@
 """C's letterbox against Python's, which is OpenCV's, and Pillow's for a crop."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+import yolith
 from tb.golden.graphs import GraphBuilder
 from tests.c.link import Format, Status
-from tests.c.networks import assemble, noise
+from tests.c.networks import assemble, assert_same_result, headed, noise, output_region, reference_outputs
 from yolith.heads import ClassifierHead
 from yolith.ir.framing import Framing
 from yolith.vision.letterbox import network_input
 
-FRAMINGS = {"border": Framing(border=128), "stretch": Framing("stretch", antialias=True), "crop": Framing("crop")}
+FRAMINGS = {
+    "letterbox": Framing(border=128),
+    "averaged letterbox": Framing(antialias=True),
+    "corner": Framing("corner", border=0),
+    "stretch": Framing("stretch"),
+    "averaged stretch": Framing("stretch", antialias=True),
+    "crop": Framing("crop"),
+    "zoomed crop": Framing("crop", zoom=256 / 224),
+}
 SIZE = (18, 134)  # more than one strip of columns, and rows that end within a word
 # Every fourth is grey.
 SHAPES = [
@@ -54,7 +65,7 @@ def test_every_pixel_is_within_one_level_of_python_s(probe, fit, channels):
         expected, place = network_input(network.graph, picture, SIZE)
         assert placement == [*place.resized, place.top, place.left], shape
         assert np.abs(pixels[:, : SIZE[1], :channels].astype(int) - expected).max() <= 1, shape
-        if fit == "border":  # so that a detector gives the same integers as in Python
+        if fit in ("letterbox", "corner", "stretch"):  # so that a detector gives the same integers as in Python
             assert np.array_equal(pixels[:, : SIZE[1], :channels], expected), shape
         assert not pixels[:, SIZE[1] :].any() and not pixels[:, :, channels:].any()
 
@@ -70,6 +81,21 @@ def test_any_order_of_colours_and_any_stride_give_the_same(probe, fit, shape):
     for format, order in orders.items():
         probe.picture(rgbx[:, :, order], format, gap=5)
         assert np.array_equal(letterboxed(probe)[0], expected), format
+
+
+@pytest.mark.parametrize("fit", FRAMINGS)
+def test_boxes_come_back_as_in_python(probe, fit):
+    network = headed("yolov5")
+    network = replace(network, graph=replace(network.graph, framing=FRAMINGS[fit]))
+    assert probe.load(network) == Status.OK
+    for picture in noise(0, 90, 71), noise(1, 31, 140):
+        probe.picture(picture)
+        assert probe.status("letterbox") == Status.OK
+        probe.give("outputs", output_region(network, reference_outputs(network, picture)))
+        with yolith.Detector(network, "ref") as detector:
+            result = detector.detect(picture)
+        assert result.detections
+        assert_same_result(probe, result)
 
 
 def test_a_picture_that_makes_no_sense_is_refused(probe):

@@ -90,7 +90,31 @@ def test_the_json_is_python_s_whatever_the_names_hold(start, in_python, tmp_path
         "images": in_python(network, *paths, *options),
     }
     assert all(each.get("top") or each["detections"] for each in outcome.json["images"])
-    assert [line.split(": ")[0] for line in outcome.out.splitlines()] == paths
+    assert [line.split(": ")[0] for line in outcome.out.splitlines()] == [*paths[:2], r"latin \xe9.ppm"]
+
+
+@host_only
+@pytest.mark.parametrize("kind", ["dfl", "softmax"])
+def test_no_name_gives_the_terminal_a_command(start, tmp_path, kind):
+    network, name = headed(kind, size=(8, 16)), "\x1b[2J\x9b\n\u202e"
+    network = replace(network, graph=replace(network.graph, class_names=(name,) * len(network.class_names)))
+    (tmp_path / "net.ylb").write_bytes(flatten(network))
+    (tmp_path / name).write_bytes(ppm(PICTURE))
+    outcome, shown = finish(start("net.ylb", name, f"no {name}", "--json", "out.json")), r"\x1b[2J\x9b\x0a\u202e"
+    assert outcome.out.count(shown) > 1 and shown in outcome.err and outcome.json["images"][0]["path"] == name
+    assert outcome.out[:-1].isprintable() and outcome.err[:-1].isprintable()
+    for option in f"--{name}", "-\x1b", f"--backend={name}":
+        outcome = finish(start("net.ylb", "a.ppm", option))
+        assert outcome.status == 2 and outcome.err[:-1].isprintable()
+
+
+@host_only
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode(start, tmp_path, mode):
+    (tmp_path / "out.json").touch()
+    (tmp_path / "out.json").chmod(mode)
+    assert finish(start("net.ylb", "a.ppm", "--json", "out.json")).json["complete"]
+    assert (tmp_path / "out.json").stat().st_mode & 0o777 == mode
 
 
 @host_only

@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from tests.c.networks import headed
 from tests.standalone.box_networks import box_network
+from yolith.ir.framing import Framing
+from yolith.standalone.loop import checked_crop
 from yolith.vision.images import read_image
 
 
@@ -41,3 +46,12 @@ def test_mistakes_are_named(command, network, arguments, message):
 def test_a_network_for_another_target_is_refused(command):
     done = command("standalone", "gpr", "--device", "port")
     assert done.status == 2 and "--target k325t" in done.err
+
+
+def test_the_default_crop_follows_the_network_s_zoom():
+    def crop(zoom):
+        graph = replace(network.graph, framing=Framing("crop", zoom=zoom))
+        return checked_crop(replace(network, graph=graph), 0.5)
+
+    network = headed("box", size=(8, 8))
+    assert (crop(1), crop(256 / 224)) == ((40, 0, 240, 240), (55, 15, 210, 210))

@@ -73,9 +73,9 @@ class SegmentHead(Branched):
     def details(
         self, boxes: Boxes, outputs: Outputs, place: Letterbox, size: tuple[int, int]
     ) -> Iterator[Details | None]:
-        """As in Ultralytics, an object whose mask is empty is not reported."""
+        """As in Ultralytics, an object whose mask is empty is not reported. What lies on the border does not count."""
         top, left = max(place.top, 0), max(place.left, 0)
         for mask in self.masks(boxes, outputs, size):
             inside = mask[top:, left:][: place.resized[0], : place.resized[1]]
             polygons = (place.restore_points(np.add(each, (left, top))).tolist() for each in outlines(inside))
-            yield Details(polygons=tuple(tuple(map(tuple, each)) for each in polygons)) if mask.any() else None
+            yield Details(polygons=tuple(tuple(map(tuple, each)) for each in polygons)) if inside.any() else None

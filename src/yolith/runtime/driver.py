@@ -1,5 +1,6 @@
 """The one driver: loads a program into a core and runs frames, through any `Device`."""
 
+import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, chain
@@ -41,7 +42,11 @@ def _blocks(program: Program, slots: int) -> list[tuple[Region, int]]:
 
 
 class Driver:
-    """After any fault the core has been reset, and the next frame may be run."""
+    """After any fault the core has been reset, and the next frame may be run.
+
+    A core holds one program. `load` leaves a random number in its SCRATCH register, so that a driver whose program has
+    since been replaced refuses to go on, and leaves the other's frame alone.
+    """
 
     def __init__(self, device: Device) -> None:
         self.device = device
@@ -50,6 +55,7 @@ class Driver:
         self._slots, self._slot = 1, 0
         self._stop_before = registers.NO_BREAKPOINT
         self._running = False
+        self._claim: int | None = None
         self._owner: object = None  # the stream whose frame the core holds
 
     @property
@@ -65,7 +71,8 @@ class Driver:
                 f"the program needs {footprint(program) / 2**20:.1f} MiB of device memory, and there are "
                 f"{len(self.device.memory) / 2**20:.1f}; compile it with a smaller --imgsz"
             )
-        self._program = None
+        self._program, self._claim = None, 1 + secrets.randbelow(2**32 - 2)
+        self.device.write_register(Register.SCRATCH, self._claim)
         self.reset()
         self._slots = SLOTS if footprint(program, SLOTS) <= len(self.device.memory) else 1
         blocks = _blocks(program, self._slots)
@@ -119,11 +126,13 @@ class Driver:
         self._start(slot, registers.NO_BREAKPOINT if stop_before is None else stop_before)
 
     def resume(self, stop_before: int | None = None) -> None:
+        self._check_claim()
         self._stop_before = registers.NO_BREAKPOINT if stop_before is None else stop_before
         self._go(Command.RESUME, self.device.read_register(Register.PC) + 1)
 
     def wait(self) -> Status:
         """Until the frame is done, or frozen where the caller asked. The host's steps are done on the way."""
+        self._check_claim()
         while Status.FROZEN in (status := self._wait_for_core()):
             pc = self.device.read_register(Register.PC)
             for step in self.program.host_steps:
@@ -138,10 +147,12 @@ class Driver:
 
     def frame(self) -> Frame:
         """The result of the frame that `wait` has seen finish."""
+        self._check_claim()
         return self._collect(self._slot, self.device.read_register(Register.CYCLES))
 
     def reset(self) -> None:
         """Abandons the frame, if there is one. The program stays loaded."""
+        self._check_claim()
         self.device.write_register(Register.COMMAND, Command.SOFT_RESET)
         if all(self.device.read_register(Register.STATUS) & Status.BUSY for _ in range(RESET_POLLS)):
             raise HardwareFault("the core stays busy after a soft reset: its memory does not answer")
@@ -171,10 +182,17 @@ class Driver:
 
     def close(self) -> None:
         try:
-            if self._running:
+            if self._running and self._has_the_core():
                 self.reset()
         finally:
             self.device.close()
+
+    def _has_the_core(self) -> bool:
+        return self._claim is None or self.device.read_register(Register.SCRATCH) == self._claim
+
+    def _check_claim(self) -> None:
+        if not self._has_the_core():
+            raise YolithError("the core has been given another network, or has been reset; load this one again")
 
     def _go(self, command: Command, first_stop: int) -> None:
         stops = [self._stop_before, *(step.before for step in self.program.host_steps)]
@@ -229,6 +247,7 @@ class Driver:
         shape = place.height, place.width, place.channels
         if pixels.dtype != np.uint8 or pixels.shape != shape:
             raise YolithError(f"the program takes uint8 pixels of shape {shape}, not {pixels.dtype} of {pixels.shape}")
+        self._check_claim()
         self.device.write_memory(self.base(Region.INPUT, slot) + place.offset, layout.pack_picture(pixels))
 
     def _start(self, slot: int, stop_before: int) -> None:

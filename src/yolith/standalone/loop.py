@@ -51,6 +51,8 @@ def checked_crop(network: Network, conf: float, crop: Crop | None = None) -> Cro
         raise YolithError(f"the network takes {height}x{width}, which is more than the camera's {HEIGHT}x{WIDTH}")
     if crop is None:
         across, down = min(WIDTH, HEIGHT * width // height), min(HEIGHT, WIDTH * height // width)
+        zoom = network.graph.framing.zoom if network.graph.framing.fit == "crop" else 1
+        across, down = max(width, round(across / zoom)), max(height, round(down / zoom))
         centred = Crop((WIDTH - across) // 2, (HEIGHT - down) // 2, across, down)
         crop = Crop(0, 0, WIDTH, HEIGHT) if network.graph.framing.fit == "stretch" else centred
     if not (0 <= crop.left <= WIDTH - crop.width and 0 <= crop.top <= HEIGHT - crop.height):

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Mapping
+from itertools import accumulate
 
-from yolith.hardware import c_header, layout
+from yolith.hardware import accesses, c_header, isa, layout
 from yolith.hardware.registers import Error
 from yolith.ir.program import Region
 from yolith.runtime import driver, nodes, rtl, xdma, zynq
@@ -17,6 +18,7 @@ def files() -> dict[str, str]:
     return {
         f"src/{c_header.NAME}": c_header.text(),
         "src/format.h": _header("FORMAT", _format()),
+        "src/instruction.h": _header("INSTRUCTION", _instruction()),
         "src/constants.h": _header("CONSTANTS", _constants()),
     }
 
@@ -34,6 +36,22 @@ def _format() -> list[str]:
         offsets = {f"{name}_{field.upper()}": 4 * index for index, field in enumerate(record._fields)}
         parts.append(_enum(offsets | {f"SIZEOF_{name}": format.shape(record).size}))
     return parts
+
+
+def _instruction() -> list[str]:
+    """Each field's first bit, and its number of bits."""
+    numbers = {
+        "INSTRUCTION_WORDS": isa.WORDS,
+        "OFFSET_BITS": isa.OFFSET_BITS,
+        "LOCAL_ADDRESS": isa.LOCAL,
+        "OPCODE_END": isa.Opcode.END,
+        "TABLE_WORDS": accesses.TABLE_WORDS,
+        "PLANE_OUTPUTS": accesses.PLANE_OUTPUTS,
+        "BEAT": layout.BEAT,
+    }
+    places = zip(isa.FIELDS, accumulate(isa.BITS.values(), initial=0), strict=False)
+    lines = (f"  AT_{each.name.upper()} = {first}, BITS_{each.name.upper()} = {each.bits},\n" for each, first in places)
+    return [_enum(numbers), "enum {\n" + "".join(lines) + "};"]
 
 
 def _constants() -> list[str]:

@@ -9,6 +9,7 @@ from yolith.errors import YolithError
 from yolith.hardware import layout, target_file
 from yolith.ir.graph import IMAGE
 from yolith.ir.program import HostStep, Program, Region
+from yolith.vision.letterbox import covered_size
 from yolith.ylb import format
 from yolith.ylb.format import Fit, Header, Level, Output, Preamble, Reorg, pack
 from yolith.ylb.heads import decoding, output_label
@@ -52,6 +53,7 @@ def flatten(network: Network) -> bytes:
         Level(index(boxes), index(scores), stride, span, parts.floats(anchors), len(anchors))
         for boxes, scores, stride, anchors, span in head.levels
     ]
+    covered_height, covered_width = covered_size(network.size, framing.zoom)
     header = Header(
         fingerprint=program.fingerprint,
         clock_mhz=target.clock_mhz,
@@ -71,8 +73,11 @@ def flatten(network: Network) -> bytes:
         channels=picture.channels,
         height=picture.height,
         width=picture.width,
-        fit=Fit.CROP if framing.fit == "crop" else Fit.STRETCH if framing.fit == "stretch" else Fit.BORDER,
+        fit=Fit[framing.fit.upper()],
         border=framing.border,
+        antialias=framing.antialias,
+        covered_height=covered_height,
+        covered_width=covered_width,
         outputs=parts.add(pack(*outputs)),
         output_count=len(outputs),
         kind=head.kind,

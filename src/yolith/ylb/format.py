@@ -3,6 +3,8 @@
 A file is a `Preamble`, a `Header`, and then the parts that it points to. Every field is a little-endian word of 32
 bits: unsigned, or an IEEE float. A place is an offset from the start of the file; text is UTF-8, and ends with a zero
 byte, as the file itself does. A reader refuses a later `VERSION`, so raise that with any change here.
+
+Version 1 has no `Fit.CORNER`, and its header ends at `label_count`.
 """
 
 import struct
@@ -10,16 +12,17 @@ from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
 MAGIC = int.from_bytes(b"\x89YLB", "little")
-VERSION = 1
+VERSION = 2
 MAX_OUTPUTS = 256
 
 
 class Fit(IntEnum):
     """How a picture of another shape becomes the input."""
 
-    BORDER = 0
+    LETTERBOX = 0
     STRETCH = 1
     CROP = 2
+    CORNER = 3
 
 
 class Kind(IntEnum):
@@ -83,6 +86,9 @@ class Header(NamedTuple):
     level_count: int
     labels: int  # the place of each class's name
     label_count: int
+    antialias: int  # 1 if a picture is shrunk by averaging; in version 1, every stretched picture is
+    covered_height: int  # the size that a picture is scaled to cover before a crop; in version 1, the input's own
+    covered_width: int
 
 
 class Reorg(NamedTuple):

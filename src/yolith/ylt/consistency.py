@@ -4,10 +4,12 @@ A checksum finds damage. These find what an editor or another program has left: 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yolith.compiler.limits import MAX_SIDE, check_graph, check_memory, kernel_shape
 from yolith.errors import YolithError
 from yolith.hardware import isa, layout
+from yolith.hardware.accesses import accesses
 from yolith.hardware.targets import Target
 from yolith.heads.kind import head_of
 from yolith.ir import qgraph as fields
@@ -17,6 +19,7 @@ from yolith.ir.qgraph import Layer, QConv, QGraph, QReorg
 from yolith.ir.shapes import Shape, reorganised, shapes, windows
 
 _MAX_NUMBER = 1e30  # beyond any real scale or weight, and well within float32
+_MAX_ZOOM = 16
 
 
 def check_head(graph: Graph, known: dict[str, Shape]) -> None:
@@ -32,6 +35,7 @@ def check_head(graph: Graph, known: dict[str, Shape]) -> None:
 def check_graphs(graph: Graph, qgraph: QGraph, target: Target) -> None:
     _require(qgraph.activation_bits in fields.TOTAL_BITS and graph.channels in (1, 3), "no such kind of map")
     _require(0 <= graph.framing.border <= 255, "the border is not a grey level")
+    _require(1 <= graph.framing.zoom <= _MAX_ZOOM, "the zoom before a crop")
     check_graph(qgraph, target)
     stored = {name: (each.channels, each.height, each.width) for name, each in qgraph.maps.items()}
     known = shapes(graph, stored[IMAGE][1:])
@@ -64,7 +68,7 @@ def check_graphs(graph: Graph, qgraph: QGraph, target: Target) -> None:
 
 
 def check_program(program: Program, qgraph: QGraph, target: Target) -> None:
-    """What the host relies on. The core itself stops at an illegal instruction or address."""
+    """What the host relies on, and that the core stays in its own memory. The core stops at an illegal instruction."""
     count, bits = len(program.steps), qgraph.activation_bits
     _require((program.target, program.fingerprint) == (target.name, target.fingerprint), "the program's target")
     _require((program.outputs, program.activation_bits) == (qgraph.outputs, bits), "the program's outputs")
@@ -77,6 +81,8 @@ def check_program(program: Program, qgraph: QGraph, target: Target) -> None:
     for step in program.steps:
         _require(0 <= step.engine < len(target.engines) and 0 <= step.macs < 2**63, f"the step of {step.layers}")
     _require(not program.on_chip or program.on_chip.instructions.shape == shape, "the number of instructions")
+    for instructions in (program.instructions, *([program.on_chip.instructions] if program.on_chip else [])):
+        _check_accesses(instructions, program, target)
     hidden = program.on_chip.groups if program.on_chip else ()
     for name, place in (each for group in (program.maps, *hidden) for each in group.items()):
         found = place.channels, place.height, place.width
@@ -90,6 +96,14 @@ def check_program(program: Program, qgraph: QGraph, target: Target) -> None:
     _require(all(0 <= step.before <= count for step in program.host_steps), "the host's steps")
     read = {IMAGE, *program.outputs, *(name for reorg in reorgs for name in reorg[:2])}
     _require(read <= program.maps.keys(), "a map that the host reads or writes has no place")
+
+
+def _check_accesses(instructions: NDArray[np.uint32], program: Program, target: Target) -> None:
+    """A program with no end would run on into what an earlier one left in the core."""
+    _require(isa.decode(instructions[-1])["opcode"] == isa.Opcode.END, "the program has no end")
+    for index, words in enumerate(instructions):
+        for access in accesses(isa.decode(words), target):
+            _require(access.is_within(program.region_bytes), f"instruction {index}: its {access.name} is out of bounds")
 
 
 def _output_shape(layer: Layer, written: dict[str, Shape], bits: int) -> Shape:

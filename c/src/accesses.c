@@ -1,0 +1,113 @@
+// Checks that a program keeps the core within the network's own memory, as src/yolith/hardware/accesses.py does.
+//
+// The core adds pitches to an address and never checks the sum. Each function here follows a walker in rtl/dma.
+#include "instruction.h"
+#include "ylb.h"
+
+typedef struct {
+  const yolith_network *network;
+  const uint8_t *bits;
+} instruction;
+
+static uint64_t bits_at(const instruction *each, uint32_t first, uint32_t count) {
+  uint32_t value = 0;
+  for (uint32_t bit = first + count; bit-- > first;)
+    value = value << 1 | (uint32_t)(each->bits[bit / 8] >> bit % 8 & 1);
+  return value;
+}
+
+#define FIELD(name) bits_at(each, AT_##name, BITS_##name)
+#define EITHER(second, name) ((second) ? FIELD(name##1) : FIELD(name##0))
+
+static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+static bool is_within(const instruction *each, uint64_t address, uint64_t words) {
+  const uint64_t span = (uint64_t)1 << OFFSET_BITS;
+  if (address >= LOCAL_ADDRESS) return false;
+  const uint32_t region = (uint32_t)(address >> OFFSET_BITS);
+  return (address & (span - 1)) + words <= least(region_bytes(each->network, region) / WORD, span);
+}
+
+// A map may lie in the local RAM. Its address wraps in a ring there, and reaches memory only if it overflows.
+static bool map_is_within(const instruction *each, uint64_t address, uint64_t words) {
+  return address >= LOCAL_ADDRESS ? address + words <= (uint64_t)2 * LOCAL_ADDRESS : is_within(each, address, words);
+}
+
+static bool source_is_within(const instruction *each, bool second, uint64_t planes) {
+  if (!planes) return true;
+  const uint64_t last_row = (FIELD(LAST_REAL_ROW) - FIELD(PAD_TOP)) & ((1u << BITS_LAST_REAL_ROW) - 1);
+  const uint64_t steps = EITHER(second, UPSAMPLE) ? (last_row + FIELD(ROW_PHASE)) / 2 : last_row;
+  const uint64_t last = steps * EITHER(second, ROW_PITCH) + (planes - 1) * EITHER(second, PLANE_PITCH);
+  return map_is_within(each, EITHER(second, SOURCE), last + EITHER(second, LAST_WORD) + 1);
+}
+
+static bool sources_are_within(const instruction *each) {
+  const uint64_t planes = FIELD(LAST_PLANE) + 1, first = least(FIELD(LAST_PLANE0) + 1, planes);
+  return source_is_within(each, false, first) && source_is_within(each, true, planes - first);
+}
+
+static bool target_is_within(const instruction *each, bool second, uint64_t planes) {
+  if (!planes) return true;
+  const uint64_t pool = FIELD(FUSED_POOL);
+  const uint64_t last_row = FIELD(LAST_BAND) * ((FIELD(LAST_BAND_ROW) >> pool) + 1) + (FIELD(LAST_TAIL_ROW) >> pool);
+  const uint64_t last = last_row * EITHER(second, OUT_ROW_PITCH) + (planes - 1) * EITHER(second, OUT_PLANE_PITCH);
+  return map_is_within(each, EITHER(second, TARGET), last + (FIELD(LAST_COLUMN) >> pool) + 1);
+}
+
+static bool targets_are_within(const instruction *each) {
+  const uint64_t planes = FIELD(LAST_OUT_PLANE) + 1, first = least(FIELD(LAST_TARGET0_PLANE) + 1, planes);
+  const uint64_t tables = FIELD(TABLE_COUNT);
+  return (!tables || is_within(each, FIELD(TABLES), (uint64_t)TABLE_WORDS << tables / 2)) &&
+         target_is_within(each, false, first) &&
+         target_is_within(each, true, FIELD(ADD_RESIDUAL) ? planes : planes - first);
+}
+
+// The number on the line of the target file that starts with `key`, after `skipped` such lines; 0 if there is none.
+static uint32_t setting(const yolith_network *network, const char *key, uint64_t skipped) {
+  for (const char *text = network->target_file; *text; ++text) {
+    size_t same = 0;
+    while (key[same] && text[same] == key[same]) ++same;
+    if (key[same] || skipped--) continue;
+    uint32_t value = 0;
+    for (text += same; '0' <= *text && *text <= '9'; ++text) value = 10 * value + (uint32_t)(*text - '0');
+    return value;
+  }
+  return 0;
+}
+
+// How weights are gathered from a map depends on the engine's shape, which the file's target states.
+static bool gathering_is_within(const instruction *each) {
+  const uint32_t lanes = setting(each->network, "\nlanes = ", 0);
+  const uint32_t taps = setting(each->network, "\ntaps = ", FIELD(ENGINE));
+  const uint32_t outputs = setting(each->network, "\noutputs = ", FIELD(ENGINE));
+  if (!lanes || !taps || outputs < 2) return false;
+  const uint64_t scale_words = PLANE_OUTPUTS / (lanes < 4 ? lanes : 4) * BEAT / WORD;
+  const uint64_t compiled = PLANE_OUTPUTS + FIELD(LAST_OUT_PLANE) * scale_words + FIELD(LAST_WEIGHT_WORD) + 1;
+
+  // `weight_map` is the plane under the first group's last tap. Idle taps of the last group read nothing.
+  const uint64_t pitch = FIELD(WEIGHT_PITCH) * PLANE_OUTPUTS;
+  const uint32_t last_tap = taps == 1 ? 0 : (uint32_t)FIELD(LAST_PASS_BEAT) / (outputs / 2) % 8;
+  uint32_t last_used = last_tap;
+  while (last_used && !(FIELD(EDGE_TAPS) >> last_used & 1)) --last_used;
+  const uint64_t last_plane = FIELD(LAST_GROUP) * (taps == 1 ? 1 : 8) + last_used;
+  const uint64_t pixels = (FIELD(LAST_OUT_PLANE) + 1) * PLANE_OUTPUTS;
+  return is_within(each, FIELD(WEIGHTS), compiled) && FIELD(WEIGHT_MAP) >= last_tap * pitch &&
+         is_within(each, FIELD(WEIGHT_MAP) - last_tap * pitch, last_plane * pitch + pixels);
+}
+
+static bool weights_are_within(const instruction *each) {
+  if (!FIELD(WEIGHT_LOADS)) return true;
+  return FIELD(MAP_WEIGHTS) ? gathering_is_within(each) : is_within(each, FIELD(WEIGHTS), FIELD(LAST_WEIGHT_WORD) + 1);
+}
+
+// A short instruction, or a program with no end, would have the core run what an earlier network left in it.
+bool yolith_keeps_to_its_memory_(const yolith_network *network) {
+  if (header(network, HEADER_INSTRUCTION_WORDS) != INSTRUCTION_WORDS) return false;
+  bool ends = false;
+  for (uint32_t index = 0; index < header(network, HEADER_INSTRUCTION_COUNT); ++index) {
+    const instruction one = {network, entry(network, HEADER_INSTRUCTIONS, index, 4 * INSTRUCTION_WORDS)}, *each = &one;
+    ends = FIELD(OPCODE) == OPCODE_END;
+    if (!ends && !(sources_are_within(each) && weights_are_within(each) && targets_are_within(each))) return false;
+  }
+  return ends;
+}
