@@ -9,11 +9,15 @@ import torch
 import yolith
 from tests.families.agreeing import in_float
 from tests.frontend.onnx_models import Builder, assert_imports_as_it_runs, run_onnxruntime
+from tests.frontend.test_classifiers import CLASSES, PIXELS, tflite_mobilenet
+from tests.frontend.tflite_models import litert
 from tests.frontend.ultralytics_models import save_model
 from yolith import frontend
 from yolith.reference import floating
 from yolith.vision.images import read_image, write_image
 from yolith.vision.letterbox import float_input
+
+UNIT = "--mean", 0, "--std", 255
 
 
 def test_own_outputs_come_back_by_name_from_the_core(command, pictures, tmp_path):
@@ -26,7 +30,7 @@ def test_own_outputs_come_back_by_name_from_the_core(command, pictures, tmp_path
 
     outcome = command("compile", path, "--calib", pictures, "-o", tmp_path / "m.ylt")
     assert outcome.status == 2 and "--head none" in outcome.err
-    outcome = command("compile", path, "--calib", pictures, "--head", "none", "-o", tmp_path / "m.ylt")
+    outcome = command("compile", path, "--calib", pictures, "--head", "none", *UNIT, "-o", tmp_path / "m.ylt")
     assert (outcome.status, outcome.err) == (0, "")
     outcome = command("run", tmp_path / "m.ylt", tmp_path / "a.png", "--json", tmp_path / "a.json")
     assert outcome.status == 0 and f"{heat} (3x16x24)" in outcome.out
@@ -75,6 +79,51 @@ def test_unknown_head_of_a_checkpoint_gives_the_maps_that_it_reads(tmp_path, cap
         frontend.load(tmp_path / "m.pt")
     graph = frontend.load(tmp_path / "m.pt", head="none")
     assert [name.split(".")[1] for name in graph.head.outputs] == ["15", "18", "21"] and "Unheard" in caplog.text
+
+
+def pooled(op, x):
+    return op("Flatten", op.conv(op("GlobalAveragePool", op("Relu", x)), 8, 4))
+
+
+ENDINGS = {
+    "pooled sigmoid": lambda op, x: op("Sigmoid", pooled(op, x)),
+    "pooled softmax": lambda op, x: op("Softmax", pooled(op, x)),
+    "pooled log-softmax": lambda op, x: op("LogSoftmax", pooled(op, x)),
+    "softmax of an average": lambda op, x: op("Softmax", op("Flatten", op("GlobalAveragePool", x))),
+    "softmax of each pixel": lambda op, x: op("Softmax", op.conv(op("Relu", x), 8, 4), axis=1),
+    "local average": lambda op, x: op.conv(op("AveragePool", op("Relu", x), kernel_shape=[2, 2], strides=[2, 2]), 8, 4),
+    "gain after a ReLU": lambda op, x: op.conv(op("Mul", op("Relu", x), 2.0), 8, 4),
+    "transposed after linear": lambda op, x: op(
+        "ConvTranspose", op("Sub", x, 4.0), op.random.normal(size=(8, 4, 2, 2)), strides=[2, 2]
+    ),
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_array_is_the_model_s_output(ending, pictures, tmp_path):
+    op, picture = Builder(shape=(1, 3, 60, 80)), read_image(pictures / "00.png")
+    output = ENDINGS[ending](op, op.conv("x", 3, 8, 3, pads=[1] * 4))
+    path = op.save(tmp_path / "m.onnx", [output])
+    yolith.compile(path, pictures, head="none", mean=0, std=255).save(tmp_path / "m.ylt")
+    network, ((expected,),) = yolith.load(tmp_path / "m.ylt"), run_onnxruntime(path, float_input(picture))
+    assert not network.calibration.warnings
+    for backend, share in (("float", 1e-4), ("ref", 0.05)):
+        with yolith.Detector(network, backend) as detector:
+            ours = detector.detect(picture).outputs[output].reshape(expected.shape)
+        assert np.linalg.norm(ours - expected) < share * np.linalg.norm(expected), backend
+
+
+def test_softmax_over_another_axis_is_left_to_the_user_with_a_warning(tmp_path, caplog):
+    op = Builder()
+    graph = frontend.load(op.save(tmp_path / "m.onnx", [op("Softmax", op.conv("x", 3, 4))]), head="none")
+    assert not graph.head.last_steps and "only over the channels" in caplog.text
+
+
+def test_array_of_a_tflite_classifier_holds_its_scores(tmp_path):
+    path = tflite_mobilenet(tmp_path / "m.tflite", rescaling=True)
+    with yolith.Detector(in_float(path, None, "none"), "float") as detector:
+        (ours,) = detector.detect(PIXELS).outputs.values()
+    np.testing.assert_allclose(ours.reshape(CLASSES), litert(path)(PIXELS), rtol=1e-4)
 
 
 class Unheard(torch.nn.Module):

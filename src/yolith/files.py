@@ -1,7 +1,6 @@
 """Finds input files, and writes output files whole or not at all."""
 
 import errno
-import logging
 import os
 import secrets
 import tempfile
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from yolith.errors import YolithError
+from yolith.notices import warn
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -43,7 +43,7 @@ def _walk(top: Path) -> Iterator[Path]:
         try:
             paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         except OSError as error:
-            logging.getLogger(__name__).warning("%s: passed over (%s)", folder, error.strerror)
+            warn(f"{folder}: passed over ({error.strerror})")
             continue
         for path in paths:
             if not os.path.isdir(path):  # noqa: PTH112 (Path's raises for a link into a forbidden folder)

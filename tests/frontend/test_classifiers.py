@@ -2,20 +2,27 @@
 
 import numpy as np
 import pytest
+import torch
+import torchvision
+from PIL import Image
 
 from tests.frontend import onnx_models, tflite_models
-from tests.frontend.tflite_models import RELU, VALID, litert
+from tests.frontend.tflite_models import RELU, RELU6, VALID, litert
 from yolith import frontend
+from yolith.compiler import check
 from yolith.errors import UnsupportedModel, YolithError
 from yolith.frontend.normalisation import from_statistics
+from yolith.hardware.targets import TARGETS
 from yolith.ir.scaling import dequantize
 from yolith.quant import quantize
+from yolith.quant.outline import outline
 from yolith.reference import floating, integer
 from yolith.vision.letterbox import float_input, integer_input, network_input
 
 SIZE, CLASSES = (10, 13), 7
 PIXELS = np.random.default_rng(1).integers(0, 256, (*SIZE, 3), np.uint8)
 MEAN, STD = np.array([123.675, 116.28, 103.53]), np.array([58.395, 57.12, 57.375])
+CENTRED = from_statistics(127.5, 127.5)
 
 
 def scores(graph, pixels=PIXELS):
@@ -49,10 +56,9 @@ def tflite_mobilenet(path, storage="float32", keras=False, rescaling=False, size
 
 @pytest.mark.parametrize("keras", [False, True])
 @pytest.mark.parametrize("storage", ["float32", "float16"])
-def test_float_tflite_matches_litert(storage, keras, tmp_path, caplog):
+def test_float_tflite_matches_litert(storage, keras, tmp_path):
     path = tflite_mobilenet(tmp_path / "model.tflite", storage, keras)
-    np.testing.assert_allclose(scores(frontend.load(path)), litert(path)(PIXELS / 127.5 - 1), rtol=1e-4)
-    assert "-1 to 1 is assumed" in caplog.text
+    np.testing.assert_allclose(scores(frontend.load(path, fed=CENTRED)), litert(path)(PIXELS / 127.5 - 1), rtol=1e-4)
 
 
 @pytest.mark.parametrize("keras", [False, True])
@@ -70,7 +76,7 @@ def test_tflite_that_rescales_its_own_input(tmp_path, caplog):
 
 
 def test_tflite_at_another_size_is_padded_and_pooled_for_that_size(tmp_path):
-    graph = frontend.load(tflite_mobilenet(tmp_path / "other.tflite", size=(15, 20)), size=SIZE)
+    graph = frontend.load(tflite_mobilenet(tmp_path / "other.tflite", size=(15, 20)), size=SIZE, fed=CENTRED)
     expected = litert(tflite_mobilenet(tmp_path / "model.tflite"))(PIXELS / 127.5 - 1)
     np.testing.assert_allclose(scores(graph), expected, rtol=1e-4)
 
@@ -129,13 +135,14 @@ def assert_matches_onnxruntime(graph, path, fed):
 @pytest.mark.parametrize("dense", [False, True])
 def test_onnx_with_channels_last(dense, rescaling, tmp_path):
     path = keras_mobilenet(tmp_path / "model.onnx", dense, rescaling)
-    assert_matches_onnxruntime(frontend.load(path), path, PIXELS if rescaling else PIXELS / 127.5 - 1)
+    graph = frontend.load(path, fed=None if rescaling else CENTRED)
+    assert_matches_onnxruntime(graph, path, PIXELS if rescaling else PIXELS / 127.5 - 1)
 
 
 @pytest.mark.parametrize("last", ["Softmax", "Sigmoid"])
 def test_onnx_with_channels_first_and_any_size(last, tmp_path):
     path = torch_mobilenet(tmp_path / "model.onnx", shape=("batch", 3, "height", "width"), last=last)
-    assert_matches_onnxruntime(frontend.load(path, size=SIZE), path, PIXELS.transpose(2, 0, 1) / 127.5 - 1)
+    assert_matches_onnxruntime(frontend.load(path, size=SIZE, fed=CENTRED), path, PIXELS.transpose(2, 0, 1) / 127.5 - 1)
 
 
 def test_mean_and_std_by_channel_are_exact_at_the_border(tmp_path):
@@ -163,16 +170,14 @@ def test_bad_mean_or_std(mean, std, cause):
         from_statistics(mean, std)
 
 
-def signed_classifier(path, **metadata):
+def signed_classifier(path, last="Softmax", **metadata):
     add = onnx_models.Builder(shape=(1, 3, 16, 16))
     value = add("GlobalAveragePool", add("Relu", add.conv("x", 3, 8, 3, strides=[2, 2], pads=[1] * 4)))
-    return add.save(path, [add("Softmax", add("Flatten", add.conv(value, 8, 5)))], names=list("abcde"), **metadata)
+    return add.save(path, [add(last, add("Flatten", add.conv(value, 8, 5)))], names=list("abcde"), **metadata)
 
 
 @pytest.mark.parametrize("shape", [(16, 16), (37, 90), (61, 23), (9, 12)])
 def test_ultralytics_classifier_gets_the_input_that_its_tool_gives_it(shape, tmp_path, caplog):
-    from PIL import Image
-
     from tests.frontend import ultralytics_models  # noqa: F401 - keeps the package offline
 
     # isort: split
@@ -197,5 +202,50 @@ def test_yolov5_classifier_gets_imagenet_s_statistics(tmp_path):
 
 
 def test_five_pooled_outputs_are_a_box_only_on_request(tmp_path):
-    path = signed_classifier(tmp_path / "m.onnx")
+    with pytest.raises(UnsupportedModel, match="do not fit --head box"):
+        frontend.load(signed_classifier(tmp_path / "m.onnx"), head="box")
+    path = signed_classifier(tmp_path / "m.onnx", "Identity")
     assert [frontend.load(path, head=flag).head.flag for flag in (None, "box")] == ["classifier", "box"]
+
+
+@pytest.mark.parametrize("name", ["resnet18", "resnet50", "mobilenet_v2", "mobilenet_v3_small", "mobilenet_v3_large"])
+def test_torchvision_classifier_gets_the_input_of_its_own_preset(name, tmp_path):
+    torch.save(torchvision.models.get_model(name, num_classes=3).eval(), tmp_path / "m.pt")
+    graph, preset = frontend.load(tmp_path / "m.pt"), torchvision.models.get_model_weights(name).DEFAULT.transforms()
+    picture = np.random.default_rng(0).integers(0, 256, (300, 411, 3), np.uint8)
+    ours = (network_input(graph, picture, graph.size)[0] - np.array(graph.feed.mean)) / graph.feed.std
+    np.testing.assert_allclose(ours.transpose(2, 0, 1), preset(Image.fromarray(picture)), atol=1.01 / 57)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_exported_torchvision_classifier_is_cropped_as_its_checkpoint_is(tmp_path):
+    model = torchvision.models.mobilenet_v2(num_classes=3).eval()
+    torch.save(model, tmp_path / "m.pt")
+    torch.onnx.export(model, torch.zeros(1, 3, 32, 32), tmp_path / "m.onnx", dynamo=False)
+    assert frontend.load(tmp_path / "m.onnx").framing == frontend.load(tmp_path / "m.pt").framing
+
+
+@pytest.mark.parametrize(("target", "bits"), [("kv260", 8), ("z7020", 16)])
+def test_average_of_2048_channels_fits_the_input_ring(target, bits, tmp_path):
+    add = onnx_models.Builder(shape=(1, 3, 7, 7))
+    path = add.save(tmp_path / "m.onnx", [add("GlobalAveragePool", add("Relu", add.conv("x", 3, 2048)))])
+    graph = onnx_models.assert_imports_as_it_runs(path, head="none")
+    check(outline(graph, (7, 7), bits), TARGETS[target])
+
+
+@pytest.mark.parametrize(("storage", "fused"), [("float32", RELU), ("float32", RELU6), ("int8", RELU), ("int8", 0)])
+def test_tflite_resnet_follows_litert(storage, fused, tmp_path):
+    """Keras pads its pool with zeros, and a converter may leave the ReLU to a quantised sum's saturation."""
+    add = tflite_models.Builder(SIZE, storage)
+    value = add.conv(add.input, 8, 3)
+    value = add("PAD", [value, add.constant([[0, 0], [1, 1], [1, 1], [0, 0]])], add.map((1, 12, 15, 8), (0, 6)))
+    window = {"filterHeight": 3, "filterWidth": 3, "strideH": 2, "strideW": 2, "padding": VALID}
+    value = add("MAX_POOL_2D", [value], add.map((1, 5, 7, 8), (0, 6)), "Pool2DOptions", **window)
+    branch = add.conv(value, 8, 3, activation=0, limits=(-16, 16))
+    value = add("ADD", [value, branch], add.map((1, 5, 7, 8), (0, 20)), "AddOptions", fusedActivationFunction=fused)
+    value = add("MEAN", [value, add.constant([1, 2])], add.map((1, 8), (0, 20)), "ReducerOptions")
+    path = add.save(tmp_path / "m.tflite", value)
+    graph = frontend.load(path, fed=CENTRED, head="none")
+    (ours,) = (floating.run(graph, float_input(PIXELS))[name].ravel() for name in graph.head.outputs)
+    fed, tolerance = (PIXELS - 128.0, 0.15) if storage == "int8" else (PIXELS / 127.5 - 1, 1e-4)
+    np.testing.assert_allclose(ours, litert(path)(fed), atol=tolerance)

@@ -9,6 +9,7 @@ from tb.golden.seeded_darknet import write_weights
 from tests.frontend.libdarknet import Darknet
 from yolith import frontend
 from yolith.errors import YolithError
+from yolith.ir.framing import Framing
 from yolith.reference import floating
 from yolith.vision.images import read_image
 from yolith.vision.letterbox import float_input, network_input
@@ -89,9 +90,42 @@ def test_yolov2_with_seeded_weights_matches_darknet(name, shared, assets, tmp_pa
     weights.unlink()
 
 
-def test_trained_yolo_fastest_matches_darknet(shared, assets):
+def with_revision(weights, revision, path):
+    contents = weights.read_bytes()
+    path.write_bytes(contents[:8] + np.int32(revision).tobytes() + contents[12:])
+    return path
+
+
+def test_trained_yolo_fastest_matches_darknet(shared, assets, tmp_path):
+    """Debian's is the original Darknet, so the weights are marked as that one's."""
     cfg = shared / "models/darknet/yolo-fastest-1.1.cfg"
-    assert_matches_darknet(cfg, cfg.with_suffix(".weights"), read_image(assets / "bus.jpg"), 0.05)
+    weights = with_revision(cfg.with_suffix(".weights"), 0, tmp_path / "net.weights")
+    assert_matches_darknet(cfg, weights, read_image(assets / "bus.jpg"), 0.05)
+
+
+@pytest.mark.parametrize(("revision", "gain"), [(0, 1 / (1e-7**0.5 + 1e-6)), (5, 1 / (1e-7 + 1e-5) ** 0.5)])
+def test_batch_norm_is_that_of_the_darknet_that_wrote_the_file(revision, gain, tmp_path):
+    weights = saved(tmp_path, NET + conv(1, size=1) + LOGITS + YOLO)
+    numbers = np.fromfile(weights, "<f4")
+    numbers[5:12] = 0, 1, 0, 1e-7, 1, 1, 1  # the bias, scale, mean and variance, and three weights
+    numbers.tofile(weights)
+    graph = frontend.load(with_revision(weights, revision, weights))
+    np.testing.assert_allclose(graph.nodes[0].weight, gain, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("revision", "option", "flag", "fit"),
+    [
+        (0, "", None, "letterbox"),
+        (5, "", None, "stretch"),
+        (5, "letter_box=1\n", None, "letterbox"),
+        (5, "", "letterbox", "letterbox"),
+        (0, "", "stretch", "stretch"),
+    ],
+)
+def test_fit_is_that_of_the_darknet_that_wrote_the_file(revision, option, flag, fit, tmp_path):
+    weights = saved(tmp_path, NET + option + conv() + LOGITS + YOLO)
+    assert frontend.load(with_revision(weights, revision, weights), fit=flag).framing == Framing(fit, 128)
 
 
 def test_later_darknets_route_groups_and_wider_centres(tmp_path):

@@ -1,5 +1,7 @@
 """The head of an ONNX model is found by structure."""
 
+import re
+
 import numpy as np
 import onnx
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from tests.frontend.onnx_models import Builder, assert_imports_as_it_runs, run_onnxruntime
 from yolith import frontend
 from yolith.errors import UnsupportedModel, YolithError
+from yolith.heads.recognition import flags
 from yolith.reference import floating
 
 ANCHORS = (((5, 7), (11.5, 3)), ((20, 9), (14, 30)))
@@ -65,13 +68,13 @@ def test_bias_in_a_node_of_its_own_belongs_to_the_head(tmp_path):
     assert_imports_as_it_runs(op.save(tmp_path / "m.onnx", outputs))
 
 
-def test_yolov5n_cut_at_its_last_convolutions_warns_of_its_anchors(shared, tmp_path, caplog):
+def test_yolov5n_cut_at_its_last_convolutions_needs_its_anchors(shared, tmp_path):
     whole = shared / "models/yolov5n.onnx"
     ends = [f"/model.24/m.{level}/Conv_output_0" for level in range(3)]
     onnx.utils.extract_model(whole, tmp_path / "cut.onnx", ["images"], ends)
-    graph = frontend.load(tmp_path / "cut.onnx")
-    assert "usual anchors are assumed" in caplog.text
-    assert graph.head == frontend.load(whole).head
+    with pytest.raises(UnsupportedModel, match="--anchors yolov5"):
+        frontend.load(tmp_path / "cut.onnx")
+    assert frontend.load(tmp_path / "cut.onnx", anchors="yolov5").head == frontend.load(whole).head
 
 
 def test_yolov5n_decodes_as_onnx_runtime_does(shared):
@@ -149,3 +152,74 @@ def test_flag_cannot_overrule_what_a_file_shows(tmp_path, small_model):
         frontend.load(small_model, head="dfl")
     with pytest.raises(YolithError, match="no head is called 'v5'; there are yolov5, "):
         frontend.load(small_model, head="v5")
+
+
+def bare(path, *widths, squashed=(), towers=None, **metadata):
+    """Three levels of these last convolutions. `towers` numbers the map that each reads; by default, one each."""
+    op, outputs = Builder(shape=(1, 3, 32, 32)), []
+    for stride in (8, 16, 32):
+        maps = [op("Relu", op.conv("x", 3, 4, strides=[stride] * 2)) for _ in widths]
+        for index, (width, tower) in enumerate(zip(widths, towers or range(len(widths)), strict=True)):
+            end = op.conv(maps[tower], 4, width)
+            outputs.append(op("Sigmoid", end) if index in squashed else end)
+    used = {name for node in op.nodes for name in node.input} | set(outputs)
+    op.nodes = [node for node in op.nodes if node.output[0] in used]
+    return op.save(path / "m.onnx", outputs, **metadata)
+
+
+def test_lost_anchors_are_never_assumed(tmp_path):
+    path = bare(tmp_path, 21)
+    for flag in (None, "yolov5", "darknet"):
+        with pytest.raises(UnsupportedModel, match="its anchors with --anchors"):
+            frontend.load(path, head=flag)
+    assert frontend.load(path, head="yolov5", anchors="yolov5").head.anchors[2][2] == (373, 326)
+    for anchors in ("1,2, 3,4, 5,6.5", "[[1, 2], [3, 4], [5, 6.5]]", [(1, 2), (3, 4), (5, 6.5)]):
+        graph = frontend.load(path, head="darknet", anchors=anchors)
+        assert (graph.head.anchors, len(graph.class_names)) == ((((1, 2),), ((3, 4),), ((5, 6.5),)), 16)
+
+
+@pytest.mark.parametrize(
+    ("anchors", "cause"),
+    [("1,2,3", "widths and heights"), ("v5", "widths and heights"), ("0,1", "widths"), ([9] * 12, "6 anchors, which")],
+)
+def test_bad_anchors_are_refused(tmp_path, anchors, cause):
+    with pytest.raises(YolithError, match=cause):
+        frontend.load(bare(tmp_path, 21), head="yolov5", anchors=anchors)
+
+
+def test_anchors_cannot_overrule_a_file_s_own(tmp_path):
+    op = Builder()
+    path = op.save(tmp_path / "m.onnx", [decoded(op, 2)])
+    assert frontend.load(path, anchors=ANCHORS).head.anchors == ANCHORS
+    with pytest.raises(YolithError, match=r"its own anchors, 5,7,11\.5,3,"):
+        frontend.load(path, anchors="yolov5")
+    with pytest.raises(YolithError, match="has no anchors"):
+        frontend.load(anchor_free(tmp_path, 64, 2), anchors="yolov5")
+
+
+@pytest.mark.parametrize(
+    ("widths", "options", "offered"),
+    [
+        ((4, 1, 80), {"squashed": (1, 2), "towers": (0, 0, 1)}, set()),  # YOLOX, as its own tool exports it
+        ((4, 1, 80), {"towers": (0, 0, 1)}, set()),  # and cut before its sigmoids
+        ((4, 1, 3), {"squashed": (1, 2)}, set()),
+        ((64, 15, 1), {"squashed": (1, 2)}, {"obb"}),
+        ((4, 15, 1), {"squashed": (1,)}, {"obb26"}),
+        ((4, 2, 51), {"squashed": (1,)}, {"pose26"}),
+        ((64, 2, 51), {"squashed": (1,)}, {"pose"}),
+        ((21,), {"squashed": (0,), "anchors": [9] * 18}, {"yolov5"}),
+    ],
+)
+def test_head_is_offered_and_accepted_only_if_it_fits_in_full(tmp_path, widths, options, offered):
+    path, accepted = bare(tmp_path, *widths, **options), set()
+    for flag in flags().keys() - {"none"}:
+        try:
+            accepted.add(frontend.load(path, head=flag).head.flag)
+        except UnsupportedModel as error:
+            assert set(re.findall(r"--head (\w+) \(", str(error))) == offered
+    assert accepted == offered
+
+
+def test_oriented_boxes_are_not_stretched(tmp_path):
+    with pytest.raises(YolithError, match="oriented box"):
+        frontend.load(bare(tmp_path, 64, 15, 1), head="obb", fit="stretch")

@@ -119,6 +119,15 @@ def focus(op, x):
         lambda op, x: op("Add", *[op("Relu", x)] * 2),
         lambda op, x: silu(op, op("Add", *[silu(op, x)] * 2)),
         lambda op, x: op("Add", x, silu(op, x)),
+        lambda op, x: op("Mul", op("Relu", x), 2.0),
+        lambda op, x: op("Sub", 1.0, op("Div", silu(op, x), 3.0)),
+        lambda op, x: silu(op, op("Add", op("Mul", x, 1.5), 1.0)),
+        lambda op, x: op("Sigmoid", op("Mul", op("Relu", x), -2.0)),
+        lambda op, x: op("Add", x, op("Mul", op("Relu", x), 0.2)),
+        lambda op, x: op("Add", x, op("Mul", silu(op, x), 0.2)),
+        lambda op, x: op("Mul", op("Mul", op("Sigmoid", x), 2.0), GAINS.reshape(8, 1, 1)),
+        lambda op, x: op("Concat", *op("Split", op("Mul", silu(op, x), 2.0), [3, 5], axis=1, outputs=2)[::-1], axis=1),
+        lambda op, x: op("MaxPool", op("Pad", op("Relu", x), [0, 0, 1, 1] * 2), kernel_shape=[3, 3]),
         lambda op, x: op("Add", *[op("MaxPool", x, kernel_shape=[2, 2])] * 2),
         lambda op, x: op("Relu", batch_norm(op, op("Relu", x))),
         lambda op, x: op("Mul", op("Relu", x), GAINS.reshape(8, 1, 1)),
@@ -157,7 +166,7 @@ def test_grey_input_of_any_batch_and_size(path):
         (lambda op, x: op("Reshape", x, [1, 8, 24, 16], name="culprit"), "shape"),
         (lambda op, x: op("Slice", x, [0], [8], [2], name="culprit"), "Focus"),
         (lambda op, x: op("MaxPool", op("Pad", x, [0, 0, 1, 1] * 2, name="culprit"), kernel_shape=[3, 3]), "-inf"),
-        (lambda op, x: op.conv(op("Div", "x", 255.0, name="culprit"), 3, 8), "0..1"),
+        (lambda op, x: op("Add", x, op.conv(op("Div", "x", 2.0, name="culprit"), 3, 8)), "before anything else"),
     ],
 )
 def test_unsupported_node_is_refused_by_name(path, middle, message):
@@ -165,8 +174,8 @@ def test_unsupported_node_is_refused_by_name(path, middle, message):
         frontend.load(Builder().around(path, middle))
 
 
-def test_channels_last_input_is_refused(path):
-    with pytest.raises(UnsupportedModel, match=r"\[batch, 1 or 3, height, width\]"):
+def test_convolution_with_its_channels_last_is_refused(path):
+    with pytest.raises(UnsupportedModel, match="channels last"):
         frontend.load(Builder(shape=(1, 16, 24, 3)).around(path, silu))
 
 

@@ -40,7 +40,7 @@ def model(tmp_path):
 
 
 def test_freeze_walks_through_the_steps_that_the_float_model_lacks(command, model, pictures, tmp_path):
-    network = yolith.compile(model, pictures, head="none")
+    network = yolith.compile(model, pictures, head="none", mean=0, std=255)
     network.save(tmp_path / "net.ylt")
     result = command("freeze", tmp_path / "net.ylt", pictures / "03.png", "-o", tmp_path / "out")
     assert result.status == 0 and "no layer collapses" in result.out and "nan" not in result.out

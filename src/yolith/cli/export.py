@@ -40,6 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
     if Flag.UNDECODED in (head := decoding(network.graph.head)).flags:
         part = "nothing" if head.kind == Kind.RAW else "only the boxes"
         logging.getLogger(__name__).warning("the C runtime decodes %s of this head, and gives its raw outputs", part)
+    for label, step in getattr(network.graph.head, "last_steps", {}).items():
+        logging.getLogger(__name__).warning("in C, the output %r is given before its last %s", label, step)
     array = "" if suffix == ".ylb" else f" in the array {name}"
     print(f"{output}: {len(contents):,} bytes{array}, for {target_of(network).name}")
     alone, overlapped = footprint(network.program), footprint(network.program, SLOTS)

@@ -8,10 +8,14 @@ from typing import TYPE_CHECKING
 from yolith.cli.options import add_network
 
 if TYPE_CHECKING:
+    from yolith.ir.feed import Feed
+    from yolith.ir.framing import Framing
+    from yolith.ir.graph import Graph
     from yolith.ir.qgraph import Layer
     from yolith.ylt.network import Network
 
 _NAMES_SHOWN = 100
+_BASES = {"given": "as given", "file": "as the model's file shows", "exporter": "as the tool that saved it feeds it"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,6 +63,38 @@ def _operation(layer: "Layer") -> str:
     return f"{'depthwise' if layer.depthwise else 'conv'} {rows}x{columns}{stride}{' + add' if layer.residual else ''}"
 
 
+def _order(graph: "Graph") -> str:
+    if graph.channels == 1:
+        return "grey"
+    if graph.feed is None:  # the releases that did not record it knew no other
+        return "RGB"
+    return f"{'BGR' if graph.feed.bgr else 'RGB'}, {_BASES.get(graph.feed.order_basis, 'assumed (see --bgr)')}"
+
+
+def _range(feed: "Feed | None") -> str:
+    import numpy as np
+
+    if feed is None:
+        return "not recorded by the release that compiled this file; a detector's was 0..1 unless --mean was given"
+    means, stds = np.broadcast_arrays(feed.mean, feed.std)
+    low, high = ((0 - means) / stds).min(), ((255 - means) / stds).max()
+    mean, std = (",".join(f"{each:g}" for each in part) for part in (feed.mean, feed.std))
+    return f"{low:.3g}..{high:.3g} (--mean {mean} --std {std}), {_BASES.get(feed.range_basis, 'assumed')}"
+
+
+def _fit(framing: "Framing", size: tuple[int, int]) -> str:
+    from yolith.vision.letterbox import covered_size
+
+    height, width = covered_size(size, framing.zoom)
+    meanings = {
+        "letterbox": f"a picture keeps its shape, in the middle of a border of grey {framing.border}",
+        "corner": f"a picture keeps its shape, at the top left of a border of grey {framing.border}",
+        "stretch": "a picture fills the input, whatever its shape",
+        "crop": f"a picture is scaled to cover {height}x{width}, and its middle is kept",
+    }
+    return f"{framing.fit}: {meanings[framing.fit]}"
+
+
 def _summary(network: "Network") -> dict[str, str]:
     from yolith.ir.program import Region
     from yolith.runtime.driver import SLOTS, footprint
@@ -69,7 +105,9 @@ def _summary(network: "Network") -> dict[str, str]:
     worst, lowest = min(calibration.sqnr.items(), key=lambda item: item[1], default=("no layer", math.nan))
     constants, scratch, *buffers = (program.region_bytes[region] / 2**20 for region in Region)
     return {
-        "input": f"{network.size[0]}x{network.size[1]}, {'grey' if network.graph.channels == 1 else 'RGB'}",
+        "input": f"{network.size[0]}x{network.size[1]}, {_order(network.graph)}",
+        "range": _range(network.graph.feed),
+        "fit": _fit(network.graph.framing, network.size),
         "classes": f"{len(names)}: {', '.join(names[:_NAMES_SHOWN])}{', ...' * (len(names) > _NAMES_SHOWN)}"
         if names
         else "none",

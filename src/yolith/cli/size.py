@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from yolith.cli.compile import image_size
+from yolith.cli.model import add_model_options, model_options
 from yolith.cli.numbers import positive
 from yolith.errors import YolithError, blaming
 from yolith.files import check_destinations, write_file
@@ -26,16 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--target", metavar="NAME|FILE.toml", help="the core to estimate; it needs no MODEL")
     parser.add_argument(
-        "--imgsz", type=image_size, metavar="N|HxW", help="the input's size (default: the model's own, else 640)"
-    )
-    parser.add_argument(
         "--act-bits", type=int, choices=(8, 16), help="the activations' bits (default: a target's widest, else 8)"
-    )
-    parser.add_argument(
-        "--cfg", type=Path, metavar="FILE", help="the .cfg of Darknet weights (default: the one beside them)"
     )
     parser.add_argument("-o", "--output", type=Path, metavar="FILE.toml", help="write the core as a target file")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write its figures to this file")
+    add_model_options(parser)
     add = parser.add_argument_group("a budget, in place of --target").add_argument
     add("--dsp", type=positive, metavar="N", help="DSP slices, or an ECP5's 18x18 multipliers")
     add("--bram", type=positive, metavar="N", help="block RAMs of 36 Kbit; two of 18 Kbit count as one")
@@ -82,7 +77,7 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
         raise YolithError(f"{arguments.output}: a target file's name ends in .toml")
     if arguments.output and arguments.json and arguments.output.resolve() == arguments.json.resolve():
         raise YolithError(f"{arguments.json}: --json and -o need a file each")
-    inputs = arguments.model, arguments.cfg, arguments.target and Path(arguments.target)
+    inputs = arguments.model, arguments.cfg, arguments.names, arguments.target and Path(arguments.target)
     check_destinations([arguments.output, arguments.json], [each for each in inputs if each and each.exists()])
 
 
@@ -121,8 +116,10 @@ def _outline(arguments: argparse.Namespace, target: "Target") -> "QGraph":
         graph, side = network.graph, network.size
         if arguments.imgsz not in (None, side):
             raise YolithError(f"{model} is compiled for {side[0]}x{side[1]}; for another --imgsz, give its model file")
+        if model_options(arguments):
+            raise YolithError(f"{model} is already compiled; the flags that say how a model is read go with its file")
     else:
-        graph, side = load_model(model, arguments.imgsz, cfg=arguments.cfg)
+        graph, side = load_model(model, arguments.imgsz, **model_options(arguments))
     with blaming(model, "a damaged model"):
         return outline(graph, side, bits)
 

@@ -5,18 +5,25 @@ An importer only translates its format into a draft; `passes` makes the float gr
 
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from yolith.errors import YolithError, blaming
 from yolith.frontend import passes
 from yolith.frontend.names import read_names
-from yolith.frontend.normalisation import Rescale
+from yolith.frontend.normalisation import Rescale, as_feed
 from yolith.frontend.passes.draft import Draft
+from yolith.heads.anchored import Anchored, read_anchors
 from yolith.heads.kind import head_of
 from yolith.heads.none import NONE, NoHead
+from yolith.heads.oriented import OrientedHead
+from yolith.heads.pooled import Pooled
 from yolith.heads.recognition import flags
-from yolith.ir.graph import Graph
+from yolith.ir.framing import Fit
+from yolith.ir.graph import Graph, Head
+from yolith.notices import warn
 
 MAX_MODEL_BYTES = 1 << 30
 _LFS_POINTER = b"version https://git-lfs."
@@ -30,15 +37,22 @@ def load(
     size: tuple[int, int] | None = None,
     fed: Rescale | None = None,
     head: str | None = None,
+    anchors: str | ArrayLike | None = None,
+    bgr: bool | None = None,
+    fit: Fit | None = None,
 ) -> Graph:
     """Reads a trained model, without running any code that its file holds.
 
     `size` takes the place of the model's own, since averages and padding depend on it. `fed` turns `IMAGE` into the
-    model's input, where that is not the usual one. `head` says what the head is, where the file does not show it.
+    model's input, and `bgr` and `fit` likewise take the place of what the file suggests. `head` and `anchors` say
+    what the head is, where the file does not show it. The graph's `feed` says how sure its input's range is.
     """
     path = Path(path)
     if head is not None and head not in flags():
         raise YolithError(f"no head is called {head!r}; there are {', '.join(flags())}")
+    if fit is not None and fit not in get_args(Fit.__value__):
+        raise YolithError(f"no fit is called {fit!r}; there are {', '.join(get_args(Fit.__value__))}")
+    sizes = None if anchors is None else read_anchors(anchors)
     if not path.is_file():
         raise YolithError(f"{path}: {'a folder, not a model file' if path.is_dir() else 'no such model file'}")
     if path.stat().st_size > MAX_MODEL_BYTES:
@@ -46,15 +60,48 @@ def load(
     for each in filter(None, (path, cfg, names)):
         _refuse_pointer(Path(each))
     with np.errstate(all="ignore"):  # calibration names the layer whose weights have overflowed
-        draft = _translate(path, None if cfg is None else Path(cfg), size, fed, head)
+        draft = _translate(path, None if cfg is None else Path(cfg), size, head, sizes)
         with blaming(path, "a damaged model"):
-            graph = passes.finish(replace(draft, size=size or draft.size))
+            _check_anchors(draft.head, sizes)
+            graph = passes.finish(_fitted(_fed(replace(draft, size=size or draft.size), fed, bgr), fit))
     own = head_of(graph)
     if head == NONE and not isinstance(own, NoHead):
+        if not isinstance(own, Pooled):
+            warn("the arrays are the outputs of the head's last convolutions; their decoding is left to you")
         graph = replace(graph, head=NoHead(own.outputs, list(own.outputs), own.strides))
     elif head and not own.answers_to(head):
         raise YolithError(f"{path}: the file says that its head is {own.flag}, not {head}; leave out --head")
     return graph if names is None else replace(graph, class_names=read_names(Path(names), len(graph.class_names)))
+
+
+def _check_anchors(head: Head, sizes: tuple[float, ...] | None) -> None:
+    """The flag supplies anchors that were lost, and cannot overrule those that the model was trained with."""
+    if sizes is None:
+        return
+    if not isinstance(head, Anchored):
+        raise YolithError("its head has no anchors; leave out --anchors")
+    own = [size for _, level in sorted(zip(head.strides, head.anchors, strict=True)) for size in np.ravel(level)]
+    if len(own) != len(sizes) or not np.allclose(own, sizes, rtol=1e-2):
+        raise YolithError(f"the file has its own anchors, {','.join(f'{each:g}' for each in own)}; leave out --anchors")
+
+
+def _fed(draft: Draft, fed: Rescale | None, bgr: bool | None) -> Draft:
+    feed = draft.feed
+    if fed is not None:
+        feed = replace(as_feed(fed, "given"), order_basis=feed.order_basis)
+    if bgr is not None and draft.channels == 3:  # grey has no order
+        feed = replace(feed, bgr=bool(bgr), order_basis="given")
+    return replace(draft, feed=feed)
+
+
+def _fitted(draft: Draft, fit: Fit | None) -> Draft:
+    """A model that is used to a crop is used to its averaging too, and keeps that with any other fit."""
+    own = draft.framing
+    if fit is None or fit == own.fit:
+        return draft
+    if fit == "stretch" and isinstance(draft.head, OrientedHead):
+        raise YolithError("an oriented box is no rectangle once its picture is stretched back; give another --fit")
+    return replace(draft, framing=replace(own, fit=fit, antialias=own.antialias or own.fit == "crop", zoom=1.0))
 
 
 def _refuse_pointer(path: Path) -> None:
@@ -66,7 +113,7 @@ def _refuse_pointer(path: Path) -> None:
 
 
 def _translate(
-    path: Path, cfg: Path | None, size: tuple[int, int] | None, fed: Rescale | None, head: str | None
+    path: Path, cfg: Path | None, size: tuple[int, int] | None, head: str | None, anchors: tuple[float, ...] | None
 ) -> Draft:
     suffix = path.suffix.lower()
     if suffix == ".cfg":
@@ -79,21 +126,19 @@ def _translate(
         from yolith.frontend import onnx_import
 
         with blaming(path, "a damaged ONNX model"):
-            return onnx_import.translate(path, size, fed, head)
+            return onnx_import.translate(path, size, head, anchors)
     if suffix == ".tflite":
         from yolith.frontend import tflite_import
 
         with blaming(path, "a truncated or damaged TFLite model"):
-            return tflite_import.translate(path, size, fed, head)
+            return tflite_import.translate(path, size, head)
     if cfg or suffix in (".weights", ".backup"):
         from yolith.frontend import darknet
 
-        draft = darknet.translate(path, cfg)
-    else:
-        from yolith.frontend import checkpoint, modules
-        from yolith.frontend.blocks.torchvision import whole_classifier
+        return darknet.translate(path, cfg)
+    from yolith.frontend import checkpoint, modules
+    from yolith.frontend.blocks.torchvision import whole_classifier
 
-        contents = checkpoint.read(path)
-        with blaming(path, "a damaged checkpoint, or not a YOLOv5 model"):
-            draft = whole_classifier(contents) or modules.translate(contents, head)
-    return replace(draft, rescale=fed or draft.rescale)
+    contents = checkpoint.read(path)
+    with blaming(path, "a damaged checkpoint, or not a YOLOv5 model"):
+        return whole_classifier(contents) or modules.translate(contents, head)

@@ -1,22 +1,24 @@
 """Walks a YOLOv5 or Ultralytics checkpoint's modules and writes down the graph that their `forward` would compute."""
 
-import logging
 from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
 from yolith.errors import UnsupportedModel, YolithError
+from yolith.frontend.arrays import scores_as_array
 from yolith.frontend.blocks import TRY_ONNX, Nodes, emit
 from yolith.frontend.checkpoint import StandIn, children, kind
-from yolith.frontend.normalisation import IMAGENET, Rescale
+from yolith.frontend.normalisation import IMAGENET, UNIT
 from yolith.frontend.passes.draft import Draft
 from yolith.heads import recognition
 from yolith.heads.classifier import ClassifierHead
 from yolith.heads.evidence import SavedHead
-from yolith.heads.none import NONE, NoHead
+from yolith.heads.none import NONE, SOFTMAX, NoHead
+from yolith.ir.feed import Feed
 from yolith.ir.framing import Framing
 from yolith.ir.graph import IMAGE, Conv, Head
+from yolith.notices import warn
 
 _CLASSIFIER_SIZE = (224, 224)
 
@@ -48,7 +50,7 @@ def translate(contents: object, flag: str | None = None) -> Draft:
         outputs.append(emit(nodes, f"model.{index}", module, *inputs_of(module)))
     head = _head(nodes, f"model.{head_index}", detect, inputs_of(detect), flag)
     stem = next(node for node in nodes if isinstance(node, Conv))
-    draft = Draft(stem.weight.shape[1] * stem.groups, tuple(nodes), head, (), _trained_size(contents))
+    draft = Draft(stem.weight.shape[1] * stem.groups, tuple(nodes), head, (), _trained_size(contents), feed=UNIT)
     if isinstance(head, NoHead):
         return draft
     classes = len(detect.linear.weight) if isinstance(head, ClassifierHead) else int(detect.nc)
@@ -57,17 +59,21 @@ def translate(contents: object, flag: str | None = None) -> Draft:
     draft = replace(draft, class_names=_class_names(model, classes))
     if isinstance(head, ClassifierHead):
         size = draft.size or _CLASSIFIER_SIZE
-        return replace(draft, size=size, framing=Framing("crop"), rescale=_classifier_input(model, detect))
+        draft = replace(draft, size=size, framing=Framing("crop"), feed=_classifier_input(model, detect))
+        if flag == NONE:  # Ultralytics' classifiers end in a softmax, and YOLOv5's do not
+            return scores_as_array(draft, head.output, SOFTMAX if detect.saved_as.startswith("ultralytics.") else None)
     return draft
 
 
-def _classifier_input(model: StandIn, classify: StandIn) -> Rescale | None:
+def _classifier_input(model: StandIn, classify: StandIn) -> Feed:
     """Ultralytics saves its transforms with the model, and by default does not normalise. YOLOv5 always does."""
     for each in getattr(getattr(model, "transforms", None), "transforms", ()):
         if kind(each) == "Normalize":
-            mean, std = np.asarray(each.mean, float), np.asarray(each.std, float)
-            return Rescale.of(1 / std, -mean / std) if mean.any() or (std != 1).any() else None
-    return None if classify.saved_as.startswith("ultralytics.") else IMAGENET
+            mean, std = (255 * np.asarray(part, float).ravel() for part in (each.mean, each.std))
+            if mean.any() or (std != 255).any():
+                return replace(UNIT, mean=tuple(mean.tolist()), std=tuple(std.tolist()))
+            return UNIT
+    return UNIT if classify.saved_as.startswith("ultralytics.") else IMAGENET
 
 
 def _class_names(model: StandIn, count: int) -> tuple[str, ...]:
@@ -98,7 +104,7 @@ def _head(nodes: Nodes, name: str, last: StandIn, inputs: list[str], flag: str |
         inputs = [emit(further := list(nodes), name, last, *inputs)]
         nodes[:] = further
     except UnsupportedModel:
-        logging.getLogger(__name__).warning(
+        warn(
             f"{name}: what a {kind(last)} computes is not known, so the arrays are the maps that it reads; "
             f"to run its layers too, {TRY_ONNX}"
         )

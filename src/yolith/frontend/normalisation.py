@@ -1,15 +1,17 @@
 """How a model expects its input to be scaled, as a function of the float graph's `IMAGE`, which is in 0..1."""
 
-import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from yolith.errors import YolithError
+from yolith.ir.feed import Basis, Feed
 
-_BYTE_GAIN = 0.1  # a model that shrinks its input by more than this expects 0..255
+_BYTE_DIVISORS = (255, 256, 127.5, 128)
+_MEANS = (0.1, 0.9)  # of full scale: where the mean of a set of pictures may lie
 
 
 class Rescale(NamedTuple):
@@ -43,19 +45,40 @@ def from_statistics(mean: float | Sequence[float] | None, std: float | Sequence[
     return Rescale.of(255 / stds, -means / stds)
 
 
-IMAGENET = from_statistics((123.675, 116.28, 103.53), (58.395, 57.12, 57.375))
+def as_feed(fed: Rescale, basis: Basis) -> Feed:
+    """The record of a model whose input is `fed` of `IMAGE`."""
+    std = 255 / fed.gain
+    return Feed(tuple((0.0 - fed.offset * std).tolist()), tuple(std.tolist()), basis)
 
 
-def usual_input(own: Rescale) -> Rescale:
-    """What a float classifier expects to be fed, given the rescaling that it does itself."""
-    if (own.gain == 1).all() and not own.offset.any():
-        message = "the model does not say how its input is scaled, so MobileNet's -1 to 1 is assumed; see --mean, --std"
-        logging.getLogger(__name__).warning(message)
-        return Rescale.of(2, -1)
-    return input_for(own)
+def as_rescale(feed: Feed) -> Rescale:
+    """From `IMAGE` to the model's input, channel by channel in the model's own order."""
+    step = -1 if feed.bgr else 1
+    mean, std = np.array(feed.mean[::step]), np.array(feed.std[::step])
+    return Rescale.of(255 / std, -mean / std)
 
 
-def input_for(own: Rescale) -> Rescale:
-    """Pixels in 0..255 or in 0..1, whichever a model's own rescaling suits."""
-    takes_bytes = abs(own.gain).max() < _BYTE_GAIN or abs(own.offset / own.gain).max() > 1 / _BYTE_GAIN
-    return Rescale.of(255, 0) if takes_bytes else UNCHANGED
+UNKNOWN = Feed(range_basis="unknown")
+BYTES = Feed(std=(1.0,), range_basis="file")
+# Those of the training tools: 0..1, and ImageNet's statistics.
+UNIT = Feed(range_basis="exporter", order_basis="exporter")
+IMAGENET = replace(UNIT, mean=(123.675, 116.28, 103.53), std=(58.395, 57.12, 57.375))
+
+
+def shown_by(own: Rescale) -> Feed | None:
+    """The range that a model takes, if the rescaling that it does itself makes sense of only one.
+
+    That is so if it divides bytes by their full scale, multiplies fractions by it, or subtracts a picture's mean.
+    Any other gain may as well be a part of the first layer, and shows nothing.
+    """
+    mean = -own.offset / own.gain
+
+    def is_mean(full_scale: float) -> bool:
+        return bool(((mean >= _MEANS[0] * full_scale) & (mean <= _MEANS[1] * full_scale)).all())
+
+    divides = not mean.any() and any(np.allclose(own.gain * each, 1, rtol=1e-3) for each in _BYTE_DIVISORS)
+    if divides or (is_mean(255) and (own.gain <= 1).all()):
+        return BYTES
+    if (not mean.any() and np.allclose(own.gain, 255)) or (is_mean(1) and (own.gain >= 1).all()):
+        return Feed(range_basis="file")
+    return None

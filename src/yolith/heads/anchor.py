@@ -14,15 +14,6 @@ from yolith.heads.logits import sigmoid
 from yolith.ir.graph import Head
 
 _SIZE_LOGITS = (-2.5, 4.0)  # 0.02 to 3.9 anchors
-_USUAL_ANCHORS = {
-    8: ((10.0, 13.0), (16.0, 30.0), (33.0, 23.0)),
-    16: ((30.0, 61.0), (62.0, 45.0), (59.0, 119.0)),
-    32: ((116.0, 90.0), (156.0, 198.0), (373.0, 326.0)),
-}
-_ASSUMED = (
-    "the model has no box decoding, so YOLOv5's usual anchors are assumed; if it has its own, "
-    "export it with its decoding, or add the metadata entry `anchors`, in pixels"
-)
 _DETECT = re.compile(r"model\.\d+[./]m\.\d+\b")  # the path of a convolution of YOLOv5's own Detect module
 
 
@@ -43,10 +34,8 @@ class AnchorHead(Anchored):
     def from_export(cls, export: Export) -> Iterator[Reading]:
         """Darknet's outputs have the same shapes, but it takes no sigmoid of a box's size."""
         certain = export.tool == "yolov5" or all(end.squashed or _DETECT.search(end.label) for end in export.ends)
-        warning = None if export.tables or "anchors" in export.metadata else _ASSUMED
-        usual = tuple(_USUAL_ANCHORS.values()) if export.levels.keys() == _USUAL_ANCHORS.keys() else ()
-        for outputs, strides, anchors, classes in layouts(export, usual):
-            yield Reading(cls(outputs, strides, anchors), classes, certain, BOX_FIELDS, warning=warning)
+        for outputs, strides, anchors, classes in layouts(export):
+            yield Reading(cls(outputs, strides, anchors), classes, certain, BOX_FIELDS)
 
     def logit_spans(self, output: str, channels: int, seen: Span) -> list[Span]:
         return self._spans(output, channels, _SIZE_LOGITS, SCORE_LOGITS)

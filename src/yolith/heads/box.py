@@ -23,8 +23,9 @@ class BoxHead(Pooled):
 
     @classmethod
     def from_export(cls, export: Export) -> Iterator[Reading]:
-        if export.pooled and export.ends[0].shape == _SHAPE and not export.ends[0].squashed:
-            yield Reading(cls(export.ends[0].name), 1)
+        end = export.ends[0]
+        if export.pooled and end.shape == _SHAPE and not (end.squashed or end.normalised):
+            yield Reading(cls(end.name), 1)
 
     def fits(self, shapes: list[Shape], classes: int) -> bool:
         return shapes == [_SHAPE]

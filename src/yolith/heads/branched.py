@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from yolith.heads.dfl import NMS_FREE, DflHead, Sifted, arrangements
+from yolith.heads.dfl import NMS_FREE, USUAL_BINS, DflHead, Sifted, arrangements
 from yolith.heads.evidence import End, Export
 from yolith.heads.kind import Outputs
 from yolith.ir.shapes import Shape
@@ -34,11 +34,23 @@ class Branched(DflHead):
             yield level, outputs[extra].at(level.row, level.column)
 
 
-def exported_fields(export: Export, levels: Mapping[int, list[End]]) -> Iterator[tuple[dict[str, Any], int, int]]:
+def exported_fields(
+    export: Export, levels: Mapping[int, list[End]], bins: int | None = None, squashed: bool = False
+) -> Iterator[tuple[dict[str, Any], int, int]]:
     """`Branched`'s fields, the classes and the third map's channels, of each such head that an export could have.
 
     Without its decoding, only their widths tell the three maps apart, so those must differ and be the usual ones.
+    All else that the file shows must then fit too: the `bins` of the head's family, if it has only one, and no
+    sigmoid of the third map, unless the head is one that takes it `squashed`.
     """
+    ends = {end.name: end for end in export.ends}
     for fields, (extras,), widths in arrangements(export, levels, 3):
-        if export.tables or (len(set(widths)) == 3 and fields["bins"] in (1, 16)):
+        usual = len(set(widths)) == 3 and fields["bins"] in ((bins,) if bins else (1, USUAL_BINS))
+        as_taken = squashed or not any(ends[name].squashed for name in extras)
+        if export.tables or (usual and as_taken and not _has_objectness(export, ends[fields["boxes"][0]])):
             yield fields | {"extras": extras}, widths[1], widths[2]
+
+
+def _has_objectness(export: Export, box: End) -> bool:
+    """YOLOX has three maps a level too, but computes its four box channels and one of objectness from one map."""
+    return box.shape[0] == 4 and any(end.shape[0] == 1 and end.source == box.source for end in export.ends)

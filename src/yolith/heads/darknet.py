@@ -32,6 +32,8 @@ class DarknetHead(Anchored):
 
     @classmethod
     def from_export(cls, export: Export) -> Iterator[Reading]:
+        if not export.tables and any(end.squashed for end in export.ends):
+            return  # Darknet takes no sigmoid of a box's size
         for outputs, strides, anchors, classes in layouts(export):
             for exclusive in (False, True):
                 head = cls(outputs, strides, anchors, (1.0,) * len(strides), exclusive)

@@ -15,7 +15,7 @@ from yolith.ir.shapes import Shape
 from yolith.vision.boxes import Boxes, Floats, best, suppress
 
 NMS_FREE = "nms-free"
-_USUAL_BINS = 16
+USUAL_BINS = 16
 
 
 class Sifted(NamedTuple):
@@ -69,10 +69,10 @@ class DflHead(HeadKind):
         found = [(cls(**fields), widths[1]) for fields, _, widths in arrangements(export, export.levels, 2)]
         # Other tools' heads have these shapes too, but seldom 16 bins; and four scores a cell could as well be a box.
         rivals = [
-            head for head, classes in found if head.bins in (1, _USUAL_BINS) and export.named_classes in (0, classes)
+            head for head, classes in found if head.bins in (1, USUAL_BINS) and export.named_classes in (0, classes)
         ]
-        for head, classes in sorted(found, key=lambda each: each[0].bins != _USUAL_BINS):
-            usual = head.bins == _USUAL_BINS and rivals == [head]
+        for head, classes in sorted(found, key=lambda each: each[0].bins != USUAL_BINS):
+            usual = head.bins == USUAL_BINS and rivals == [head]
             yield Reading(head, classes, usual or (export.tool == "ultralytics" and export.named_classes > 0))
             if head.nms and rivals == [head] and not export.tables:
                 yield Reading(replace(head, nms=False), classes)

@@ -32,6 +32,8 @@ class End(NamedTuple):
     stride: int
     squashed: bool = False  # the model takes the sigmoid of all of it
     label: str = ""  # what the file calls it and its weights
+    source: str = ""  # the map that it reads
+    normalised: bool = False  # the model takes the softmax of it
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Export:
     # Each matrix that the model's own decoding computes from these logits, both ways up. None if it was cut off.
     tables: Callable[[Mapping[str, Floats]], Iterator[Floats]] | None = None
     nms_free: bool = False  # it reports its best boxes without suppressing any
+    anchors: Sequence[float] | None = None  # from `--anchors`: widths and heights in pixels, finest level first
 
     @property
     def levels(self) -> dict[int, list[End]]:
@@ -62,4 +65,3 @@ class Reading(NamedTuple):
     certain: bool = False  # nothing else fits what the file shows; otherwise it takes `--head`
     box_fields: int = 4  # the columns before the classes' in a decoded table; any past four multiply the scores
     framing: Framing | None = None  # where the kind implies one
-    warning: str | None = None  # of what had to be assumed

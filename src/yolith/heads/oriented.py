@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from yolith.heads.branched import Branched, exported_fields
-from yolith.heads.dfl import saved_branch, saved_fields
+from yolith.heads.dfl import USUAL_BINS, saved_branch, saved_fields
 from yolith.heads.evidence import Export, Reading, SavedHead
 from yolith.heads.kind import Cells, Details, Outputs, register
 from yolith.heads.logits import sigmoid
@@ -43,9 +43,10 @@ class OrientedHead(Branched):
 
     @classmethod
     def from_export(cls, export: Export) -> Iterator[Reading]:
-        for fields, classes, channels in exported_fields(export, export.levels):
-            if channels == 1:
-                yield from (Reading(cls(**fields, radians=radians), classes) for radians in (False, True))
+        for radians, bins in ((False, USUAL_BINS), (True, 1)):
+            for fields, classes, channels in exported_fields(export, export.levels, bins, squashed=not radians):
+                if channels == 1:
+                    yield Reading(cls(**fields, radians=radians), classes)
 
     def fits(self, shapes: list[Shape], classes: int) -> bool:
         return self._fits(shapes, classes, 1)

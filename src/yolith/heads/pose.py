@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from yolith.heads.branched import Branched, exported_fields
-from yolith.heads.dfl import saved_branch, saved_fields
+from yolith.heads.dfl import USUAL_BINS, saved_branch, saved_fields
 from yolith.heads.evidence import Export, Reading, SavedHead
 from yolith.heads.kind import SCORE_LOGITS, Cells, Outputs, Span, register
 from yolith.heads.logits import sigmoid
@@ -51,10 +51,10 @@ class PoseHead(Branched):
     @classmethod
     def from_export(cls, export: Export) -> Iterator[Reading]:
         stated = ast.literal_eval(export.metadata.get("kpt_shape", "[]"))
-        for fields, classes, channels in exported_fields(export, export.levels):
-            possible = [each for each in (3, 2) if channels % each == 0 and each in (stated[1:] or [each])]
-            for each in possible if export.tables or len(possible) == 1 else ():
-                for centred in (False, True):
+        for centred, bins in ((False, USUAL_BINS), (True, 1)):
+            for fields, classes, channels in exported_fields(export, export.levels, bins):
+                possible = [each for each in (3, 2) if channels % each == 0 and each in (stated[1:] or [each])]
+                for each in possible if export.tables or len(possible) == 1 else ():
                     yield Reading(cls(**fields, keypoints=channels // each, scored=each == 3, centred=centred), classes)
 
     def fits(self, shapes: list[Shape], classes: int) -> bool:

@@ -1,12 +1,12 @@
 """Asks each kind whether a model's head is of it. A head is known for certain, named with `--head`, or refused."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
 import numpy as np
 
 from yolith.errors import UnsupportedModel, YolithError
+from yolith.heads.anchored import STOCK, lacks_anchors
 from yolith.heads.evidence import Export, Reading, SavedHead
 from yolith.heads.kind import KINDS, HeadKind
 from yolith.heads.none import NONE
@@ -35,8 +35,6 @@ def from_export(export: Export, flag: str | None) -> Reading:
     chosen = [each for each in possible if _kind(each).answers_to(flag)] if flag else known
     if not chosen:
         raise _refusal(export, flag, possible)
-    if chosen[0].warning:
-        logging.getLogger(__name__).warning(chosen[0].warning)
     return chosen[0]
 
 
@@ -64,11 +62,13 @@ def _refusal(export: Export, flag: str | None, possible: list[Reading]) -> Yolit
         return UnsupportedModel(
             f"{ends} are not decoded as a supported head is, but {_AS_ARRAYS}. The heads are: {supported}"
         )
-    return UnsupportedModel(
-        f"{ends} have no box decoding, and so no anchors, and fit no --head as they are. Export it with its decoding, "
-        f"or if it has anchors add the metadata entry `anchors`, in pixels. {_AS_ARRAYS}. "
-        f"The heads are: {supported}"
-    )
+    if lacks_anchors(export):
+        return UnsupportedModel(
+            f"{ends} have no box decoding, and so no anchors. Export it with its decoding, or give its head with "
+            "--head and its anchors with --anchors: widths and heights in pixels, finest level first. Training often "
+            f"changes them, so give --anchors {STOCK} only if it kept YOLOv5's stock ones. {_AS_ARRAYS}"
+        )
+    return UnsupportedModel(f"{ends} have no box decoding, and fit none of the heads that are supported. {_AS_ARRAYS}")
 
 
 def _decoded_alike(export: Export, readings: Iterable[Reading]) -> Iterator[Reading]:

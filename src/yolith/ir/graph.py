@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from yolith.ir.feed import Feed
 from yolith.ir.framing import Framing
 
 IMAGE = "image"
@@ -148,3 +149,4 @@ class Graph:
     class_names: tuple[str, ...]
     size: tuple[int, int] | None  # (height, width) that the model was trained or exported at, if its file says
     framing: Framing = field(default_factory=Framing)
+    feed: Feed | None = None  # files of versions 1 and 2 did not record it

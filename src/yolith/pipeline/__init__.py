@@ -1,9 +1,10 @@
 """`compile`: from a model file and a folder of pictures to a network for one target."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
 
 from yolith import frontend, quant
 from yolith.compiler import check, lower
@@ -11,8 +12,11 @@ from yolith.compiler.limits import MAX_SIDE
 from yolith.errors import YolithError, blaming
 from yolith.frontend.normalisation import from_statistics
 from yolith.hardware import targets
+from yolith.ir.framing import Fit
 from yolith.ir.graph import Graph
 from yolith.ir.shapes import DEFAULT_SIZE, shapes
+from yolith.notices import recording, warn
+from yolith.pipeline.input_range import check_range, require_range
 from yolith.pipeline.pictures import calibration_inputs, spread
 from yolith.quant import report
 from yolith.quant.outline import outline
@@ -21,8 +25,6 @@ from yolith.ylt.consistency import check_head
 from yolith.ylt.network import Calibration, Network
 
 REPORT_IMAGES = 4
-
-_log = logging.getLogger(__name__)
 
 
 def compile(
@@ -38,6 +40,9 @@ def compile(
     mean: float | Sequence[float] | None = None,
     std: float | Sequence[float] | None = None,
     head: str | None = None,
+    anchors: str | ArrayLike | None = None,
+    bgr: bool | None = None,
+    fit: Fit | None = None,
     bits: int | None = None,
 ) -> Network:
     """Quantises a trained model on the images in the folder `calib`.
@@ -45,42 +50,48 @@ def compile(
     `imgsz` is a side, or (height, width). `act_bits` defaults to the target's widest. `cfg` describes Darknet weights,
     and `names` is a file of class names. `mean` and `std` are for a model that takes (pixel - mean) / std of 0..255.
     `head` says what an exported model's head is, where its file does not show it; with "none", `Result.outputs`
-    holds any model's outputs. `bits` says how many are in use in pictures of more than 8, such as a 12-bit camera's.
+    holds any model's outputs. `anchors` are widths and heights in pixels, finest level first, or "yolov5" for the stock
+    ones. `bgr` is for a model that takes blue first. `fit` is "letterbox", "corner", "stretch" or "crop".
+    `bits` says how many are in use in pictures of more than 8, such as a 12-bit camera's.
     """
     if weight_scales not in ("channel", "layer"):
         raise YolithError(f"weight scales are by 'channel' or by 'layer', not {weight_scales!r}")
     hardware = targets.target(target)
     check_bits(bits)
     activation_bits, weight_bits = widths(hardware, act_bits)
-    graph, size = load_model(model, imgsz, cfg, names, mean, std, head)
-    with blaming(Path(model), "a damaged model"):  # calibration is slow, so what can be refused is refused first
-        check(outline(graph, size, activation_bits), hardware)
-    inputs, warnings = calibration_inputs(Path(calib), size, graph, bits)
-    qgraph = quant.quantize(graph, inputs, size, weight_scales, activation_bits, weight_bits)
-    program = lower(qgraph, hardware)
-    sqnr = report.layer_sqnr(graph, qgraph, spread(inputs, REPORT_IMAGES))
-    warnings += report.collapse_warnings(sqnr)
-    for warning in warnings:
-        _log.warning(warning)
+    with recording() as warnings:
+        graph, size = load_model(
+            model, imgsz, cfg=cfg, names=names, mean=mean, std=std, head=head, anchors=anchors, bgr=bgr, fit=fit
+        )
+        with blaming(Path(model), "a damaged model"):  # calibration is slow, so what can be refused is refused first
+            check(outline(graph, size, activation_bits), hardware)
+            require_range(graph)
+        inputs, faults = calibration_inputs(Path(calib), size, graph, bits)
+        with blaming(Path(model), "a damaged model"):
+            check_range(graph, inputs)
+        qgraph = quant.quantize(graph, inputs, size, weight_scales, activation_bits, weight_bits)
+        program = lower(qgraph, hardware)
+        sqnr = report.layer_sqnr(graph, qgraph, spread(inputs, REPORT_IMAGES))
+        for message in faults + report.collapse_warnings(sqnr):
+            warn(message)
     return Network(graph, qgraph, program, Calibration(len(inputs), weight_scales, sqnr, tuple(warnings)), hardware)
 
 
 def load_model(
     model: str | Path,
     imgsz: int | tuple[int, int] | None,
-    cfg: str | Path | None = None,
-    names: str | Path | None = None,
+    *,
     mean: float | Sequence[float] | None = None,
     std: float | Sequence[float] | None = None,
-    head: str | None = None,
+    **options: Any,
 ) -> tuple[Graph, tuple[int, int]]:
-    """A model file's float graph, and the (height, width) of its input."""
+    """A model file's float graph, and the (height, width) of its input. `options` are those of `frontend.load`."""
     asked = (imgsz, imgsz) if isinstance(imgsz, int) else imgsz
     possible = asked if asked and 0 < min(asked) <= max(asked) <= MAX_SIDE else None  # others are refused below
-    graph = frontend.load(model, cfg=cfg, names=names, size=possible, fed=from_statistics(mean, std), head=head)
+    graph = frontend.load(model, size=possible, fed=from_statistics(mean, std), **options)
     size = _input_size(graph, asked)
     if size != (graph.size or DEFAULT_SIZE):  # it was rounded, and the model's averages depend on it
-        return load_model(model, size, cfg, names, mean, std, head)
+        return load_model(model, size, mean=mean, std=std, **options)
     with blaming(Path(model), "a damaged model"):
         check_head(graph, shapes(graph, size))
     return graph, size

@@ -14,6 +14,7 @@ def assemble_spread(parts: Assembly, stage: Stage) -> None:
     gaps = np.full((1, height, width), 127)
     gaps[:, ::2, ::2] = 0
     weight = np.hstack([np.eye(channels), np.full((channels, 1), -127)])[..., None, None]
-    table = entries(np.where(KNOTS < -3 / 4, parts.maps[source.map].zero_point[0], 256 * KNOTS).clip(-128, 128))
+    # No value reads the entries between the two, which fall gently so that their slopes fit.
+    table = entries(np.interp(KNOTS, [-7 / 8, -1 / 2, 1 / 2], [parts.maps[source.map].zero_point[0], -128, 128]))
     sources: list[str | Source] = [Source(source.map, upsample=True), parts.constant("gaps", gaps)]
     parts.conv(stage.name, sources, weight, SEGMENT / 2, 0, table, float_node=stage.float_node)

@@ -68,9 +68,8 @@ def train_box_head(
         weight, bias = layer.state_dict().values()
         stride, pad = layer.stride[0], int(layer.padding[0])
         head.append(_conv(f"box.{index}", head[-1].name, weight, bias, stride, pad, activation))
-    return Graph(
-        3, (*backbone, *head), BoxHead(head[-1].name), (name,), classifier.size, Framing("stretch", antialias=True)
-    )
+    framing = Framing("stretch", antialias=True)
+    return Graph(3, (*backbone, *head), BoxHead(head[-1].name), (name,), classifier.size, framing, classifier.feed)
 
 
 def largest(corners: Corners) -> Corners:

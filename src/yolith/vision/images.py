@@ -1,7 +1,6 @@
 """Finds, reads and encodes image files."""
 
 import io
-import logging
 import struct
 import warnings
 from pathlib import Path
@@ -16,6 +15,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from yolith.errors import YolithError
 from yolith.files import find_files, write_file
+from yolith.notices import warn
 from yolith.vision.letterbox import Pixels
 from yolith.vision.samples import check_bits, to_bytes, underfilled
 
@@ -51,10 +51,10 @@ def read_image(path: Path, bits: int | None = None) -> Pixels:
     except YolithError as error:
         raise YolithError(f"{path}: {error}") from error
     if bits is None and samples.itemsize > 1 and (used := underfilled(samples)):
-        logging.getLogger(__name__).warning(
-            "%s: its %d-bit samples fill only %d bits, so little of the picture shows; if that is all that its camera "
-            "gives, use --bits %d", path, 8 * samples.itemsize, used, used,
-        )  # fmt: skip
+        warn(
+            f"{path}: its {8 * samples.itemsize}-bit samples fill only {used} bits, so little of the picture shows; "
+            f"if that is all that its camera gives, use --bits {used}"
+        )
     return np.asarray(
         cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB if picture.shape[2] == 1 else cv2.COLOR_BGR2RGB), np.uint8
     )

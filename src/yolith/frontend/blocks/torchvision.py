@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 
+from yolith.frontend import presets
 from yolith.frontend.blocks import yolo
 from yolith.frontend.blocks.block import Block, Nodes, emit, emits
 from yolith.frontend.checkpoint import StandIn, children, kind
-from yolith.frontend.normalisation import IMAGENET
+from yolith.frontend.normalisation import IMAGENET, UNKNOWN
 from yolith.frontend.passes.draft import Average, Draft
 from yolith.heads import ClassifierHead
-from yolith.ir.framing import Framing
 from yolith.ir.graph import IMAGE, Conv, Gate
-
-_USUAL_SIZE = (224, 224)
 
 
 def whole_classifier(contents: object) -> Draft | None:
@@ -22,7 +20,8 @@ def whole_classifier(contents: object) -> Draft | None:
     head = ClassifierHead(emit(nodes, "", contents, IMAGE))
     stem, *_, last = (node for node in nodes if isinstance(node, Conv))
     channels, names = stem.weight.shape[1], tuple(map(str, range(len(last.weight))))
-    return Draft(channels, tuple(nodes), head, names, _USUAL_SIZE, Framing("crop"), IMAGENET if channels == 3 else None)
+    size, framing = (presets.USUAL_SIDE,) * 2, presets.torchvision_framing(nodes) or presets.DEFAULT_FRAMING
+    return Draft(channels, tuple(nodes), head, names, size, framing, IMAGENET if channels == 3 else UNKNOWN)
 
 
 @emits("BasicBlock", "Bottleneck")

@@ -1,6 +1,6 @@
 """Translates the sections of a cfg into a draft. A node's name ends in Darknet's number for its layer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from yolith.errors import UnsupportedModel, YolithError
 from yolith.frontend.darknet.cfg import Section
-from yolith.frontend.darknet.weights import Filters, Stored
+from yolith.frontend.darknet.weights import Filters, Weights
+from yolith.frontend.normalisation import UNIT
 from yolith.frontend.passes.draft import Activate, BatchNorm, Draft, Step
 from yolith.heads.anchored import BOX_FIELDS
 from yolith.heads.darknet import FRAMING, DarknetHead
@@ -46,6 +47,7 @@ class Layers:
         net, *layers = sections
         self.size = net.integer("height"), net.integer("width")
         self.channels = net.integer("channels")
+        self._letter_box = net.flag("letter_box")
         if self.channels not in (1, 3):
             raise UnsupportedModel(f"{net}: channels={self.channels}; a picture has 1 or 3")
         self.filters: dict[str, Filters] = {}  # in the order of the weights file
@@ -59,7 +61,9 @@ class Layers:
         if not self._levels:
             raise UnsupportedModel("has no [region] or [yolo] section, so it is not a detector, or it is truncated")
 
-    def draft(self, weights: Mapping[str, Stored]) -> Draft:
+    def draft(self, file: Weights) -> Draft:
+        weights = file.convolutions
+
         def filled(node: Node | Step) -> Node | Step:
             if isinstance(node, BatchNorm):
                 return BatchNorm(node.name, node.inputs, **weights[node.inputs[0]].norm)
@@ -70,7 +74,9 @@ class Layers:
         nodes = tuple(map(filled, self._nodes))
         outputs, strides, anchors, spans, classes, softmax = zip(*self._levels, strict=True)
         head = DarknetHead(outputs, strides, anchors, spans, softmax[0])
-        return Draft(self.channels, nodes, head, tuple(map(str, range(classes[0]))), self.size, FRAMING)
+        # The original always letterboxes a picture. The fork stretches it, unless the cfg says otherwise.
+        framing = replace(FRAMING, fit="stretch") if file.forked and not self._letter_box else FRAMING
+        return Draft(self.channels, nodes, head, tuple(map(str, range(classes[0]))), self.size, framing, UNIT)
 
     def _name(self, kind: str) -> str:
         return f"{kind}{len(self._maps)}"

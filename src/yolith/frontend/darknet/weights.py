@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from yolith.errors import YolithError
 
 _VERSION = struct.Struct("<3i")  # major, minor, revision
-_EPSILON = 1e-6  # the original adds it to the deviation; AlexeyAB's fork, like PyTorch, adds 1e-5 to the variance
+_FORK_REVISION = 5  # AlexeyAB's fork and its successors write this one, and the original Darknet writes 0
 
 
 class Stored(NamedTuple):
@@ -39,9 +39,14 @@ class Filters(NamedTuple):
         return self.vectors * self.shape[0] + math.prod(self.shape)
 
 
-def read(path: Path, filters: Mapping[str, Filters]) -> dict[str, Stored]:
+class Weights(NamedTuple):
+    convolutions: dict[str, Stored]
+    forked: bool  # AlexeyAB's fork wrote them
+
+
+def read(path: Path, filters: Mapping[str, Filters]) -> Weights:
     with path.open("rb") as file:
-        major, minor, _ = _VERSION.unpack(file.read(_VERSION.size).ljust(_VERSION.size, b"\0"))
+        major, minor, revision = _VERSION.unpack(file.read(_VERSION.size).ljust(_VERSION.size, b"\0"))
         # The count of images that training has seen grew to 64 bits in version 0.2.
         header = _VERSION.size + (8 if major * 10 + minor >= 2 and max(major, minor) < 1000 else 4)
         found, expected = path.stat().st_size, header + 4 * sum(each.numbers for each in filters.values())
@@ -50,10 +55,12 @@ def read(path: Path, filters: Mapping[str, Filters]) -> dict[str, Stored]:
                 f"holds {found:,} bytes, and its cfg calls for {expected:,}; it is truncated, or of another network"
             )
         file.seek(header)
-        return {name: _split(name, np.fromfile(file, "<f4", each.numbers), each) for name, each in filters.items()}
+        forked = revision == _FORK_REVISION
+        numbers = {name: np.fromfile(file, "<f4", each.numbers) for name, each in filters.items()}
+    return Weights({name: _split(name, numbers[name], each, forked) for name, each in filters.items()}, forked)
 
 
-def _split(name: str, numbers: NDArray[np.float32], filters: Filters) -> Stored:
+def _split(name: str, numbers: NDArray[np.float32], filters: Filters, forked: bool) -> Stored:
     start = filters.vectors * filters.shape[0]
     vectors, weight = numbers[:start].reshape(filters.vectors, -1), numbers[start:].reshape(filters.shape)
     if not np.isfinite(numbers).all() or (vectors[3:] < 0).any():
@@ -61,5 +68,7 @@ def _split(name: str, numbers: NDArray[np.float32], filters: Filters) -> Stored:
     if not filters.batch_norm:
         return Stored(weight, vectors[0], {})
     bias, scale, mean, variance = vectors.astype(np.float64)
-    norm = {"scale": scale, "bias": bias, "mean": mean, "deviation": np.sqrt(variance) + _EPSILON}
+    # The two differ tenfold for a channel whose variance has all but died, at 1e-7.
+    deviation = np.sqrt(variance + 1e-5) if forked else np.sqrt(variance) + 1e-6
+    norm = {"scale": scale, "bias": bias, "mean": mean, "deviation": deviation}
     return Stored(weight, np.zeros(len(weight), np.float32), norm)

@@ -10,22 +10,26 @@ import numpy as np
 from onnx import NodeProto, helper
 
 from yolith.errors import UnsupportedModel
-from yolith.frontend.normalisation import IMAGENET, UNCHANGED, Rescale, usual_input
+from yolith.frontend.arrays import SIGMOID, scores_as_array
+from yolith.frontend.normalisation import BYTES, IMAGENET, UNCHANGED, UNIT, UNKNOWN, Rescale, shown_by
 from yolith.frontend.onnx_import.model import Array, Model, attributes, dense_parameters, refusal
 from yolith.frontend.onnx_import.trunk import Trunk
 from yolith.frontend.passes.draft import Draft
+from yolith.frontend.presets import torchvision_framing
 from yolith.heads import recognition
 from yolith.heads.evidence import End, Export
+from yolith.heads.none import LOG_SOFTMAX, NONE, SOFTMAX
+from yolith.ir.feed import Feed
 from yolith.ir.framing import Framing
 
 _USUAL_SIZE = (224, 224)
 # How the tools that sign their exports scale a classifier's input.
-_TOOLS_INPUT = {"ultralytics": UNCHANGED, "yolov5": IMAGENET}
+_TOOLS_INPUT = {"ultralytics": UNIT, "yolov5": IMAGENET}
 _POOLS = ("GlobalAveragePool", "AveragePool", "ReduceMean")
 _NO_EFFECT = ("Identity", "Dropout", "Cast")
 _RESHAPING = ("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose")
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div")
-_SCORING = ("Softmax", "LogSoftmax", "Sigmoid")
+_SCORING = (SOFTMAX, LOG_SOFTMAX, SIGMOID)
 _DENSE = ("Conv", "Gemm", "MatMul", "BatchNormalization", "Relu", "Clip", "HardSwish", "HardSigmoid")
 _BESIDE = ("Sigmoid", "HardSigmoid")
 _TO_FIRST, _TO_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
@@ -44,7 +48,8 @@ def pooled_path(model: Model) -> list[NodeProto]:
     return []
 
 
-def translate(model: Model, size: tuple[int, int] | None, fed: Rescale | None, flag: str | None) -> Draft:
+def translate(model: Model, size: tuple[int, int] | None, flag: str | None) -> Draft | None:
+    """None if its last pool turns out to leave a map, and no dense layer follows. The model is rewritten either way."""
     size = size or model.exported_size or _USUAL_SIZE
     pool, *path = pooled_path(model)
     before = _ancestors(model, pool.output[0])
@@ -53,7 +58,8 @@ def translate(model: Model, size: tuple[int, int] | None, fed: Rescale | None, f
     own = as_channels_first(model, before)
     scoring = [node for node in after if node.op_type not in _NO_EFFECT + _RESHAPING][-1:]
     scoring = [node for node in scoring if node.op_type in _SCORING]
-    squashed = any(node.op_type == "Sigmoid" for node in scoring)
+    last_step = scoring[0].op_type if scoring else None
+    dense = any(node.op_type in ("Gemm", "MatMul") for node in path)
     for node in after:
         _act_on_one_pixel(model, node, drop=node in scoring)
     model.nodes = before + after
@@ -62,26 +68,29 @@ def translate(model: Model, size: tuple[int, int] | None, fed: Rescale | None, f
     (end, output), *others = trunk.ends.items()
     _, classes, *pixels = trunk.shapes[end]
     if others or pixels != [1, 1] or any(node.op_type != "Identity" for node in trunk.tail):
+        if not dense:
+            return None
         raise UnsupportedModel(
             f"at {size[0]}x{size[1]} it does not end in an average over the whole map and a dense layer, "
             "as a classifier must"
         )
-    found = recognition.from_export(Export((End(output, (classes, 1, 1), 1, squashed),), pooled=True), flag)
+    last = End(output, (classes, 1, 1), 1, last_step == SIGMOID, normalised=last_step in (SOFTMAX, LOG_SOFTMAX))
+    found = recognition.from_export(Export((last,), pooled=True), flag)
     by_id = model.class_names if len(model.class_names) == found.classes else {}
     names = tuple(by_id.get(index, str(index)) for index in range(found.classes))
-    # Both tools keep the middle of a picture, but Ultralytics stretches it for an input that is not square.
-    crop = model.tool is not None and size[0] == size[1]
-    fed = fed or _TOOLS_INPUT.get(model.tool or "") or usual_input(own)
-    nodes = trunk.nodes_for(found.head.outputs)
-    return Draft(
-        model.channels,
-        nodes,
-        found.head,
-        names,
-        size,
-        Framing("crop") if crop else Framing("stretch", antialias=True),
-        fed.then(own),
-    )
+    nodes, framing = trunk.nodes_for(found.head.outputs), Framing("stretch", antialias=True)
+    if model.tool:  # Both tools keep the middle of a picture, but Ultralytics stretches it for an input not square.
+        framing = Framing("crop") if size[0] == size[1] else framing
+    elif model.producer == "pytorch":
+        framing = torchvision_framing(nodes) or framing
+    feed = shown_feed(model, own) or _TOOLS_INPUT.get(model.tool or "", UNKNOWN)
+    draft = Draft(model.channels, nodes, found.head, names, size, framing, feed, own)
+    return scores_as_array(draft, model.outputs[0], last_step) if flag == NONE else draft
+
+
+def shown_feed(model: Model, own: Rescale) -> Feed | None:
+    """What the input's type shows of its range, or else the rescaling that the model does itself."""
+    return BYTES if model.takes_bytes else shown_by(own)
 
 
 def as_channels_first(model: Model, nodes: list[NodeProto]) -> Rescale:

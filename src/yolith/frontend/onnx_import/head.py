@@ -20,7 +20,8 @@ def describe(model: Model, trunk: Trunk) -> Export:
     for value, name in trunk.ends.items():
         _, channels, rows, columns = trunk.shapes[value]
         stride = round(trunk.size[0] / rows)
-        ends.append(End(name, (channels, rows, columns), stride, _is_squashed(trunk, value), _label(model, value)))
+        squashed, label = _is_squashed(trunk, value), _label(model, value)
+        ends.append(End(name, (channels, rows, columns), stride, squashed, label, trunk.convolved(name)))
     decodes = any(node.op_type not in _NOT_DECODING for node in trunk.tail)
     tables = partial(_tables, model, trunk) if decodes else None
     return Export(tuple(ends), False, len(model.class_names), model.metadata, model.tool, tables, _is_nms_free(model))

@@ -50,6 +50,7 @@ class Model:
             raise YolithError("not an ONNX model, or an empty one")
         self.opsets = {entry.domain: entry.version for entry in proto.opset_import}
         self.metadata = {entry.key: entry.value for entry in proto.metadata_props}
+        self.producer = proto.producer_name
         self.outputs = [output.name for output in proto.graph.output]
         self.constants = {each.name: _widened(onnx.numpy_helper.to_array(each)) for each in proto.graph.initializer}
         self._read_input([each for each in proto.graph.input if each.name not in self.constants])
@@ -98,9 +99,12 @@ class Model:
         if self.channels_last:
             shape.insert(1, shape.pop())
         floating = tensor.elem_type in (TensorProto.FLOAT, TensorProto.FLOAT16)
-        if len(shape) != 4 or shape[1] not in (1, 3) or not floating:
+        self.takes_bytes = tensor.elem_type == TensorProto.UINT8
+        if len(shape) != 4 or shape[1] not in (1, 3) or not (floating or self.takes_bytes):
             found = onnx.helper.printable_type(inputs[0].type) + f" {shape}"
-            raise UnsupportedModel(f"input {self.input} is {found}; it must be float [batch, 1 or 3, height, width]")
+            raise UnsupportedModel(
+                f"input {self.input} is {found}; it must be float or uint8 [batch, 1 or 3, height, width]"
+            )
         self.batch, self.channels = max(shape[0], 1), shape[1]
         self.size = (shape[2], shape[3]) if min(shape[2:]) > 0 else None
 

@@ -1,7 +1,7 @@
 """Translates everything up to a model's last convolutions into the nodes and steps of a draft."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from yolith.frontend.onnx_import.attention import ONLY_FOR_ATTENTION, Tracer
 from yolith.frontend.onnx_import.cut import SHAPE_ONLY, cut
 from yolith.frontend.onnx_import.geometry import Shape
 from yolith.frontend.onnx_import.model import Array, Model, attributes, dense_parameters, label, origin, refusal
-from yolith.frontend.onnx_import.values import Open, Phases, Ready, Rearranged, Scores, Value
+from yolith.frontend.onnx_import.values import Open, Phases, Ready, Rearranged, Scores, Spelling, Value
 from yolith.frontend.passes.draft import Activate, Affine, Average, BatchNorm, Channels, Pad, Step
 from yolith.frontend.transposed import transposed_conv
 from yolith.ir.graph import IMAGE, Activation, Add, Concat, Conv, Gate, MaxPool, Node, Padding, Upsample
@@ -24,7 +24,8 @@ _LATER = ("",)  # the input of a step that is not yet written
 
 
 class Trunk:
-    def __init__(self, model: Model, size: tuple[int, int], whole: bool = False) -> None:
+    def __init__(self, model: Model, size: tuple[int, int], whole: bool = False, skipped: Collection[str] = ()) -> None:
+        """If `whole`, it ends at the model's outputs. The nodes that write the `skipped` values are passed over."""
         self.size = size
         self.ends: dict[str, str] = {}  # ONNX value to graph node, for each of the last convolutions
         self.tail: list[NodeProto] = []  # the nodes after those
@@ -32,6 +33,7 @@ class Trunk:
         self._nodes: dict[str, Node | Step] = {}
         self._tracer = Tracer(model, self._append)
         self._emitted: dict[Open, str] = {}
+        self._restarts: dict[Open, tuple[Spelling, ...]] = {}
         self._values: dict[str, Value] = {model.input: Ready((model.batch, model.channels, *size), IMAGE)}
 
         members, ends = cut(model, whole)
@@ -42,6 +44,8 @@ class Trunk:
                 continue
             elif node.output[0] not in members:
                 self.tail.append(node)
+            elif node.output[0] in skipped:
+                self._values[node.output[0]] = self._map(node)
             elif any(isinstance(self._values.get(name), Rearranged | Scores) for name in node.input):
                 maps = {name: self._values[name] for name in node.input if name in self._values}
                 self._values |= self._tracer.translate(node, maps)
@@ -61,6 +65,13 @@ class Trunk:
             if node.name in needed:
                 needed.update(node.inputs)
         return tuple(node for node in self._nodes.values() if node.name in needed)
+
+    def convolved(self, end: str) -> str:
+        """The map that one of the last convolutions reads."""
+        node = self._nodes[end]
+        while isinstance(node, Step) and node.inputs[0] != IMAGE:
+            node = self._nodes[node.inputs[0]]
+        return node.inputs[0]
 
     def _blank(self, value: str) -> Array:
         return np.broadcast_to(np.float32(0), self._values[value].shape)
@@ -91,7 +102,7 @@ class Trunk:
             raise refusal(value.last, ONLY_FOR_ATTENTION)
         if value not in self._emitted:
             name = value.source
-            for index, step in enumerate((*value.steps, *_curve_steps(value))):
+            for index, step in enumerate(_all_steps(value)):
                 # The passes leave the first one's name, so the others must not use up a name of the model's.
                 name = self._append(replace(step, name=f"{name}.step" if index else step.name, inputs=(name,)))
             self._emitted[value] = name
@@ -101,7 +112,7 @@ class Trunk:
         if isinstance(value, Open):
             return value
         if (source := self._written(value)) == IMAGE:
-            raise refusal(node, "rescales the picture; export a model that takes RGB in 0..1, as YOLOv5 does")
+            raise refusal(node, "the picture itself can only be rescaled, and only before anything else reads it")
         return Open(value.shape, source, (), activation.PROBE, node)
 
     def _map(self, node: NodeProto) -> Value:
@@ -210,7 +221,7 @@ class Trunk:
         value = self._opened(node, value)
         if not activation.as_line(value.curve):
             return Open(value.shape, self._written(value), (step,), activation.PROBE, node)
-        return Open(value.shape, value.source, (*value.steps, *_curve_steps(value), step), activation.PROBE, node)
+        return Open(value.shape, value.source, (*_all_steps(value), step), activation.PROBE, node)
 
     def _batch_norm(self, node: NodeProto) -> Value:
         scale, bias, mean, variance = (np.asarray(self._model.operand(node, i), np.float64) for i in (1, 2, 3, 4))
@@ -223,8 +234,7 @@ class Trunk:
             return False
         first, second = (self._values[name] for name in node.input)
         if isinstance(first, Open) and isinstance(second, Open) and _same_root(first, second):
-            curves = first.curve, second.curve
-            return all(map(activation.is_known, curves)) and not activation.is_known(first.curve + second.curve)
+            return _is_known(first) and _is_known(second) and not activation.is_known(first.curve + second.curve)
         return True
 
     def _pointwise(self, node: NodeProto) -> Value:
@@ -232,12 +242,12 @@ class Trunk:
             return self._add(node)
         maps = {name: self._opened(node, self._values[name]) for name in node.input if name in self._values}
         constants = {name: self._model.constants[name] for name in node.input if name and name not in maps}
-        first, curves = next(iter(maps.values())), {name: value.curve for name, value in maps.items()}
+        first = next(iter(maps.values()))
         if not all(_same_root(first, value) for value in maps.values()):
             return self._gate(node)
         if all(np.unique(constant).size == 1 for constant in constants.values()):
             scalars = {name: constant.ravel()[:1].reshape(()) for name, constant in constants.items()}
-            return replace(first, curve=self._model.evaluate(node, curves | scalars)[node.output[0]], last=node)
+            return self._bent(node, maps, scalars)
 
         channels = first.shape[1]
         per_channel = all(each.shape in ((channels, 1, 1), (1, channels, 1, 1)) for each in constants.values())
@@ -248,6 +258,23 @@ class Trunk:
             for x in (0, 1)
         )
         return self._rescaled(node, first, Affine(label(node), _LATER, at_one - at_zero, at_zero))
+
+    def _bent(self, node: NodeProto, maps: dict[str, Open], scalars: dict[str, Array]) -> Open:
+        """Applies an operator to the curves of its maps, in every spelling that they share."""
+        by_steps = {name: {id(each.steps): each.curve for each in self._spellings(maps[name])} for name in maps}
+        first, found = next(iter(maps.values())), []
+        for steps, _ in self._spellings(first):
+            if all(id(steps) in each for each in by_steps.values()):
+                curves = {name: each[id(steps)] for name, each in by_steps.items()}
+                found.append(Spelling(steps, self._model.evaluate(node, curves | scalars)[node.output[0]]))
+        return replace(first, curve=found[0].curve, last=node, others=tuple(found[1:]))
+
+    def _spellings(self, value: Open) -> tuple[Spelling, ...]:
+        """Its own, and if its operators so far make a whole step, one whose curve starts after them."""
+        if value not in self._restarts:
+            whole = value.curve is not activation.PROBE and _is_known(value)
+            self._restarts[value] = (Spelling(_all_steps(value), activation.PROBE),) if whole else ()
+        return value.spellings + self._restarts[value]
 
     def _add(self, node: NodeProto) -> Value:
         left, right = (self._values[name].shape for name in node.input)
@@ -301,8 +328,9 @@ class Trunk:
 
     def _channels(self, node: NodeProto, kept: range) -> Open:
         value = self._opened(node, self._map(node))
-        steps = (*value.steps, Channels(label(node), _LATER, kept))
-        return replace(value, shape=(value.shape[0], len(kept), *value.shape[2:]), steps=steps)
+        step, shape = Channels(label(node), _LATER, kept), (value.shape[0], len(kept), *value.shape[2:])
+        first, *others = (Spelling((*steps, step), curve) for steps, curve in value.spellings)
+        return replace(value, shape=shape, steps=first.steps, others=tuple(others))
 
     def _split(self, node: NodeProto) -> None:
         if attributes(node).get("axis", 0) % 4 != 1:
@@ -352,9 +380,15 @@ def _same_root(first: Open, second: Open) -> bool:
     return first.source == second.source and first.steps is second.steps
 
 
-def _curve_steps(value: Open) -> tuple[Step, ...]:
-    if line := activation.as_line(value.curve):
-        return () if line == (1, 0) else (Affine(label(value.last), _LATER, *line),)
-    if found := activation.recognise(value.curve):
-        return (Activate(label(value.last), _LATER, found),)
+def _is_known(value: Open) -> bool:
+    return any(activation.is_known(curve) for _, curve in value.spellings)
+
+
+def _all_steps(value: Open) -> tuple[Conv | Step, ...]:
+    """Those of its first spelling whose curve is a line or an activation, with that curve as the last."""
+    for steps, curve in value.spellings:
+        if line := activation.as_line(curve):
+            return steps if line == (1, 0) else (*steps, Affine(label(value.last), _LATER, *line))
+        if found := activation.recognise(curve):
+            return (*steps, Activate(label(value.last), _LATER, found))
     raise refusal(value.last, f"ends an activation that is none of {activation.SUPPORTED}")

@@ -1,6 +1,7 @@
 """What an ONNX value stands for while the trunk is translated: a map, or an unfinished pattern of operators."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from onnx import NodeProto
 
@@ -18,6 +19,13 @@ class Ready:
     name: str
 
 
+class Spelling(NamedTuple):
+    """Some steps, and the curve of the operators that follow them."""
+
+    steps: tuple[Conv | Step, ...]
+    curve: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Open:
     """Some steps from a map, then the operators that may be spelling an activation. It is written once it is read."""
@@ -27,6 +35,13 @@ class Open:
     steps: tuple[Conv | Step, ...]  # each will read the one before
     curve: Array  # of the operators since the last step
     last: NodeProto
+    # The same value with more of those operators made into steps, for when they are several things in a row, such as
+    # an activation and then a gain. Which it is shows only once the last of them is known.
+    others: tuple[Spelling, ...] = ()
+
+    @property
+    def spellings(self) -> tuple[Spelling, ...]:
+        return (Spelling(self.steps, self.curve), *self.others)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,7 @@ def finish(draft: Draft) -> Graph:
         draft = each(draft)
         check(draft, after=each.__name__)
     nodes = tuple(node for node in draft.nodes if not isinstance(node, Step))
-    return Graph(draft.channels, nodes, draft.head, draft.class_names, draft.size, draft.framing)
+    return Graph(draft.channels, nodes, draft.head, draft.class_names, draft.size, draft.framing, draft.feed)
 
 
 def _steps(draft: Draft) -> list[str]:

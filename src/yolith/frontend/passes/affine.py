@@ -20,7 +20,9 @@ def _as_affine(norm: BatchNorm) -> Affine:
 
 
 def _scaled(conv: Conv, step: Affine) -> Conv | None:
-    if conv.activation != Activation():
+    # A positive gain may as well come before a ReLU as after it.
+    commutes = conv.activation.kind in ("relu", "leaky") and np.all(step.gain > 0) and not np.any(step.offset)
+    if conv.activation != Activation() and not commutes:
         return None
     weight = np.multiply(conv.weight, np.reshape(step.gain, (-1, 1, 1, 1)), out=np.empty_like(conv.weight))
     return replace(conv, weight=weight, bias=(conv.bias * step.gain + step.offset).astype(np.float32))

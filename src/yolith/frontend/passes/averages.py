@@ -1,4 +1,8 @@
-"""A global average is a depthwise convolution. A map larger than the core's kernels is first halved until it fits."""
+"""A global average is a depthwise convolution.
+
+A map larger than the core's kernels is first halved until it fits. One with very many channels, such as ResNet-50's
+last, is averaged down its columns and then along the row that is left.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,6 +14,10 @@ from yolith.frontend.passes.check import channel_counts
 from yolith.frontend.passes.draft import Average, Draft, Pad, Step
 from yolith.ir.graph import IMAGE, Activation, Conv, MaxPool, Node, Padding, Reorg, Spread, Upsample
 from yolith.ir.shapes import DEFAULT_SIZE, windows
+
+# An engine's input ring holds one window of all the channels at once, and an entry of it holds 3x3 pixels of 16
+# channels. A window of more entries than this would not fit a ring of 1,024 with 16-bit maps.
+_MAX_WINDOW_ENTRIES = 512
 
 
 def convolve_averages(draft: Draft) -> Draft:
@@ -60,4 +68,8 @@ def _layers(average: Average, channels: int, size: tuple[int, int]) -> Iterator[
         name = f"{average.name}.{rows}x{columns}"
         yield uniform(name, (tall, wide), 1 / (tall * wide), 2, padding)
         source = name
+    if -(-rows // 3) * -(-columns // 3) * -(-channels // 16) > _MAX_WINDOW_ENTRIES and min(rows, columns) > 3:
+        name = f"{average.name}.1x{columns}"
+        yield uniform(name, (rows, 1), 1 / rows, 1, Padding())
+        source, rows, merged = name, 1, merged * rows
     yield uniform(average.name, (rows, columns), merged / pixels, 1, Padding())

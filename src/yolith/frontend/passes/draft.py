@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from yolith.frontend.normalisation import Rescale
+from yolith.frontend.normalisation import UNCHANGED, Rescale
+from yolith.ir.feed import Feed
 from yolith.ir.framing import Framing
 from yolith.ir.graph import Activation, Head, Node, Padding
 
@@ -74,7 +75,8 @@ class Draft:
     class_names: tuple[str, ...]
     size: tuple[int, int] | None
     framing: Framing = field(default_factory=Framing)
-    rescale: Rescale | None = None  # what turns `IMAGE` into the input that these nodes expect
+    feed: Feed = field(default_factory=Feed)
+    rescale: Rescale = UNCHANGED  # what the model itself does to its input, before these nodes
 
 
 def reading[T: Node | Step](node: T, names: Mapping[str, str]) -> T:

@@ -5,16 +5,19 @@ from pathlib import Path
 import numpy as np
 
 from yolith.errors import UnsupportedModel
-from yolith.frontend.normalisation import Rescale, usual_input
+from yolith.frontend.arrays import SIGMOID, scores_as_array
+from yolith.frontend.normalisation import BYTES, UNKNOWN, Rescale, as_feed, shown_by
 from yolith.frontend.passes.draft import Draft
 from yolith.frontend.tflite_import.model import Model, Tensor
 from yolith.frontend.tflite_import.operators import Translator
 from yolith.heads import recognition
 from yolith.heads.evidence import End, Export
+from yolith.heads.none import NONE, SOFTMAX
+from yolith.ir.feed import Feed
 from yolith.ir.framing import Framing
 
 
-def translate(path: Path, size: tuple[int, int] | None, fed: Rescale | None, flag: str | None) -> Draft:
+def translate(path: Path, size: tuple[int, int] | None, flag: str | None) -> Draft:
     model = Model(path)
     picture = model.input
     if len(picture.shape) != 4 or picture.shape[3] not in (1, 3):
@@ -24,24 +27,19 @@ def translate(path: Path, size: tuple[int, int] | None, fed: Rescale | None, fla
         raise UnsupportedModel("its input has no fixed size; give one with --imgsz")
     translator = Translator(model, size)
     logits, classes = translator.logits(model.output)
-    end = End(logits, (classes, 1, 1), 1, squashed=translator.scoring == "LOGISTIC")
+    scoring = {"LOGISTIC": SIGMOID, "SOFTMAX": SOFTMAX}.get(translator.scoring or "")
+    end = End(logits, (classes, 1, 1), 1, squashed=scoring == SIGMOID, normalised=scoring == SOFTMAX)
     found = recognition.from_export(Export((end,), pooled=True), flag)
     nodes, names = tuple(translator.nodes.values()), tuple(map(str, range(found.classes)))
-    fed = fed or _quantised_input(translator.picture) or usual_input(translator.rescale)
-    return Draft(
-        picture.shape[3],
-        nodes,
-        found.head,
-        names,
-        size,
-        Framing("stretch", antialias=True),
-        fed.then(translator.rescale),
-    )
+    feed = _quantised_input(translator.picture) or shown_by(translator.rescale) or UNKNOWN
+    framing = Framing("stretch", antialias=True)
+    draft = Draft(picture.shape[3], nodes, found.head, names, size, framing, feed, translator.rescale)
+    return scores_as_array(draft, model.output.name or logits, scoring) if flag == NONE else draft
 
 
-def _quantised_input(picture: Tensor) -> Rescale | None:
+def _quantised_input(picture: Tensor) -> Feed | None:
     """A quantised input's range is that of the pixels."""
     if picture.dtype == "uint8" and not picture.scale.size:
-        return Rescale.of(255, 0)
+        return BYTES
     low, high = picture.limits
-    return Rescale.of(high - low, low) if np.isfinite(low) else None
+    return as_feed(Rescale.of(high - low, low), "file") if np.isfinite(low) else None

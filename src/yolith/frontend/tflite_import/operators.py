@@ -100,11 +100,11 @@ class Translator:
 
     def _max_pool(self, operator: Operator) -> _Map:
         source, side = self._source(operator), operator.options.FilterHeight()
-        if side != operator.options.FilterWidth() or _fused(operator) != Activation():
-            raise operator.refusal("only a square window with no activation is supported")
+        if side != operator.options.FilterWidth():
+            raise operator.refusal("only a square window is supported")
         stride, padding, size = _window(operator, source.size, (side, side))
         pool = MaxPool(f"pool{operator.index}", (source.name,), side, stride, padding)
-        return self._emit(pool, source.channels, size)
+        return self._activated(operator, self._emit(pool, source.channels, size), _fused(operator))
 
     def _pad(self, operator: Operator) -> _Map:
         source = self._source(operator)
@@ -137,9 +137,13 @@ class Translator:
 
     def _add(self, operator: Operator) -> _Map:
         first, second = self._source(operator, 0), self._source(operator, 1)
-        if operator.kind != "ADD" or first[1:] != second[1:] or _fused(operator) != Activation():
-            raise operator.refusal("two maps can only be added, with one shape and no activation")
-        return self._emit(Add(f"add{operator.index}", (first.name, second.name)), first.channels, first.size)
+        if operator.kind != "ADD" or first[1:] != second[1:]:
+            raise operator.refusal("two maps can only be added, and only if they have one shape")
+        total = self._emit(Add(f"add{operator.index}", (first.name, second.name)), first.channels, first.size)
+        activation = _activation(operator)
+        if activation.kind == "relu6" and operator.output.limits[1] < 6 - _SIX:
+            activation = Activation("relu")  # the same within the map's range, and after a sum it costs no layer
+        return self._activated(operator, total, activation)
 
     def _reshape(self, operator: Operator) -> _Map:
         if self._source(operator).size != (1, 1):
