@@ -120,4 +120,6 @@ def test_csv_holds_what_json_does(command, small_network, pictures, tmp_path):
 
 def test_csv_keeps_names_from_being_formulas():
     detection = {"label": "=1+1", "class_id": 0, "score": 0.5, "box": [1, 2, 3, 4], "time_ns": -0.5}
-    assert as_csv([{"path": "@a.png", "detections": [detection]}]).endswith(b"'@a.png,'=1+1,0,0.5,1,2,3,4,,-0.5,,,\r\n")
+    assert b"".join(as_csv([{"path": "@a.png", "detections": [detection]}])).endswith(
+        b"'@a.png,'=1+1,0,0.5,1,2,3,4,,-0.5,,,\r\n"
+    )

@@ -6,7 +6,7 @@ import secrets
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -59,15 +59,24 @@ def _place(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def _identity(path: Path) -> Path | tuple[int, int]:
+    """The same for every name of a file, even on a disk that ignores case or is mounted twice."""
+    try:
+        status = path.stat()
+    except OSError:
+        return _place(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else _place(path)
+
+
 def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path] = ()) -> None:
     """Refuses, before any long work, an output file that cannot be written, or would replace an input or an output."""
-    protected = set(map(_place, inputs))
+    protected = set(map(_identity, inputs))
     taken: dict[Path, Path] = {}
     for path in filter(None, outputs):
         place = _place(path)
         if path.is_dir() or place.is_dir():
             raise YolithError(f"{path}: a folder; give the name of a file")
-        if place in protected:
+        if _identity(path) in protected:
             raise YolithError(f"{path}: this is an input, and would be overwritten; choose another output")
         if path.exists() and not path.is_file():  # such as a terminal, which loses nothing
             continue
@@ -84,7 +93,10 @@ def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path] = 
 
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` when the block ends without an error. Missing folders are made."""
+    """A file that takes the place of `path` when the block ends without an error. Missing folders are made.
+
+    If it replaces a file, it has that file's owner and mode from before its first byte.
+    """
     try:
         if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
             with path.open("wb") as file:
@@ -94,13 +106,27 @@ def writing(path: Path) -> Iterator[BinaryIO]:
         final.parent.mkdir(parents=True, exist_ok=True)
         partial = final.with_name(f".yolith-{secrets.token_hex(8)}.partial")
         try:
-            with partial.open("xb") as file:
+            with _create_like(partial, final) as file:
                 yield file
             partial.replace(final)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise YolithError(f"{path}: cannot be written ({error.strerror})") from error
+
+
+def _create_like(path: Path, earlier: Path) -> BinaryIO:
+    if not earlier.exists():
+        return path.open("xb")
+    old = earlier.stat()
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    for owner in (-1, old.st_gid), (old.st_uid, -1):
+        with suppress(OSError):  # only root may give a file away
+            os.fchown(file, *owner)
+    with suppress(OSError):  # a disk such as a camera's card keeps no modes
+        # If the group could not be kept, the new one must not inherit its rights.
+        os.fchmod(file, old.st_mode & (0o777 if os.fstat(file).st_gid == old.st_gid else 0o707))
+    return os.fdopen(file, "wb")
 
 
 def write_file(path: Path, contents: bytes) -> None:

@@ -259,7 +259,8 @@ def test_a_full_temporary_folder_is_named_and_leaves_no_film(tmp_path, scratch, 
 
     errors, limits = [], resource.getrlimit(resource.RLIMIT_FSIZE)
     film(tmp_path / "whole.mp4")
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room((tmp_path / "whole.mp4").stat().st_size), limits[1]))
+    encoded = (tmp_path / "whole.mp4").read_bytes().rindex(b"free") - 4  # the last box is Yolith's mark
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room(encoded), limits[1]))
     try:
         film(tmp_path / "cut.mp4")
     finally:

@@ -11,11 +11,14 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext, redirect_stdout
 from importlib import import_module
 from importlib.metadata import version
+from typing import NoReturn
 
 from yolith.cli.signals import Terminated, unwinding
 from yolith.errors import HardwareFault, YolithError
+from yolith.printable import PrintableStream, lines
 
 COMMANDS = (
     "compile",
@@ -46,7 +49,12 @@ _EXTRAS = {
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return f"yolith: {'warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}"
+        return f"yolith: {'warning: ' * (record.levelno >= logging.WARNING)}{lines(record.getMessage())}"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(lines(message))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -61,7 +69,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if sys.stderr.isatty():  # someone is waiting, so say what takes long
         log.setLevel(logging.INFO)
     try:
-        with unwinding():
+        # Ultralytics draws its progress on standard output with control codes of its own.
+        output = nullcontext() if arguments.command == "train" else redirect_stdout(PrintableStream(sys.stdout))
+        with unwinding(), output:
             return int(arguments.run(arguments))
     except YolithError as error:
         return report(error)
@@ -87,17 +97,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def report(error: object, status: int = 2) -> int:
-    print(f"yolith: error: {error}", file=sys.stderr)
+    print(f"yolith: error: {lines(str(error))}", file=sys.stderr)
     return status
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="yolith", description="Runs trained detectors on an open FPGA accelerator.")
+    parser = _Parser(prog="yolith", description="Runs trained detectors on an open FPGA accelerator.")
     parser.add_argument("--version", action="version", version=f"yolith {version('yolith')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = import_module(f"yolith.cli.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, command=name)
     return parser

@@ -9,6 +9,7 @@ from yolith.cli.numbers import above_zero, finite, permittivity, positive
 from yolith.cli.sources import find_sources, picture_paths
 from yolith.errors import YolithError
 from yolith.files import check_destinations
+from yolith.marks import check_replaceable
 
 if TYPE_CHECKING:
     from yolith.radar.profile import BScan
@@ -83,6 +84,7 @@ def _save(path: Path, strip: Path, arguments: argparse.Namespace) -> None:
         spans = ((left, right) for left, _, right, _ in windows(picture.shape, (side, side)))
         parts = {strip.with_stem(f"{strip.stem}-x{left:06}"): picture[:, left:right] for left, right in spans}
     check_destinations(parts, [path])
+    check_replaceable(parts, "bscan")
     for destination, part in parts.items():
-        write_image(destination, part)
+        write_image(destination, part, "bscan")
     print(f"{path}: {side}x{picture.shape[1]}, wrote {strip if not arguments.tile else f'{len(parts)} windows'}")

@@ -6,6 +6,7 @@ from pathlib import Path
 from yolith.cli.info import print_network
 from yolith.cli.model import add_model_options, model_options
 from yolith.cli.numbers import add_bits
+from yolith.cli.sources import model_inputs
 from yolith.files import check_destinations
 
 
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from yolith.pipeline import compile
 
-    check_destinations([arguments.output], filter(None, [arguments.model, arguments.cfg, arguments.names]))
+    check_destinations([arguments.output], model_inputs(arguments))
     network = compile(
         arguments.model,
         arguments.calib,

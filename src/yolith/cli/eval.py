@@ -10,6 +10,7 @@ from yolith.cli import report
 from yolith.cli.numbers import add_bits
 from yolith.cli.options import add_backend, add_network
 from yolith.files import check_destinations, write_file
+from yolith.printable import one_line
 
 if TYPE_CHECKING:
     from yolith.evaluation.accuracy import Evaluation
@@ -46,6 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         dataset = read_folder(arguments.data, network.class_names if head_of(network.graph).TASK == "classify" else ())
     else:
         dataset = read_dataset(arguments.data, needs_labels=False)
+    check_destinations([arguments.json], dataset.files)
     evaluation = evaluate(network, dataset, arguments.backend, arguments.device, arguments.bits)
     if arguments.json:
         document = {
@@ -89,11 +91,11 @@ def _print(evaluation: "Evaluation", backend: str, integer: str) -> None:
 def _print_table(name: str, figures: "Figures", titles: dict[str, str]) -> None:
     rows, kinds = (*figures.classes, figures.overall), figures.overall.scores
     columns = [_TITLES.get(column, column) for column in asdict(kinds["float"])]
-    width = max(len("class"), *(len(row.label) for row in rows))
+    width = max(len("class"), *(len(one_line(row.label)) for row in rows))
     spans = (" " + f" {titles[kind]} ".center(len(columns) * _WIDTH - 1, "-") for kind in kinds)
     print(f"{name:{width + _WIDTH}}" + "".join(spans))
     print(f"{'class':{width}}" + "".join(f"{column:>{_WIDTH}}" for column in ("instances", *columns * len(kinds))))
     for row in rows:
         values = "".join(f"{value:{_WIDTH}.1f}" for scores in row.scores.values() for value in astuple(scores))
-        print(f"{row.label:{width}}{row.instances:{_WIDTH}}{values}")
+        print(f"{one_line(row.label):{width}}{row.instances:{_WIDTH}}{values}")
     print()

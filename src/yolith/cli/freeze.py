@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from yolith.cli.profile import add_core_arguments, read_input, subject
 from yolith.files import check_destinations
+from yolith.marks import check_replaceable
 
 if TYPE_CHECKING:
     from yolith.debug.freeze import Row
@@ -36,6 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     asked, note = (None, "") if arguments.layer is None else find_layer(arguments.layer, network.graph, probes)
     page = arguments.output / "freeze.html"
     check_destinations([page], [arguments.network, arguments.image])
+    check_replaceable([page], "freeze")
 
     # These load PyTorch and Matplotlib, which a mistyped name need not wait for.
     from yolith.debug.core import loaded

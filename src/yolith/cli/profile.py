@@ -10,6 +10,7 @@ from yolith.cli.numbers import add_bits
 from yolith.cli.options import add_network
 from yolith.errors import YolithError
 from yolith.files import check_destinations, write_file
+from yolith.marks import check_replaceable
 
 if TYPE_CHECKING:
     from yolith.debug.profile import LayerProfile, Profile
@@ -64,6 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
     page = arguments.output / "profile.html" if arguments.output else None
     check_destinations([page, arguments.json], [arguments.network, arguments.image])
     if page:
+        check_replaceable([page], "profile")
         if arguments.json and arguments.json.resolve() in (page.resolve(), arguments.output.resolve()):
             raise YolithError(f"{arguments.json}: --json and -o need a place each")
         from yolith.debug.profile_page import write_profile_page  # before the frame, in case its extra is missing

@@ -3,19 +3,24 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from yolith.cli import report
 from yolith.cli.signals import caught
+from yolith.cli.spool import Spool
 from yolith.errors import YolithError
-from yolith.files import write_file
+from yolith.files import writing
+from yolith.printable import csv_cell
+from yolith.vision.streams import Source
 
 if TYPE_CHECKING:
     from yolith.inference.detector import Detection, Result
     from yolith.radar.survey import RadarLine
+    from yolith.vision.boxes import Floats
 
 type Record = dict[str, Any]
 
@@ -28,47 +33,61 @@ _LINE = (
     "permittivity", "permittivity_from", "speed_m_per_ns", "fitted_speed_m_per_ns",
 )  # fmt: skip
 _DIGITS = dict.fromkeys(_POSITION, 3) | dict.fromkeys(("latitude", "longitude", "trace_step_m"), 8)  # others get 4
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-@dataclass
 class Findings:
-    """What a run has so far."""
+    """What a run has so far. The records wait on disk, so its memory does not grow with them. Close it."""
 
-    backend: str
-    records: list[Record] = field(default_factory=list)
-    errors: list[dict[str, str]] = field(default_factory=list)
+    def __init__(self, backend: str, json_file: Path | None, csv_file: Path | None) -> None:
+        self.count = 0  # of records
+        self.errors: list[dict[str, str]] = []
+        self._backend = backend
+        self._json, self._csv = (Spool(path) if path else None for path in (json_file, csv_file))
+        self._surveyed = False
 
-    def fail(self, path: Path, error: YolithError) -> None:
+    def add(self, found: Record) -> None:
+        plain = without_arrays(found)
+        self._surveyed |= "traces" in found
+        if self._json:
+            self._json.add(chain([json.dumps(plain)[:-1]], _arrays(found.get("outputs", {})), ["}"]))
+        if self._csv:
+            self._csv.add([json.dumps(plain)])
+        self.count += 1
+
+    def fail(self, path: Source, error: YolithError) -> None:
         self.errors.append({"path": str(path), "message": str(error)})
         report(error)
 
-    def save(
-        self,
-        json_file: Path | None,
-        csv_file: Path | None,
-        others: Iterable[tuple[Path, bytes]] = (),
-        incomplete: str | None = None,
-    ) -> None:
+    def save(self, others: Iterable[tuple[Path, bytes]] = (), incomplete: str | None = None) -> None:
         """`incomplete` is why the run ended early. Neither Ctrl-C nor one file's failure costs another file."""
         with caught():
-            if csv_file:
-                self._write(csv_file, as_csv(self.records, incomplete))
+            if self._csv:
+                self._write(self._csv.path, as_csv(map(json.loads, self._csv.lines()), self._surveyed, incomplete))
             for path, contents in others:
-                self._write(path, contents)
-            if json_file:
+                self._write(path, [contents])
+            if self._json:
                 ending = {"complete": False, "incomplete": incomplete} if incomplete else {"complete": True}
-                document = {"backend": self.backend, **ending, "images": self.records, "errors": self.errors}
-                self._write(json_file, (json.dumps(document, indent=1, default=_as_lists) + "\n").encode())
+                head = json.dumps({"backend": self._backend, **ending})[:-1] + ',\n "images": [\n  '
+                tail = f'],\n "errors": {json.dumps(self.errors, indent=2)}}}\n'
+                self._write(self._json.path, chain([head.encode()], self._json.joined(b",\n  "), [tail.encode()]))
 
-    def _write(self, path: Path, contents: bytes) -> None:
+    def close(self) -> None:
+        for spool in filter(None, (self._json, self._csv)):
+            spool.close()
+
+    def _write(self, path: Path, pieces: Iterable[bytes]) -> None:
         try:
-            write_file(path, contents)
+            with writing(path) as file:
+                file.writelines(pieces)
         except YolithError as error:
             self.fail(path, error)
 
 
-def record(path: Path, result: "Result", line: "RadarLine | None") -> Record:
+def without_arrays(found: Record) -> Record:
+    return {key: value for key, value in found.items() if key != "outputs"}
+
+
+def record(path: Source, result: "Result", line: "RadarLine | None") -> Record:
     detections = []
     for index, detection in enumerate(result.detections):
         detections.append(
@@ -105,24 +124,32 @@ def _details(found: "Detection") -> Record:
     return details
 
 
-def _as_lists(array: Any) -> Any:
-    return array.astype(float).round(6).tolist()
+def _arrays(outputs: "Mapping[str, Floats]") -> Iterator[str]:
+    """A record's `outputs` as JSON, a channel at a time, since a list takes many times the memory of its array."""
+    for index, (name, array) in enumerate(outputs.items()):
+        yield (", " if index else ', "outputs": {') + f"{json.dumps(name)}: ["
+        for number, channel in enumerate(array):
+            yield ", " * (number > 0) + json.dumps(channel.astype(float).round(6).tolist())
+        yield "]"
+    if outputs:
+        yield "}"
 
 
-def as_csv(records: Sequence[Record], incomplete: str | None = None) -> bytes:
-    """One row for each detection, or each of a classifier's top classes. Radar files and `incomplete` add columns."""
+def as_csv(records: Iterable[Record], surveyed: bool = False, incomplete: str | None = None) -> Iterator[bytes]:
+    """One row for each detection, or each of a classifier's top classes. `surveyed` and `incomplete` add columns."""
+
+    def taken() -> bytes:
+        rows = text.getvalue()
+        text.truncate(text.seek(0))
+        return rows.encode(errors="surrogateescape")
+
     text = io.StringIO()
-    ending = {"incomplete": _as_text(incomplete)} if incomplete else {}
-    surveyed = _SURVEYED if any("traces" in each for each in records) else ()
-    writer = csv.DictWriter(text, (*_COLUMNS, *surveyed, *ending), extrasaction="ignore")
+    ending = {"incomplete": csv_cell(incomplete)} if incomplete else {}
+    writer = csv.DictWriter(text, (*_COLUMNS, *(_SURVEYED if surveyed else ()), *ending), extrasaction="ignore")
     writer.writeheader()
     for each in records:
         for detection in each.get("top") or each["detections"]:
-            names = {"path": _as_text(each["path"]), "label": _as_text(detection["label"]), "frame": each.get("frame")}
+            names = {"path": csv_cell(each["path"]), "label": csv_cell(detection["label"]), "frame": each.get("frame")}
             writer.writerow(detection | dict(zip(_CORNERS, detection.get("box", ()), strict=False)) | names | ending)
-    return text.getvalue().encode(errors="surrogateescape")
-
-
-def _as_text(cell: str) -> str:
-    """The apostrophe stops a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+        yield taken()
+    yield taken()

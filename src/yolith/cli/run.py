@@ -12,12 +12,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from yolith.cli.bscan import add_radar_arguments, read_scan
 from yolith.cli.numbers import add_bits, positive
 from yolith.cli.options import add_backend, add_network
-from yolith.cli.records import Findings, record
+from yolith.cli.records import Findings, record, without_arrays
 from yolith.cli.sources import find_sources, picture_paths, with_companions
 from yolith.cli.survey import Survey, add_survey_arguments
 from yolith.cli.video import Moment, Screen, add_video_arguments, read_frames
 from yolith.errors import YolithError
 from yolith.files import check_destinations
+from yolith.marks import check_replaceable
+from yolith.printable import one_line
+from yolith.vision import streams
 
 if TYPE_CHECKING:
     from yolith.inference.detector import Detector, Result
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class _Source(NamedTuple):
-    path: Path
+    path: streams.Source
     picture: "Pixels"
     scan: "BScan | None"  # of a radar file
     window: tuple[int, int] | None  # of a picture that is run in tiles
@@ -37,10 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_network(parser)
     parser.add_argument(
         "images",
-        type=Path,
+        type=streams.source,
         nargs="+",
         metavar="IMAGE|DIR",
-        help="images or radar files, or folders of them; video files; a camera, such as /dev/video0",
+        help="images or radar files, or folders of them; video files; a camera, such as /dev/video0; a stream's URL",
     )
     add_backend(parser, "rtl")
     parser.add_argument("--conf", type=float, default=0.25, help="the score to exceed (default: %(default)s)")
@@ -63,11 +66,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with Survey(arguments) as survey:
-        return _run(arguments, survey)
+    with Survey(arguments) as survey, closing(Findings(arguments.backend, arguments.json, arguments.csv)) as findings:
+        return _run(arguments, survey, findings)
 
 
-def _run(arguments: argparse.Namespace, survey: Survey) -> int:
+def _run(arguments: argparse.Namespace, survey: Survey, findings: Findings) -> int:
     from yolith.inference.detector import Detector
     from yolith.radar import formats
     from yolith.radar.survey import locate_all
@@ -79,7 +82,7 @@ def _run(arguments: argparse.Namespace, survey: Survey) -> int:
     drawings = picture_paths(paths, arguments.output) if arguments.output else {}
     documents = arguments.json, arguments.csv, arguments.geojson, arguments.report
     check_destinations([*drawings.values(), *documents], [arguments.network, *with_companions(paths)])
-    findings = Findings(arguments.backend)
+    check_replaceable(drawings.values(), "run")
 
     def sources() -> Generator[_Source]:
         for path in paths:
@@ -103,17 +106,17 @@ def _run(arguments: argparse.Namespace, survey: Survey) -> int:
             for source, found in _detect(detector, chain([first], remaining)):
                 line = locate_all(source.scan, found, str(source.path)) if source.scan else None
                 result = replace(found, detections=line.targets) if line else found
-                if any(documents):  # a camera may run for days
+                if any(documents):
                     frame = {"frame": source.moment.frame} if source.moment else {}
-                    findings.records.append(record(source.path, result, line) | frame)
-                    survey.add(findings.records[-1], source.picture, line)
+                    findings.add(entry := record(source.path, result, line) | frame)
+                    survey.add(without_arrays(entry), source.picture, line)
                 _show(source, result, screen, target_of(network).clock_mhz)
     except BaseException as stop:
-        if findings.records:  # or an earlier run's files would be replaced by empty ones
+        if findings.count:  # or an earlier run's files would be replaced by empty ones
             cause = str(stop) or ("interrupted" if isinstance(stop, KeyboardInterrupt) else type(stop).__name__)
-            findings.save(arguments.json, arguments.csv, survey.files(findings, cause), cause)
+            findings.save(survey.files(findings, cause), cause)
         raise
-    findings.save(arguments.json, arguments.csv, survey.files(findings))
+    findings.save(survey.files(findings))
     return 2 if findings.errors else 0
 
 
@@ -121,21 +124,27 @@ def _show(source: _Source, result: "Result", screen: Screen, clock_mhz: float) -
     from yolith.vision.draw import draw
 
     path, picture, _, _, moment = source
-    print(_describe(f"{path}, frame {moment.frame}" if moment else str(path), result, clock_mhz), flush=True)
+    name = f"{path}, frame {moment.frame}" if moment else str(path)
+    print(one_line(_describe(name, result, clock_mhz)), flush=True)
     if screen.wanted:
         screen.show(path, moment, draw(picture, result.detections, result.top))
 
 
-def _read(path: Path, size: tuple[int, int], arguments: argparse.Namespace) -> Iterator[_Source]:
+def _read(path: streams.Source, size: tuple[int, int], arguments: argparse.Namespace) -> Iterator[_Source]:
     from yolith.radar.formats import is_radar_file
     from yolith.vision.images import read_image
     from yolith.vision.video import is_video
     from yolith.vision.windows import window_size
 
-    scan = read_scan(path, size[0], arguments) if is_radar_file(path) else None
+    scan = None
+    frames: Iterable[tuple[Pixels, Moment | None]]
+    if isinstance(path, streams.Stream) or is_video(path):
+        frames = read_frames(path, arguments.frames)
+    else:
+        scan = read_scan(path, size[0], arguments) if is_radar_file(path) else None
+        frames = [(scan.picture if scan else read_image(path, arguments.bits), None)]
     tiled = scan or arguments.tile or arguments.tile_height
-    frames = read_frames(path, arguments.frames) if is_video(path) else None
-    for picture, moment in frames or [(scan.picture if scan else read_image(path, arguments.bits), None)]:
+    for picture, moment in frames:
         window = window_size(picture.shape, size, arguments.tile_height) if tiled else None
         yield _Source(path, picture, scan, window, moment)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from yolith.cli.model import add_model_options, model_options
 from yolith.cli.numbers import positive
+from yolith.cli.sources import model_inputs
 from yolith.errors import YolithError, blaming
 from yolith.files import check_destinations, write_file
 
@@ -77,8 +78,7 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
         raise YolithError(f"{arguments.output}: a target file's name ends in .toml")
     if arguments.output and arguments.json and arguments.output.resolve() == arguments.json.resolve():
         raise YolithError(f"{arguments.json}: --json and -o need a file each")
-    inputs = arguments.model, arguments.cfg, arguments.names, arguments.target and Path(arguments.target)
-    check_destinations([arguments.output, arguments.json], [each for each in inputs if each and each.exists()])
+    check_destinations([arguments.output, arguments.json], model_inputs(arguments))
 
 
 def _platform(arguments: argparse.Namespace) -> "Target":

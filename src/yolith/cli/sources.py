@@ -1,26 +1,61 @@
 """The files that a command is given, and the names of the pictures that it writes for them."""
 
+import argparse
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from yolith.errors import YolithError
 from yolith.files import find_files
+from yolith.vision.streams import Source
 
 _KINDS_NAMED = 12
 
 
-def find_sources(given: Sequence[Path], suffixes: Sequence[str], kind: str) -> list[Path]:
+def find_sources[T: Source](given: Sequence[T], suffixes: Sequence[str], kind: str) -> list[T | Path]:
     """Files as they are given. A folder stands for its files with these suffixes, with a warning about the others."""
-    return [each for path in given for each in (_in_folder(path, suffixes, kind) if path.is_dir() else [path])]
+    found: list[T | Path] = []
+    for each in given:
+        found += _in_folder(each, suffixes, kind) if isinstance(each, Path) and each.is_dir() else [each]
+    return found
 
 
-def with_companions(paths: Sequence[Path]) -> set[Path]:
-    """These, and the headers and GPS logs of the radar files among them."""
+def model_inputs(arguments: argparse.Namespace) -> Iterator[Path]:
+    """The files that `compile` or `size` reads: those that its flags name, and those that they lead to."""
+    from yolith.vision.images import find_images
+
+    given = vars(arguments)
+    named = (given.get(name) for name in ("model", "cfg", "names", "target", "head"))
+    yield from (Path(each) for each in named if each and Path(each).is_file())
+    if not any(given.get(name) and given[name].exists() for name in ("output", "json")):
+        return  # nothing can be overwritten, so the search is spared
+    if (model := given.get("model")) and model.is_file():
+        yield model.with_suffix(".cfg")
+        yield from _external_data(model) if model.suffix.lower() == ".onnx" else ()
+    with suppress(YolithError):  # calibration says what is wrong with the folder
+        yield from find_images(given["calib"]) if given.get("calib") else ()
+
+
+def _external_data(model: Path) -> list[Path]:
+    """The files beside an ONNX model that hold its weights."""
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    try:
+        graph = onnx.load(model, format="protobuf", load_external_data=False).graph
+    except DecodeError:  # the front end says what is wrong with the file
+        return []
+    tensors = [*graph.initializer, *(attribute.t for node in graph.node for attribute in node.attribute)]
+    return [model.parent / each.value for tensor in tensors for each in tensor.external_data if each.key == "location"]
+
+
+def with_companions(paths: Sequence[Source]) -> set[Path]:
+    """The files among these, and the headers and GPS logs of the radar files among them."""
     from yolith.radar.formats import companions
 
-    return {each for path in paths for each in (path, *companions(path))}
+    return {each for path in paths if isinstance(path, Path) for each in (path, *companions(path))}
 
 
 def _in_folder(folder: Path, suffixes: Sequence[str], kind: str) -> list[Path]:
@@ -50,17 +85,18 @@ def _summary(paths: Sequence[Path], folder: Path) -> str:
     return ", ".join(parts) + (f", and {unnamed:,} of other kinds" if unnamed else "")
 
 
-def picture_paths(paths: Sequence[Path], folder: Path) -> dict[Path, Path]:
+def picture_paths[T: Source](paths: Sequence[T], folder: Path) -> dict[T, Path]:
     """Each keeps its source's name, with a number where two would clash. A video becomes an MP4, and what else
     is not a JPEG, a PNG."""
     from yolith.vision.video import is_video
 
-    pictures: dict[Path, Path] = {}
+    pictures: dict[T, Path] = {}
     taken: set[str] = set()
     clashes: Counter[str] = Counter()  # so that no number is tried twice for one name
     for path in dict.fromkeys(paths):
-        suffix = path.suffix if path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".png"
-        suffix = ".mp4" if is_video(path) else suffix
+        suffix = ".mp4"
+        if isinstance(path, Path) and not is_video(path):
+            suffix = path.suffix if path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".png"
         name = path.stem + suffix
         plain = name.casefold()
         while name.casefold() in taken:

@@ -1,7 +1,6 @@
 """What `run` does for videos and cameras: takes their frames, and saves or shows pictures with their boxes."""
 
 import argparse
-import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
@@ -11,7 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from yolith.cli.numbers import positive
 from yolith.cli.signals import STOPS, caught
 from yolith.errors import YolithError
-from yolith.files import no_scratch_room, scratch_folder, writing
+from yolith.files import no_scratch_room, scratch_folder
+from yolith.marks import write_marked
+from yolith.vision.streams import Source
 
 if TYPE_CHECKING:
     from yolith.vision.letterbox import Pixels
@@ -37,11 +38,11 @@ def add_video_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_frames(path: Path, limit: int | None) -> Iterator[tuple["Pixels", Moment]]:
-    """Ctrl-C is how a camera ends, so what it has seen is still saved."""
-    from yolith.vision.video import Video, is_camera
+def read_frames(path: Source, limit: int | None) -> Iterator[tuple["Pixels", Moment]]:
+    """Ctrl-C is how a camera or a stream ends, so what it has seen is still saved."""
+    from yolith.vision.video import Video, is_live
 
-    with Video(path) as video, caught(STOPS if is_camera(path) else ()) as stopped:
+    with Video(path) as video, caught(STOPS if is_live(path) else ()) as stopped:
         for index, picture in enumerate(islice(video, limit)):
             yield picture, Moment(index, video.fps)
             if stopped.is_set():
@@ -55,7 +56,10 @@ class Screen(ExitStack):
     """
 
     def __init__(
-        self, files: Mapping[Path, Path], address: tuple[str, int] | None, failed: Callable[[Path, YolithError], None]
+        self,
+        files: Mapping[Source, Path],
+        address: tuple[str, int] | None,
+        failed: Callable[[Source, YolithError], None],
     ) -> None:
         from yolith.vision.live import LiveView
 
@@ -69,7 +73,7 @@ class Screen(ExitStack):
         if self._live:
             print(f"live at {self._live.url}", flush=True)
 
-    def show(self, source: Path, moment: Moment | None, picture: "Pixels") -> None:
+    def show(self, source: Source, moment: Moment | None, picture: "Pixels") -> None:
         from yolith.vision.images import write_image
 
         if self._live:
@@ -81,7 +85,7 @@ class Screen(ExitStack):
             self._encoder = None
             with self._reporting(source):
                 if moment is None:
-                    write_image(self._files[source], picture)
+                    write_image(self._files[source], picture, "run")
                 else:
                     self._film.enter_context(self._reporting(source))
                     self._encoder = self._film.enter_context(_filming(self._files[source], moment.fps, picture))
@@ -89,7 +93,7 @@ class Screen(ExitStack):
             self._encoder.write(picture)
 
     @contextmanager
-    def _reporting(self, source: Path) -> Iterator[None]:
+    def _reporting(self, source: Source) -> Iterator[None]:
         try:
             yield
         except YolithError as error:
@@ -108,8 +112,8 @@ def _filming(path: Path, fps: float, first: "Pixels") -> Iterator["VideoEncoder"
             yield encoder
         if not is_whole_mp4(film):
             raise YolithError(f"{no_scratch_room()} ({path} is not written)")
-        with film.open("rb") as finished, writing(path) as file:
-            shutil.copyfileobj(finished, file)
+        with film.open("rb") as finished:
+            write_marked(path, finished, "run")
 
 
 def _address(text: str) -> tuple[str, int]:

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from yolith.files import write_file
+from yolith.marks import write_marked
 
 BLUE, ORANGE, RED, GREEN, PURPLE, GREY = "#2f6db5", "#e39a1c", "#cc3333", "#3a9a6e", "#8a63b8", "#8a919c"
 
@@ -22,8 +22,10 @@ _TEMPLATES = Environment(
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
+    """A template is named after the command that writes it."""
     # A file name that is not valid UTF-8 holds surrogates.
-    write_file(path, _TEMPLATES.get_template(template).render(values).encode(errors="replace"))
+    page = _TEMPLATES.get_template(template).render(values).encode(errors="replace")
+    write_marked(path, io.BytesIO(page), template.partition(".")[0])
 
 
 def data_uri(kind: str, contents: bytes) -> str:

@@ -40,6 +40,13 @@ class Dataset:
     samples: tuple[Sample, ...]
     keypoints: int = 0  # of each label
     sigmas: tuple[float, ...] = ()  # how far labellers differ on each keypoint, if the set says
+    listings: tuple[Path, ...] = ()  # the files that list its images
+
+    @property
+    def files(self) -> list[Path]:
+        """All that it was read from, but for its data.yaml."""
+        images = [sample.image for sample in self.samples]
+        return [*self.listings, *images, *map(_label_path, images)]
 
     @cached_property
     def labelled(self) -> bool:
@@ -63,9 +70,10 @@ def read_dataset(path: Path, part: Part = "val", needs_labels: bool = True) -> D
         raise YolithError(f"{path}: not a data.yaml, which has the keys `{part}` and `names`")
     settings = {key: value for key, value in settings.items() if value not in ("", "null", "~")}
     names = _class_names(path, settings)
-    images = _images(path, settings, part)
+    images, listings = _images(path, settings, part)
     shape, sigmas = _keypoint_settings(path, settings)
-    dataset = Dataset(names, tuple(read_sample(image, len(names), shape) for image in images), shape[0], sigmas)
+    samples = tuple(read_sample(image, len(names), shape) for image in images)
+    dataset = Dataset(names, samples, shape[0], sigmas, tuple(listings))
     if not dataset.labelled:
         message = f"{path}: no {_PART_NAMES[part]} image has a label; the first's would be in {_label_path(images[0])}"
         if needs_labels:
@@ -102,12 +110,14 @@ def _class_names(path: Path, settings: dict[str, object]) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-def _images(path: Path, settings: dict[str, object], part: Part) -> list[Path]:
+def _images(path: Path, settings: dict[str, object], part: Part) -> tuple[list[Path], list[Path]]:
+    """The images, and the files that list them."""
     entries = settings.get(part, settings.get(_PART_NAMES[part]))
     if not entries:
         raise YolithError(f"{path}: no `{part}`, which says where the {_PART_NAMES[part]} images are")
     root = _path(settings.get("path", ""))
     images: list[Path] = []
+    listings: list[Path] = []
     for entry in entries if isinstance(entries, list) else [entries]:
         # Roboflow writes ../valid/images for a folder that lies beside the file.
         relatives = _path(entry), _path(str(entry).removeprefix("../"))
@@ -116,7 +126,8 @@ def _images(path: Path, settings: dict[str, object], part: Part) -> list[Path]:
         if place is None:
             raise YolithError(f"{path}: `{part}` leads to {places[0]}, which does not exist; check it and `path`")
         images += find_images(place) if place.is_dir() else _listed_images(place, part)
-    return list(dict.fromkeys(images))
+        listings += [] if place.is_dir() else [place]
+    return list(dict.fromkeys(images)), listings
 
 
 def _path(text: object) -> Path:

@@ -31,7 +31,7 @@ def train(
         logging.getLogger(__name__).warning(f"starting from random weights; {hint}")
     start = read_weights(weights) if weights else {}
     with TemporaryDirectory() as folder:
-        staged = stage(data, Path(folder))
+        staged = stage(data, Path(folder), output)
         keep_offline()
         from yolith.training.radar.trainer import RadarTrainer
         from yolith.training.start import model_for

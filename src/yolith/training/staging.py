@@ -6,17 +6,24 @@ from pathlib import Path
 import yaml
 
 from yolith.evaluation.dataset import Sample, read_dataset
+from yolith.files import check_destinations
+from yolith.printable import one_line
 from yolith.vision.images import encode_image, read_image
 
 _LINKED_SUFFIXES = (".jpg", ".jpeg", ".png")
 
 
-def stage(data: Path, folder: Path) -> Path:
-    """Checks the data set, mirrors it in `folder`, and returns the mirror's data.yaml."""
-    validation = read_dataset(data)
-    _mirror(read_dataset(data, "train").samples, folder, "train")
+def stage(data: Path, folder: Path, output: Path | None = None) -> Path:
+    """Checks the data set, mirrors it in `folder`, and returns the mirror's data.yaml.
+
+    `output` is where the model will be written, which must not be one of the set's files.
+    """
+    validation, training = read_dataset(data), read_dataset(data, "train")
+    check_destinations([output], [*validation.files, *training.files])
+    _mirror(training.samples, folder, "train")
     _mirror(validation.samples, folder, "val")
-    settings = {"train": "images/train", "val": "images/val", "names": dict(enumerate(validation.class_names))}
+    names = dict(enumerate(map(one_line, validation.class_names)))  # Ultralytics prints them as they are
+    settings = {"train": "images/train", "val": "images/val", "names": names}
     (folder / "data.yaml").write_text(yaml.safe_dump(settings))
     return folder / "data.yaml"
 

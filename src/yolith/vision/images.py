@@ -15,6 +15,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from yolith.errors import YolithError
 from yolith.files import find_files, write_file
+from yolith.marks import write_marked
 from yolith.notices import warn
 from yolith.vision.letterbox import Pixels
 from yolith.vision.samples import check_bits, to_bytes, underfilled
@@ -69,12 +70,16 @@ def encode_image(picture: Pixels, suffix: str) -> bytes:
     return encoded.tobytes()
 
 
-def write_image(path: Path, picture: Pixels) -> None:
+def write_image(path: Path, picture: Pixels, command: str | None = None) -> None:
+    """With a `command`, the file is marked as that command's own."""
     try:
         contents = encode_image(picture, path.suffix)
     except YolithError as error:
         raise YolithError(f"{path}: {error}") from error
-    write_file(path, contents)
+    if command:
+        write_marked(path, io.BytesIO(contents), command)
+    else:
+        write_file(path, contents)
 
 
 def _check_sides(height: int, width: int, suffix: str) -> None:

@@ -1,9 +1,12 @@
 """Shows the latest picture in a browser, as Motion JPEG, so that a board needs no screen of its own."""
 
+import socket
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
 from threading import Condition, Thread
+from urllib.parse import urlsplit
 
 from yolith.errors import YolithError
 from yolith.vision.images import encode_image
@@ -24,7 +27,22 @@ class LiveView(ThreadingHTTPServer):
         except OSError as error:
             raise YolithError(f"cannot serve on {host}:{port} ({error.strerror})") from error
         self.url = f"http://{host}:{self.server_port}/"
+        self._is_local = ip_address(self.socket.getsockname()[0]).is_loopback
+        machine = socket.gethostname().lower()
+        self._names = {"localhost", host.lower(), *(() if self._is_local else (machine, f"{machine}.local"))}
         Thread(target=self.serve_forever, args=[0.1], daemon=True).start()
+
+    def answers_to(self, host: str) -> bool:
+        """Whether a request's Host header names this server.
+
+        A web page whose own name has been made to resolve to this machine could otherwise read the pictures. The port
+        is not compared, since a tunnel changes it.
+        """
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            return "@" not in host and (name in self._names or ip_address(name).is_loopback or not self._is_local)
+        except ValueError:  # neither a name of ours nor an address
+            return False
 
     def show(self, picture: Pixels) -> None:
         with self._changed:
@@ -50,6 +68,10 @@ class _Viewer(BaseHTTPRequestHandler):
     timeout = STALLED_SECONDS
 
     def do_GET(self) -> None:
+        hosts = self.headers.get_all("Host", [])
+        if len(hosts) != 1 or not self.server.answers_to(hosts[0]):
+            self.send_error(HTTPStatus.FORBIDDEN, explain="Use this machine's address, or the name given to --live")
+            return
         if self.path != "/":
             self.send_error(HTTPStatus.NOT_FOUND)
             return

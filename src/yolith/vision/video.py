@@ -1,16 +1,17 @@
-"""Reads video files and cameras, and writes video files."""
+"""Reads video files, cameras and streams, and writes video files."""
 
 import logging
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 import cv2
 import numpy as np
 
 from yolith.errors import YolithError
 from yolith.vision.letterbox import Pixels
+from yolith.vision.streams import Source, Stream, source
 
 SUFFIXES = (".3gp", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv")
 UNKNOWN_RATE = 25.0
@@ -23,37 +24,53 @@ def is_camera(path: Path) -> bool:
     return path.resolve().name.startswith("video") and path.resolve().parent == Path("/dev")
 
 
-def is_video(path: Path) -> bool:
-    return is_camera(path) or path.suffix.lower() in SUFFIXES
+def is_live(path: Source) -> bool:
+    """Whether it may never end."""
+    return isinstance(path, Stream) or is_camera(path)
+
+
+def is_video(path: Source) -> bool:
+    return isinstance(path, Stream) or is_camera(path) or path.suffix.lower() in SUFFIXES
 
 
 class Video:
-    """The frames of a video file, or of a camera such as /dev/video0, as upright RGB arrays. Iterate over it once.
+    """The frames of a video file, a camera such as /dev/video0 or a stream's URL, as upright RGB arrays.
 
-    A camera never ends, and drops the frames that are not taken in time. Close it, or use it in a `with` block.
+    Iterate over it once. A camera never ends, and drops the frames that are not taken in time. Close it, or use it in
+    a `with` block.
     """
 
-    def __init__(self, path: str | Path) -> None:
-        self._path = Path(path)
-        self._camera = is_camera(self._path)
+    def __init__(self, path: str | Source) -> None:
+        self._path = source(path)
+        self._camera = isinstance(self._path, Path) and is_camera(self._path)
+        self._file: BinaryIO | None = None
+        if isinstance(self._path, Stream):
+            # OpenCV cannot take a name that is not UTF-8.
+            self._capture = cv2.VideoCapture(self._path.url.encode(errors="replace").decode(), cv2.CAP_FFMPEG)
+            cause = "the stream cannot be opened; check its address and password, and that it serves video"
+        else:
+            self._capture = self._open(self._path)
+            cause = "in use, or not a camera that gives pictures" if self._camera else "not a video, or a damaged one"
+        if not self._capture.isOpened():
+            self.close()
+            raise YolithError(f"{self._path}: {cause}")
+        if self._camera:
+            self._capture.set(cv2.CAP_PROP_BUFFERSIZE, 1)  # or the boxes would trail the scene by a queue of frames
+        else:
+            self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        rate = self._capture.get(cv2.CAP_PROP_FPS)
+        self.fps: float = rate if 0 < rate <= MAX_RATE else UNKNOWN_RATE
+
+    def _open(self, path: Path) -> cv2.VideoCapture:
         try:
-            self._file = self._path.open("rb", buffering=0)
+            self._file = path.open("rb", buffering=0)
         except OSError as error:
             hint = "; join the group `video`" if self._camera and isinstance(error, PermissionError) else ""
             raise YolithError(f"{path}: {error.strerror}{hint}") from error
         if self._camera:
-            self._capture = cv2.VideoCapture(str(self._path.resolve()), cv2.CAP_V4L2)
-            self._capture.set(cv2.CAP_PROP_BUFFERSIZE, 1)  # or the boxes would trail the scene by a queue of frames
-        else:
-            # By descriptor, since OpenCV would take some names for a URL or a numbered series, and cannot take others.
-            self._capture = cv2.VideoCapture(f"/dev/fd/{self._file.fileno()}", cv2.CAP_FFMPEG)
-            self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        if not self._capture.isOpened():
-            self.close()
-            cause = "in use, or not a camera that gives pictures" if self._camera else "not a video, or a damaged one"
-            raise YolithError(f"{path}: {cause}")
-        rate = self._capture.get(cv2.CAP_PROP_FPS)
-        self.fps: float = rate if 0 < rate <= MAX_RATE else UNKNOWN_RATE
+            return cv2.VideoCapture(str(path.resolve()), cv2.CAP_V4L2)
+        # By descriptor, since OpenCV would take some names for a URL or a numbered series, and cannot take others.
+        return cv2.VideoCapture(f"/dev/fd/{self._file.fileno()}", cv2.CAP_FFMPEG)
 
     def __iter__(self) -> Iterator[Pixels]:
         stated, count = self._capture.get(cv2.CAP_PROP_FRAME_COUNT), 0
@@ -72,7 +89,8 @@ class Video:
 
     def close(self) -> None:
         self._capture.release()
-        self._file.close()
+        if self._file:
+            self._file.close()
 
     def __enter__(self) -> Self:
         return self
