@@ -81,6 +81,8 @@ def reference_page() -> str:
             ["set", "values"],
             [[f"`{each.__name__}`", ", ".join(f"`{one.name}` {one.value}" for one in each)] for each in enums],
         ),
+        "The sets `Command`, `Status` and `Interrupt` are bit masks, `Error` is a code, and `Trace` numbers the "
+        "trace's columns. A `w1c` register's bits are cleared by writing ones to them.",
         "## Instructions",
         f"{isa.__doc__}\nAn instruction is {isa.WORDS} words of 32 bits. `instr_t`, in "
         "[`rtl/yolith_isa.sv`](../rtl/yolith_isa.sv), gives each field's width and meaning, from the highest bit down.",
@@ -88,6 +90,8 @@ def reference_page() -> str:
         f"{inspect.getdoc(isa.local_address)} The offset has {isa.LOCAL_OFFSET_BITS} bits, and a unit is "
         f"1/{isa.LOCAL_UNITS} of the RAM, or {isa.BURST_WORDS} words if that is more.",
         "## Parameters of `yolith_core`",
+        "These are the values for each built-in target. The header of [`rtl/yolith_core.sv`](../rtl/yolith_core.sv) "
+        "says what each parameter means.",
         table(
             ["parameter", *(f"`{name}`" for name in TARGETS)],
             [[f"`{name}`", *(each.parameters[name] for each in TARGETS.values())] for name in parameters],
@@ -108,7 +112,8 @@ def keys_page() -> str:
     parts = [
         f"<!-- {NOTICE} -->",
         "# The keys of a target file",
-        "[Targets](targets.md) shows a whole file, and the rules that join keys. A key with no default must be given.",
+        "[Targets](targets.md) shows a whole file, and the rules that involve several keys. "
+        "A key with no default must be given.",
         keys(Target, target_rules.CORE_KEYS),
         "## `[[engines]]`",
         keys(Engine, target_rules.ENGINE_KEYS),

@@ -12,6 +12,7 @@ from yolith.errors import YolithError
 from yolith.hardware import targets
 from yolith.hardware.sources import board_sources, core_sources
 from yolith.hardware.targets import TARGETS, Target
+from yolith.sizing.resources import UNKNOWN_FAMILY, counted_as
 
 FOLDER = Path(__file__).parents[1] / "build/synth"
 
@@ -63,6 +64,7 @@ def estimate(target: Target) -> dict[str, Any]:
     report = {
         "target": target.name,
         "family": target.family,
+        "counted_as": counted_as(target),
         "top": top,
         "sources": digest.hexdigest(),
         **{resource: result.total(resource) for resource in RESOURCES},
@@ -86,9 +88,11 @@ def main() -> int:
         parser.exit(2, f"make synth: error: {error}\n")
     report = estimate(target)
     budget = {"latch": 0.0} | (BUDGETS.get(target.name, {}) if target.built_in else {})
-    print(f"{report['top']} for {target.name} ({target.family}), estimated by Yosys without routing:")
+    print(f"{report['top']} for {target.name} ({counted_as(target)}), estimated by Yosys without routing:")
     for name in (*RESOURCES, "logic_delay_ns", "fanout"):
         print(f"  {name:15}{report[name]:>10,g}" + (f"  of {budget[name]:,g}" if name in budget else ""))
+    if counted_as(target) != target.family:
+        print(UNKNOWN_FAMILY)
     print("The worst path runs from {start} to {end}.".format(**report["worst_path"]))
     if report["untimed"]:
         print(f"Yosys has no delays for {', '.join(report['untimed'])}, so paths leave them out.")

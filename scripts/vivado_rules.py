@@ -1,4 +1,4 @@
-"""Finds Verilog that the open tools take, and that Vivado refuses or reads differently.
+"""Finds Verilog that the open tools take, and that Vivado or Quartus refuses or reads differently.
 
 - An `input` or `inout` says `wire`, even a struct, and a file sets `default_nettype` back to `wire`. Else Vivado gives
   Synth 8-6735, here or in AMD's IP that is read after it.
@@ -6,6 +6,8 @@
 - A block with Yosys's `keep` assigns only signals that tell Vivado the same, or it makes a shift register of them.
 - Assertions lie inside `ifdef YOLITH_ASSERTIONS`, and a `.v` file is Verilog-2005.
 - No logic stands at a synchroniser's port, where a glitch could cross.
+- A generate loop or condition lies between `generate` and `endgenerate`, and a loop's `genvar` is declared before
+  it. Quartus Lite and Standard refuse the shorter forms.
 - Each top elaborates in slang, which refuses a name used before it is declared, or a variable with two drivers.
 
 Each function returns its findings as lines of text, and none if all is well.
@@ -38,7 +40,7 @@ def check_file(path: Path) -> list[str]:
     """Under every choice of the macros that it asks about, but for the assertions'."""
     text = path.read_text(encoding="utf-8")
     macros = sorted(set(re.findall(r"`(?:ifdef|ifndef|elsif)\s+(\w+)", text)) - {ASSERTIONS})
-    rules = [_net_types, _attributes, _kept_blocks, _assertions, _synchronizers]
+    rules = [_net_types, _attributes, _kept_blocks, _assertions, _synchronizers, _generate_regions]
     if path.suffix == ".v":
         rules.append(_plain_verilog)
     found: list[str] = []
@@ -155,6 +157,14 @@ def _plain_verilog(root: Node) -> Findings:
         each for each in _within(root, SyntaxKind.NamedPortConnection) if not each.openParen.valueText
     ]:
         yield node, f"`{str(node).strip()}` is SystemVerilog, and Vivado reads a .v file as Verilog-2005"
+
+
+def _generate_regions(root: Node) -> Findings:
+    for node in _within(root, SyntaxKind.LoopGenerate, SyntaxKind.IfGenerate, SyntaxKind.CaseGenerate):
+        if node.parent.kind == SyntaxKind.ModuleDeclaration:
+            yield node, "put this between `generate` and `endgenerate`, or Quartus Lite and Standard refuse it"
+        if node.kind == SyntaxKind.LoopGenerate and node.genvar.valueText:
+            yield node, "declare the `genvar` before its loop, or Quartus Lite and Standard refuse it"
 
 
 def _synchronizers(root: Node) -> Findings:

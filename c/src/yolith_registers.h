@@ -18,9 +18,9 @@
 #define YOLITH_REG_BREAKPOINT            0x24u /* rw: freeze before this instruction, once all earlier ones have retired; 0xFFF for never */
 #define YOLITH_REG_CYCLES                0x28u /* ro: cycles since the start command, without those spent frozen */
 #define YOLITH_REG_BASE0                 0x30u /* rw: address of the constants, a multiple of 4 KB; writable while not busy */
-#define YOLITH_REG_BASE1                 0x34u /* rw: address of the scratch maps, likewise */
-#define YOLITH_REG_BASE2                 0x38u /* rw: address of the input picture, likewise */
-#define YOLITH_REG_BASE3                 0x3Cu /* rw: address of the output maps, likewise */
+#define YOLITH_REG_BASE1                 0x34u /* rw: address of the intermediate feature maps, with the same rules */
+#define YOLITH_REG_BASE2                 0x38u /* rw: address of the input picture, with the same rules */
+#define YOLITH_REG_BASE3                 0x3Cu /* rw: address of the output maps, with the same rules */
 
 #define YOLITH_COMMAND_START             0x01u
 #define YOLITH_COMMAND_RESUME            0x02u

@@ -1,13 +1,15 @@
 """`yolith size`. scripts/check_sizing.py compares it with the RTL and with Yosys at full size."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
 
 import yolith
 from tb.golden.graphs import random_graph
-from yolith.hardware.targets import TARGETS, target
+from yolith.hardware import target_file
+from yolith.hardware.targets import TARGETS, Memory, target
 from yolith.sizing.resources import Resources, resources
 from yolith.sizing.search import Budget, search
 
@@ -61,6 +63,32 @@ def test_what_limits_a_core_is_named(command, small_model, tmp_path):
         assert next(iter(figures["limits"])) == limit and sum(figures["limits"].values()) == pytest.approx(1)
 
 
+@pytest.mark.parametrize(("short", "name"), [("bram", "block RAMs"), ("lut", "LUTs")])
+def test_a_refusal_names_what_is_short_and_the_least_that_will_do(command, small_model, short, name):
+    def size(amount):
+        budget = {"dsp": 60, "bram": 100, "lut": 1_728_000} | {short: amount}
+        return command("size", small_model, *(f"--{key}={value}" for key, value in budget.items()))
+
+    refusal = size(1).err
+    assert f"which has too few {name};" in refusal
+    needed = int(re.search(rf"--{short} (\d+)", refusal)[1])
+    assert size(needed).status == 0
+    assert f"too few {name};" in size(needed - 1).err
+
+
+def test_what_is_not_known_of_another_vendor_s_part_is_said(command, tmp_path):
+    for family, counted in (("generic", "xc7"), ("ecp5", "ecp5")):
+        (tmp_path / "part.toml").write_text(target_file.text(replace(TARGETS["tiny"], family=family)))
+        figures, _, printed = sized(command, tmp_path, "--target", tmp_path / "part.toml")
+        assert (figures["family"], figures["counted_as"]) == (family, counted) and f"for {counted}." in printed
+        assert ("is not known" in printed) == (family == "generic")
+
+
+def test_a_target_s_memory_that_outruns_its_port_is_said_to(command, small_model, tmp_path):
+    (tmp_path / "fast.toml").write_text(target_file.text(replace(TARGETS["tiny"], memory=Memory(256))))
+    assert "of which the core's port carries 64" in command("size", small_model, "--target", tmp_path / "fast.toml").out
+
+
 def test_an_estimate_of_luts_keeps_a_margin():
     budget = Budget(dsp=10, bram36=10, lut=1000)
     assert not budget.excess(Resources(10, 800, 10))
@@ -72,8 +100,10 @@ def test_an_estimate_of_luts_keeps_a_margin():
     [
         (["--dsp", 100], "both --dsp and --bram"),
         (["--target", "tiny", "--mhz", 100], "--mhz belongs to a budget"),
-        (["--dsp", 10, "--bram", 100], "the smallest for xc7 that runs this model needs 24 DSPs"),
+        (["--dsp", 10, "--bram", 100], "which has too few DSPs; the nearest that runs this model needs --dsp 24"),
         (["--dsp", 100, "--bram", 100, "--lut", 2000], "no core fits this budget"),
+        (["--dsp", 100, "--bram", 100, "--bytes-per-cycle", 256], "256-bit memory port carries at most 64 bytes"),
+        (["--dsp", 100, "--bram", 100, "--bytes-per-cycle", 17, "--axi-bits", 64], "carries at most 16 bytes"),
         (["--dsp", 100, "--bram", 100, "--mhz", 5000], "clock_mhz is 5000"),
         (["--target", "tiny", "--act-bits", 16], "tiny has only 8-bit activations"),
         (["--target", "k325t", "--imgsz", 1280], "k325t"),
@@ -91,5 +121,5 @@ def test_a_model_with_products_of_maps_gets_an_engine_that_runs_them():
     assert any(getattr(layer, "weight_map", None) for layer in graph.layers)
     for each in search(graph, TARGETS["tiny"], Budget(dsp=60, bram36=60)):
         assert 16 in [engine.inputs for engine in each.target.engines] and each.resources.dsp <= 60
-    with pytest.raises(yolith.YolithError, match="runs this model needs 46 DSPs"):
+    with pytest.raises(yolith.YolithError, match="runs this model needs --dsp 46"):
         search(graph, TARGETS["tiny"], Budget(dsp=45, bram36=60))

@@ -4,11 +4,12 @@ import re
 
 import pytest
 
-from scripts import generate
-from yolith.hardware import isa
+from scripts import board_wrappers, generate, lint_rtl, vivado_rules
+from yolith.hardware import isa, ports
 from yolith.hardware.registers import Register
 from yolith.hardware.sources import RTL, core_sources
 from yolith.hardware.targets import REFERENCE_TARGETS, TARGETS
+from yolith.ip import top
 from yolith.runtime.rtl import RtlDevice
 
 
@@ -39,3 +40,20 @@ def test_a_field_keeps_to_its_own_bits(field):
     assert isa.decode(isa.encode({field.name: full})) == dict.fromkeys(isa.BITS, 0) | {field.name: full}
     with pytest.raises(OverflowError, match=field.name):
         isa.encode({field.name: full + 1})
+
+
+def test_the_verilog_has_only_the_forms_that_the_vendors_tools_take():
+    assert [finding for path in lint_rtl.verilog_files() for finding in vivado_rules.check_file(path)] == []
+
+
+def test_a_port_that_is_added_to_the_definition_reaches_the_core_and_every_wrapper(monkeypatch, tmp_path):
+    added = ports.Port("input", "clk2x"), *ports._memory_port("m_axi1")
+    monkeypatch.setattr(ports, "CORE_PORTS", (*ports.CORE_PORTS, *added))
+    texts = {path.name: text for path, text in board_wrappers.files().items()} | {"top.v": top.text(TARGETS["tiny"])}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        assert name == "yolith_core.sv" or all(f".{port.name}(" in text for port in added)
+    sources = [*core_sources()[:-1], tmp_path / "yolith_core.sv", tmp_path / "yolith_z7020.v", tmp_path / "top.v"]
+    for name in ("yolith_z7020", top.NAME):
+        assert vivado_rules.check_design(name, sources) == []
+    assert "assign m_axi1_awcache" in texts["yolith_z7020.v"]

@@ -1,6 +1,8 @@
 """`yolith ip`: its folder stands alone, its bench can fail, and it destroys nothing of the user's."""
 
+import itertools
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -12,6 +14,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 from scripts import vivado_rules
 from yolith import ip
+from yolith.files import write_file
 from yolith.hardware import target_file
 from yolith.hardware.sources import defines
 from yolith.hardware.targets import TARGETS, Engine, target
@@ -115,6 +118,57 @@ def test_fusesoc_gives_the_vendor_s_form_to_the_vendor_s_tool_alone(tmp_path, to
     done = fusesoc(tmp_path, "--setup", "--tool", tool, "yolith")
     (description,) = tmp_path.glob("build/**/*.eda.yml")
     assert re.findall(r"YOLITH_\w+", description.read_text()) == macros, done.stdout
+
+
+USER_CORE = """CAPI=2:
+name: "::mine:1"
+filesets: {rtl: {depend: [yolith]}}
+targets:
+  synth: {filesets: [rtl], toplevel: yolith_top, flow: vivado, flow_options: {part: xc7z020clg400-1}}
+  sim: &sim {filesets: [rtl], toplevel: yolith_top, flow: sim, flow_options: {tool: icarus}}
+  bench: *sim
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "macros"),
+    [(["synth"], {"YOLITH_DSP48E1"}), (["sim"], set()), (["bench", "--flag", "yolith_portable"], set())],
+)
+def test_a_design_that_uses_a_flow_gets_the_vendor_s_form_for_synthesis(tmp_path, options, macros):
+    """The target's name is also one that YAML cannot hold as JSON escapes it."""
+    write_folder(tmp_path, ip.files(replace(SMALL, name="r\u00f6cket \U0001f680? (x)")))
+    (tmp_path / "mine.core").write_text(USER_CORE)
+    done = fusesoc(tmp_path, "--setup", "--target", *options, "mine")
+    assert done.returncode == 0, done.stdout
+    (description,) = tmp_path.glob("build/**/*.eda.yml")
+    assert set(re.findall(r"YOLITH_\w+", description.read_text())) == macros
+
+
+OLD, NEW, THIRD = ({"a.v": each, "rtl/b.v": each, f"{each}.v": each} for each in ("old", "new", "third"))
+
+
+@pytest.mark.parametrize("writes", range(4))
+@pytest.mark.parametrize("earlier", [{}, OLD], ids=["empty", "exported before"])
+def test_an_interrupted_export_changes_nothing_and_a_killed_one_can_be_replaced(tmp_path, monkeypatch, earlier, writes):
+    folder, killed = tmp_path / "core", tmp_path / "killed"
+    folder.mkdir()
+    if earlier:
+        write_folder(folder, earlier)
+    before, count = contents(folder), itertools.count()
+
+    def write_until_interrupted(path, data):
+        if next(count) == writes:
+            shutil.copytree(folder, killed)  # what a kill at this moment would leave
+            raise KeyboardInterrupt
+        write_file(path, data)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("yolith.ip.folder.write_file", write_until_interrupted)
+        write_folder(folder, NEW)
+    assert contents(folder) == before
+    for each in (killed, tmp_path / "fresh"):
+        write_folder(each, THIRD)
+    assert contents(killed) == contents(tmp_path / "fresh")
 
 
 def test_a_second_export_replaces_its_own_files_and_leaves_the_user_s(tmp_path, command):

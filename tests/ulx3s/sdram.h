@@ -1,6 +1,6 @@
 // A 256 Mbit SDRAM of 16 bits, one clock edge at a time, which keeps the first rule that its controller breaks.
 // It knows only what the ULX3S's design may use: bursts of one word, and no automatic precharge or power-down.
-// Each time is the longest that LiteDRAM lists for the MT48LC16M16, the IS42S16160 and the AS4C32M16.
+// Each time is the longest that any of the board's chips needs; docs/board-ulx3s.md lists them.
 
 #include <algorithm>
 #include <cstdint>
@@ -43,7 +43,7 @@ class Sdram {
 
  private:
   static constexpr double kPause = 200e3, kRefreshInterval = 64e6 / 8192, kRasMax = 100e3;  // ns, as are all times
-  static constexpr double kRp = 20, kRcd = 20, kWr = 20, kRfc = 70, kRas = 44, kRc = kRas + kRp, kRrd = 15;
+  static constexpr double kRp = 21, kRcd = 21, kWr = 20, kRfc = 70, kRas = 44, kRc = kRas + kRp, kRrd = 15;
   static constexpr double kCas2Period = 10, kCas3Period = 7.5, kLongAgo = -1e9;
   static constexpr int kFirstRefreshes = 8, kAllBanks = 1 << 10;
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from pyslang import Bag, ast, syntax
 
 from scripts.route import design, readback, timing, tools
 from scripts.route.__main__ import main
@@ -22,6 +23,18 @@ def test_the_pll_makes_any_clock_within_its_limits_and_never_a_faster_one():
         pll = design.pll(mhz)
         assert 0.98 * mhz <= pll.mhz <= mhz and 400 <= pll.oscillator_mhz <= 800
     assert design.pll(90) == design.Pll(reference_divisor=1, multiplier=18, divisor=5)
+
+
+@pytest.mark.parametrize("mhz", [20, 90, 96, 100, 133])
+def test_the_sdram_s_row_commands_wait_21_ns_at_any_clock(mhz):
+    options = ast.CompilationOptions()
+    options.paramOverrides = [f"CLOCK_HZ={mhz * 10**6}"]
+    compilation = ast.Compilation(Bag([options]))
+    compilation.addSyntaxTree(syntax.SyntaxTree.fromFile(str(RTL / "board/ulx3s/yolith_sdram_commands.sv")))
+    (controller,) = compilation.getRoot().topInstances
+    for name in ("RP", "RCD"):
+        idle_cycles = int(controller.body.find(name).value.value).bit_count()
+        assert (idle_cycles + 1) * 1000 / mhz >= 21
 
 
 def test_every_port_has_a_pin_of_its_own():

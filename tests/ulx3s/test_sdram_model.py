@@ -23,7 +23,7 @@ def wait(cycles):
 
 def start(pause=20_000, refreshes=8, mode=0x20, after=1):
     refresh = edge(REFRESH) + wait(6)
-    commands = edge(PRECHARGE, address=ALL_BANKS) + wait(1) + refresh * refreshes + edge(LOAD_MODE, address=mode)
+    commands = edge(PRECHARGE, address=ALL_BANKS) + wait(2) + refresh * refreshes + edge(LOAD_MODE, address=mode)
     return wait(pause - 1) + commands + wait(after)
 
 
@@ -42,7 +42,7 @@ OPEN = start() + edge(ACTIVATE) + wait(4)
 @pytest.mark.parametrize("latency", [2, 3])
 def test_a_word_comes_back_at_its_latency_and_no_other_time(latency):
     writes = edge(WRITE, 3, 511, data=0x1234) + edge(WRITE, 3, 511, mask=1, data=0xABCD)
-    opened = start(mode=latency << 4) + edge(ACTIVATE, 3, 8191) + wait(1)
+    opened = start(mode=latency << 4) + edge(ACTIVATE, 3, 8191) + wait(2)
     data, fault = play(opened + writes + edge(READ, 3, 511) + wait(4))
     assert not fault
     assert list(np.flatnonzero(data[-5:] == 0xAB34)) == [latency]
@@ -55,18 +55,18 @@ def test_a_word_comes_back_at_its_latency_and_no_other_time(latency):
         ("too few refreshes", lambda n: start(refreshes=n), 8, 7),
         ("a mode other", lambda n: start(mode=n), 0x30, 0x31),
         ("tMRD", lambda n: start(after=n) + edge(ACTIVATE), 1, 0),
-        ("tRCD", lambda n: start() + edge(ACTIVATE) + wait(n) + edge(READ), 1, 0),
+        ("tRCD", lambda n: start() + edge(ACTIVATE) + wait(n) + edge(READ), 2, 1),
         ("tRRD", lambda n: start() + edge(ACTIVATE) + wait(n) + edge(ACTIVATE, 1), 1, 0),
         ("tRAS", lambda n: start() + edge(ACTIVATE) + wait(n) + edge(PRECHARGE), 4, 3),
-        ("tRP", lambda n: OPEN + edge(PRECHARGE) + wait(n) + edge(ACTIVATE), 1, 0),
-        ("tRP", lambda n: OPEN + edge(PRECHARGE) + wait(n) + edge(REFRESH), 1, 0),
+        ("tRP", lambda n: OPEN + edge(PRECHARGE) + wait(n) + edge(ACTIVATE), 2, 1),
+        ("tRP", lambda n: OPEN + edge(PRECHARGE) + wait(n) + edge(REFRESH), 2, 1),
         ("tWR", lambda n: OPEN + edge(WRITE, data=1) + wait(n) + edge(PRECHARGE), 1, 0),
         ("tRFC", lambda n: start() + edge(REFRESH) + wait(n) + edge(ACTIVATE), 6, 5),
         ("drives data", lambda n: OPEN + edge(READ) + wait(n) + edge(WRITE, data=1), 3, 2),
         ("no data", lambda n: OPEN + edge(WRITE, mask=n), 3, 1),
         ("no open row", lambda n: OPEN + edge(READ, n), 0, 1),
         ("an open bank", lambda n: OPEN + wait(9) + edge(ACTIVATE, n), 1, 0),
-        ("a bank is open", lambda n: OPEN + edge(PRECHARGE, n) + wait(1) + edge(REFRESH), 0, 1),
+        ("a bank is open", lambda n: OPEN + edge(PRECHARGE, n) + wait(2) + edge(REFRESH), 0, 1),
         ("fallen behind", lambda n: start() + (edge(REFRESH) + wait(n - 1)) * 300, 781, 790),
     ],
 )

@@ -266,6 +266,12 @@ def test_the_zynq_s_design_device_tree_and_back_end_agree(flow):
     assert f'KERNEL=="{zynq.BUFFER_NAME}"' in (vivado.ROOT / "vivado/60-yolith.rules").read_text()
 
 
+def test_the_kria_s_overlay_resets_the_fabric_from_the_afi_node_once_the_clock_is_set():
+    nodes = dict(re.findall(r'compatible = "(.+?)";([^}]*)', (vivado.ROOT / "vivado/kv260.dtso").read_text()))
+    assert list(nodes)[:3] == ["xlnx,fclk", "xlnx,afi-fpga", "generic-uio"]
+    assert "resets = <&zynqmp_reset 116>" in nodes["xlnx,afi-fpga"]
+
+
 def test_the_kria_s_design_device_tree_and_back_end_agree(flow):
     design = build(flow, "kv260")["bitstream"]
     tree = (vivado.ROOT / "vivado/kv260.dtso").read_text()

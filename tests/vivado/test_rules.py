@@ -21,6 +21,8 @@ module sample (input wire clk, input wire types::pair_t pair, inout wire pad, ou
 `ifdef YOLITH_ASSERTIONS
   always @(posedge clk) assert (pair.b) else $fatal(1, "%m: broken");
 `endif
+  genvar i;
+  generate for (i = 0; i < 2; i++) begin : g_each if (i) begin : g_odd end end endgenerate
 endmodule
 `default_nettype wire
 """
@@ -47,6 +49,9 @@ def test_good_verilog_passes(tmp_path):
         ('keep = "true"', "keep", ":8: Vivado needs a value for `keep`"),
         ("  always_ff", "  (* max_fanout = 8 *) always_ff", ":10: Vivado reads `max_fanout` only on a signal"),
         ('ram_style = "block"', "ram_style", ":13: Vivado needs a value for `ram_style`"),
+        ("for (i = 0", "for (genvar i = 0", ":19: declare the `genvar` before its loop"),
+        ("  genvar i;", "  genvar i; for (i = 0; i < 2; i++) begin : g_bare end", ":18: put this between `generate`"),
+        ("  genvar i;", "  genvar i; if (1) begin : g_bare end", ":18: put this between `generate`"),
         ("YOLITH_ASSERTIONS", "VENDOR", ":16: this is for simulation"),
         (".in(plain_q)", ".in(plain_q & kept_q)", ":11: logic before a synchroniser"),
         ("  (* shreg", "  wire early = kept_q;\n  (* shreg", "used before its declaration"),

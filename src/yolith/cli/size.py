@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from yolith.ir.qgraph import QGraph
     from yolith.sizing.search import Sized
 
-# The clock in MHz, and memory's bytes a cycle: about 56% of 32-bit DDR3-1600, a KV260's port, and 16-bit SDRAM.
+# Each family's default clock in MHz, and its default memory bandwidth in bytes a cycle. The bandwidths are those of
+# 32-bit DDR3-1600 at 56% of its peak, of a KV260's port, and of 16-bit SDRAM.
 _USUAL = {"xc7": (150, 24), "xcup": (250, 16), "ecp5": (90, 2), "generic": (150, 24)}
 _BUDGET_OPTIONS = "dsp", "bram", "lut", "family", "mhz", "bytes_per_cycle", "axi_bits"
 
@@ -33,13 +34,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", type=Path, metavar="FILE", help="write its figures to this file")
     add_model_options(parser)
     add = parser.add_argument_group("a budget, in place of --target").add_argument
-    add("--dsp", type=positive, metavar="N", help="DSP slices, or an ECP5's 18x18 multipliers")
-    add("--bram", type=positive, metavar="N", help="block RAMs of 36 Kbit; two of 18 Kbit count as one")
-    add("--lut", type=positive, metavar="N", help="LUTs (default: no limit)")
+    add("--dsp", type=_count, metavar="N", help="DSP slices, or an ECP5's 18x18 multipliers")
+    add("--bram", type=_count, metavar="N", help="block RAMs of 36 Kbit; two of 18 Kbit count as one")
+    add("--lut", type=_count, metavar="N", help="LUTs (default: no limit)")
     add("--family", choices=_USUAL, help="7-series, UltraScale+, ECP5 or any other (default: xc7)")
     add("--mhz", type=positive, metavar="N", help=f"the core's clock (default: {_by_family(0)})")
-    add("--bytes-per-cycle", type=positive, metavar="N", help=f"what memory moves (default: {_by_family(1)})")
+    add("--bytes-per-cycle", type=positive, metavar="N", help=f"the memory's bandwidth (default: {_by_family(1)})")
     add("--axi-bits", type=int, choices=(64, 128, 256), help="the memory port (default: wide enough for that)")
+
+
+def _count(text: str) -> int:
+    """A budget has no upper limit, since the largest parts have millions of LUTs."""
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
 
 
 def _by_family(index: int) -> str:
@@ -82,7 +90,7 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
 
 
 def _platform(arguments: argparse.Namespace) -> "Target":
-    """A target with all that the search does not choose."""
+    """A target that holds the settings which the search does not choose."""
     from dataclasses import replace
 
     from yolith.hardware.target_rules import problems
@@ -99,6 +107,13 @@ def _platform(arguments: argparse.Namespace) -> "Target":
         axi_bits=arguments.axi_bits or next((bits for bits in (64, 128) if bits >= 8 * rate), 256),
         family=family,
     )
+    if rate > platform.port_rate:
+        if arguments.bytes_per_cycle:
+            raise YolithError(
+                f"--bytes-per-cycle is {rate}, but the core's {platform.axi_bits}-bit memory port carries at most "
+                f"{platform.port_rate} bytes a cycle, half of them in each direction; give {platform.port_rate} or less"
+            )
+        platform = replace(platform, memory=Memory(platform.port_rate))
     if faults := problems(platform):
         raise YolithError("; ".join(faults))
     return platform
@@ -125,6 +140,8 @@ def _outline(arguments: argparse.Namespace, target: "Target") -> "QGraph":
 
 
 def _print(found: "list[Sized]") -> None:
+    from yolith.sizing.resources import UNKNOWN_FAMILY, counted_as
+
     print(f"{'engines':19}{'lanes':>6}{'DSP':>7}{'LUT':>9}{'BRAM36':>8}", end="")
     print(f"{'cycles':>13}{'frames/s':>10}  limited by" if found[0].cycles else "")
     for each in found:
@@ -136,16 +153,23 @@ def _print(found: "list[Sized]") -> None:
             line += f"{each.cycles:13,}{each.frames_per_second:10.1f}  {limits}"
         print(line)
     target = found[0].target
-    print(f"\nThese are estimates for {target.family}: of the core alone{', with its memory' * target.onchip}.")
+    counted = "the core and its memory" if target.onchip else "the core alone"
+    print(f"\nThese are estimates of {counted}, for {counted_as(target)}.")
+    if counted_as(target) != target.family:
+        print(UNKNOWN_FAMILY)
     if found[0].cycles:
+        rate = target.memory.bytes_per_cycle
+        carried = f", of which the core's port carries {target.port_rate}" if rate > target.port_rate else ""
         print(
             f"Frames are at a clock of {target.clock_mhz} MHz, which only routing can confirm, "
-            f"with memory of {target.memory.bytes_per_cycle} bytes a cycle."
+            f"with memory of {rate} bytes a cycle{carried}."
         )
 
 
 def _figures(sized: "Sized") -> dict[str, object]:
     from dataclasses import asdict
+
+    from yolith.sizing.resources import counted_as
 
     target = sized.target
     return {
@@ -154,6 +178,7 @@ def _figures(sized: "Sized") -> dict[str, object]:
         **asdict(sized.resources),
         "limits": sized.limits,
         "family": target.family,
+        "counted_as": counted_as(target),
         "clock_mhz": target.clock_mhz,
         "bytes_per_cycle": target.memory.bytes_per_cycle,
         "parameters": target.parameters,

@@ -1,10 +1,10 @@
-"""What the UART reaches. docs/standalone.md gives each register's meaning."""
+"""The address map that a board's serial port reaches. docs/standalone.md gives each register's meaning."""
 
 from enum import IntEnum, IntFlag
 
 IDENTITY = 0x594C4B31  # "YLK1"
-WIDTH, HEIGHT = 320, 240  # of the camera's picture and of the display
-FRACTION_BITS = 20  # of a gain and an offset
+WIDTH, HEIGHT = 320, 240  # the size of the camera's picture and of the display
+FRACTION_BITS = 20  # gains and offsets are fixed-point numbers with so many fractional bits
 
 CORE_WINDOW = 0x0000_0000
 BOARD_WINDOW = 0x0010_0000

@@ -40,7 +40,7 @@ def picture_bytes(height: int, width: int) -> int:
 
 
 def pack_picture(pixels: NDArray[np.uint8]) -> bytes:
-    """From [height, width, channels]."""
+    """The bytes of a picture that is given as [height, width, channels]."""
     import cv2  # numpy takes several times as long to interleave bytes
 
     height, width, channels = pixels.shape
@@ -54,7 +54,7 @@ def pack_picture(pixels: NDArray[np.uint8]) -> bytes:
 
 
 def pack_map(values: Integers) -> bytes:
-    """From [channels, height, width], int8 or int16."""
+    """The bytes of a feature map that is given as [channels, height, width], in int8 or int16."""
     channels, height, width = values.shape
     per_plane = plane_channels(8 * values.itemsize)
     padded = np.pad(values, ((0, -channels % per_plane), (0, 0), (0, 0)))
@@ -62,7 +62,7 @@ def pack_map(values: Integers) -> bytes:
 
 
 def unpack_map(data: bytes, channels: int, height: int, width: int, bits: int = 8) -> Integers:
-    """To [channels, height, width], without the channels that pad the last plane."""
+    """A feature map as [channels, height, width], without the channels that pad its last plane."""
     import cv2
 
     stored = np.frombuffer(data, f"<i{bits // 8}").reshape(-1, height * width, plane_channels(bits))

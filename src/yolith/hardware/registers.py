@@ -40,9 +40,9 @@ DESCRIPTIONS = {
     Register.BREAKPOINT: ("rw", "freeze before this instruction, once all earlier ones have retired; 0xFFF for never"),
     Register.CYCLES: ("ro", "cycles since the start command, without those spent frozen"),
     Register.BASE0: ("rw", "address of the constants, a multiple of 4 KB; writable while not busy"),
-    Register.BASE1: ("rw", "address of the scratch maps, likewise"),
-    Register.BASE2: ("rw", "address of the input picture, likewise"),
-    Register.BASE3: ("rw", "address of the output maps, likewise"),
+    Register.BASE1: ("rw", "address of the intermediate feature maps, with the same rules"),
+    Register.BASE2: ("rw", "address of the input picture, with the same rules"),
+    Register.BASE3: ("rw", "address of the output maps, with the same rules"),
 }
 
 
@@ -79,7 +79,7 @@ class Trace(IntEnum):
     """What each engine logs for each of its instructions. All are running totals since the start command."""
 
     LOAD_START = 0  # cycle at which its dependencies were met and its input was first asked for
-    LOAD_END = 1  # cycle at which its last input row was in the ring
+    LOAD_END = 1  # cycle at which its last input row was in the row buffer
     COMPUTE_START = 2
     COMPUTE_END = 3
     RETIRED = 4  # cycle at which memory acknowledged its last write

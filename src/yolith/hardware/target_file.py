@@ -1,6 +1,7 @@
-"""A target as a TOML file, whose stem is its name. The keys are the fields of `Target`, `Engine` and `Memory`.
+"""Reads and writes a target as a TOML file, whose stem is the target's name.
 
-So renaming a field changes the format. A key whose field has a default may be left out.
+The keys are the fields of `Target`, `Engine` and `Memory`, so renaming a field changes the format. A key whose field
+has a default may be left out.
 """
 
 import json
@@ -84,7 +85,7 @@ def _types(keys: Mapping[str, Key]) -> dict[str, type]:
 
 
 def _form(prefix: str, table: Mapping[str, Any], kind: type, types: Mapping[str, type]) -> Iterator[str]:
-    """What is unknown, of the wrong type or missing."""
+    """A message for each key of a table that is unknown, of the wrong type or missing."""
     absent = [name for name in types if name not in table]
     for name, value in table.items():
         if name not in types:

@@ -13,7 +13,7 @@ from yolith.hardware.layout import PAGE
 from yolith.hardware.targets import Engine, Target
 
 FAMILIES = ("xc7", "xcup", "ecp5", "generic")
-TAPS = ((9,), (1, 9))  # that each engine may have
+TAPS = ((9,), (1, 9))  # the numbers of taps that engine 0 and engine 1 may have
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Key:
         values = self.values
         if isinstance(values, range):
             return f"{f'a multiple of {values.step} from ' if values.step > 1 else ''}{values[0]} to {values[-1]}"
-        if len(values) > 4:  # only powers of two are so many
+        if len(values) > 4:  # every list that is this long holds powers of two
             return f"{'0, or ' * (values[0] == 0)}a power of two from {values[0] or values[1]} to {values[-1]}"
         *others, last = (f'"{each}"' if isinstance(each, str) else str(each).lower() for each in values)
         return f"{', '.join(others)} or {last}" if others else last
@@ -42,29 +42,34 @@ def _powers(lowest: int, highest: int) -> tuple[int, ...]:
 
 CORE_KEYS = {
     "family": Key("the kind of FPGA: 7-series, UltraScale+, ECP5 or any other", FAMILIES),
-    "clock_mhz": Key("the core's clock", range(1, 1001)),
-    "lanes": Key("channels that an engine requantises each cycle", _powers(2, 16)),
-    "band_pixels": Key("pixels that share one load of the array's weights", _powers(8, 512)),
-    "stream_beats": Key("32-byte beats in the deepest DMA FIFOs", _powers(32, 4096)),
-    "instructions": Key("the longest program", _powers(32, 2048)),
+    "clock_mhz": Key("the frequency of the core's clock", range(1, 1001)),
+    "lanes": Key("the channels that an engine requantises in a cycle", _powers(2, 16)),
+    "band_pixels": Key("the most pixels in a band, which share one load of the weights", _powers(8, 512)),
+    "stream_beats": Key("the depth of the deepest DMA FIFOs, in 32-byte beats", _powers(32, 4096)),
+    "instructions": Key("the most instructions that a program may have", _powers(32, 2048)),
     "activation_bits": Key("16 adds a mode with 16-bit activations, at half the speed", (8, 16)),
-    "weight_bits": Key("the weights' bits in that mode", (8, 16)),
-    "axi_bits": Key("the width of the memory port", _powers(64, 256)),
-    "local_beats": Key("32-byte beats of on-chip RAM for maps", (0, *_powers(64, 1 << isa.LOCAL_OFFSET_BITS - 2))),
-    "onchip": Key("the memory is block RAM, so small that maps take turns in it", (False, True)),
+    "weight_bits": Key("the width of a weight in the 16-bit mode", (8, 16)),
+    "axi_bits": Key("the width of the memory port's data", _powers(64, 256)),
+    "local_beats": Key(
+        "the size of the local RAM, which keeps feature maps on the chip, in 32-byte beats",
+        (0, *_powers(64, 1 << isa.LOCAL_OFFSET_BITS - 2)),
+    ),
+    "onchip": Key("all memory is block RAM, so feature maps must reuse each other's space", (False, True)),
 }
 ENGINE_KEYS = {
-    "taps": Key("pixels of a window, or planes, that it reads at once", (1, 9)),
-    "inputs": Key("input channels of each tap", _powers(2, 16)),
-    "outputs": Key("output channels", _powers(2, 16)),
-    "ring_words": Key("16-byte words of input in each tap's bank", _powers(64, 1 << isa.RING_POINTER_BITS - 2)),
-    "cache_beats": Key("32-byte beats in the weight cache", _powers(32, 1 << 16)),
+    "taps": Key("the words that the engine reads at once; 9 reads a whole 3x3 window", (1, 9)),
+    "inputs": Key("the input channels that it takes from each tap in a cycle", _powers(2, 16)),
+    "outputs": Key("the output channels that it sums in a cycle", _powers(2, 16)),
+    "ring_words": Key(
+        "the depth of each tap's bank of the row buffer, in 16-byte words", _powers(64, 1 << isa.RING_POINTER_BITS - 2)
+    ),
+    "cache_beats": Key("the size of the weight cache, in 32-byte beats", _powers(32, 1 << 16)),
 }
 MEMORY_KEYS = {
-    "bytes_per_cycle": Key("what reads and writes get together, in a cycle of the core", range(1, 1025)),
-    "charge_bytes": Key("a burst pays for every aligned unit of this size that it touches", _powers(1, 256)),
-    "latency": Key("cycles from a request to its data", range(1, 501)),
-    "size": Key("bytes that programs may use", range(16 * PAGE, (1 << 31) + 1, PAGE)),
+    "bytes_per_cycle": Key("the bandwidth that reads and writes share, per cycle of the core", range(1, 1025)),
+    "charge_bytes": Key("a burst takes the time of every aligned block of this size that it touches", _powers(1, 256)),
+    "latency": Key("the cycles from a request to its data", range(1, 501)),
+    "size": Key("the bytes that a program may use", range(16 * PAGE, (1 << 31) + 1, PAGE)),
 }
 
 
@@ -84,7 +89,7 @@ def _values(prefix: str, owner: object, keys: Mapping[str, Key]) -> Iterator[str
 
 
 def _sound_engines(target: Target) -> Iterator[tuple[int, Engine]]:
-    """So that one wrong value gets one message."""
+    """The engines whose arrays are valid. Later rules check only those, so that one wrong value gets one message."""
     for index, engine in enumerate(target.engines[: len(TAPS)]):
         if all(getattr(engine, name) in ENGINE_KEYS[name].values for name in ("taps", "inputs", "outputs")):
             yield index, engine

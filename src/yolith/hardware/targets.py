@@ -19,11 +19,11 @@ ISA_HASH = zlib.crc32(
 
 @dataclass(frozen=True)
 class Engine:
-    taps: int  # 9, or in engine 1 also 1
-    inputs: int  # channels a tap
-    outputs: int  # with 8-bit activations; half as many with 16
-    ring_words: int  # in each tap's bank
-    cache_beats: int
+    taps: int  # the words that the array reads at once: 9, or in engine 1 also 1
+    inputs: int  # the input channels that it takes from each tap in a cycle
+    outputs: int  # the output channels that it sums in a cycle; half as many with 16-bit activations
+    ring_words: int  # the words in each bank of the row buffer, which has a bank for each tap
+    cache_beats: int  # the beats that the weight cache holds
 
     @property
     def multipliers(self) -> int:
@@ -37,7 +37,7 @@ class Engine:
 
 @dataclass(frozen=True)
 class Memory:
-    bytes_per_cycle: int  # reads and writes together
+    bytes_per_cycle: int  # the bandwidth that reads and writes share
     charge_bytes: int = 64  # a burst pays for every aligned unit of this size that it touches
     latency: int = 60
     size: int = 1 << 30
@@ -49,21 +49,21 @@ class Target:
     clock_mhz: int
     engines: tuple[Engine, ...]
     lanes: int  # channels that an engine requantises each cycle
-    band_pixels: int
-    stream_beats: int  # of the deepest DMA FIFOs
+    band_pixels: int  # the most pixels in a band, which share one load of the array's weights
+    stream_beats: int  # the beats that the deepest DMA FIFOs hold
     instructions: int
     memory: Memory
-    activation_bits: int = 8  # at most; a core that has 16 also runs 8
-    weight_bits: int = 8  # with 16-bit activations
+    activation_bits: int = 8  # the widest activations that it runs; a core that has 16 also runs 8
+    weight_bits: int = 8  # the width of a weight when activations have 16 bits
     axi_bits: int = 256
-    local_beats: int = 0  # of on-chip RAM, for the maps that pass between layers
-    onchip: bool = False  # memory is block RAM, and so small that maps take turns in it
+    local_beats: int = 0  # the size of the local RAM, which keeps feature maps on the chip between layers
+    onchip: bool = False  # all memory is block RAM, so small that feature maps must reuse each other's space
     family: str = "xc7"  # chooses the forms of the multiplier and the RAM; no part of the fingerprint
     part: str | None = None  # as the vendor's tools name it
 
     @property
     def built_in(self) -> bool:
-        """False of a file's target, whatever its name."""
+        """Whether this is one of `TARGETS`. A target that was read from a file is not, whatever its name."""
         return TARGETS.get(self.name) is self
 
     @property
@@ -71,17 +71,22 @@ class Target:
         return sum(engine.multipliers for engine in self.engines)
 
     def map_stream_beats(self, engine: Engine) -> int:
-        """Of that engine's FIFOs for its input and its output."""
+        """The beats that the engine's input and output FIFOs each hold."""
         return min(self.stream_beats, 128) if engine.taps == 1 else self.stream_beats
 
     @property
     def read_rate(self) -> int:
-        """Bytes a cycle that reads alone can reach."""
+        """The bytes a cycle that reads alone can reach."""
         return min(self.memory.bytes_per_cycle, self.axi_bits // 8)
 
     @property
+    def port_rate(self) -> int:
+        """The bytes a cycle that the memory port can carry, with reads and writes both at full rate."""
+        return 2 * self.axi_bits // 8
+
+    @property
     def parameters(self) -> dict[str, int]:
-        """Of the Verilog module `yolith_core`."""
+        """The parameters of the Verilog module `yolith_core`."""
         first, second = self.engines[0], self.engines[-1]
         return {
             "ENGINES": len(self.engines),
@@ -106,7 +111,7 @@ class Target:
 
     @property
     def fingerprint(self) -> int:
-        """The core works out the same from its own parameters."""
+        """A hash of the instruction set and the parameters. The core computes the same value for its register."""
         result = ISA_HASH
         for value in self.parameters.values():
             result = (result * 65599 + value) % 2**32
@@ -203,7 +208,7 @@ TARGETS = {
             band_pixels=256,
             stream_beats=32,
             instructions=512,
-            # The peak of 16-bit SDRAM, of which opening rows and refreshing take a part.
+            # This is the peak rate of 16-bit SDRAM. Opening rows and refreshing take a part of it.
             memory=Memory(bytes_per_cycle=2, charge_bytes=32, latency=30, size=32 << 20),
             axi_bits=64,
             family="ecp5",

@@ -9,12 +9,15 @@ from yolith.hardware.targets import Target
 from yolith.ip import bench, top
 
 _BENCH = f"bench/{bench.NAME}.sv"
-# FuseSoC's names of the tools that know each family's primitives. Any other, a simulator too, gets the portable form.
-_TOOLS = {"xc7": ("vivado",), "xcup": ("vivado",), "ecp5": ("trellis", "diamond"), "generic": ()}
+# FuseSoC sets no flag that names the tool when a target uses `flow:`, so the family's macro is defined unless one of
+# these flags is set. A simulator without the vendor's library then fails loudly, and synthesis never falls back to the
+# portable multipliers in silence.
+_SIMULATORS = "icarus", "verilator", "xsim", "modelsim", "rivierapro", "vcs", "xcelium"
+_PORTABLE = "yolith_portable", "target_sim", "target_lint", *(f"tool_{name}" for name in _SIMULATORS)
 
 
 def files(target: Target) -> dict[str, str]:
-    """By path within the folder."""
+    """The text of each file, by its path within the folder."""
     sources = {f"rtl/{path.relative_to(RTL).as_posix()}": path.read_text(encoding="utf-8") for path in core_sources()}
     sources[f"{top.NAME}.v"] = top.text(target)
     package = distribution("yolith")
@@ -39,12 +42,13 @@ def _c_runtime() -> dict[str, str]:
 def _fusesoc_core(target: Target, sources: list[str], version: str) -> str:
     *modules, plain = sources
     macros = defines(target.family)
-    chosen = [f"tool_{tool}? ({macro}=true)" for tool in _TOOLS[target.family] for macro in macros]
+    unless = "".join(f"!{flag}? (" for flag in _PORTABLE)
+    chosen = [f"{unless}{macro}=true{')' * len(_PORTABLE)}" for macro in macros]
     parameters = {macro: {"datatype": "bool", "paramtype": "vlogdefine"} for macro in macros}
     listing = "\n".join(f"      - {name}" for name in modules)
     return f"""CAPI=2:
 name: "::yolith:{version}"
-description: {json.dumps(f"The Yolith accelerator for object detection, target {target.name}")}
+description: The Yolith accelerator for object detection, with the fingerprint 0x{target.fingerprint:08x}
 
 filesets:
   rtl:
@@ -79,7 +83,13 @@ targets:
 
 def _readme(target: Target, version: str) -> str:
     macros = " and ".join(f"`{macro}`" for macro in defines(target.family))
-    vendor = f" For synthesis, define {macros}, which instantiates the family's own multipliers." if macros else ""
+    vendor = (
+        f"For synthesis, define {macros}, which instantiates the family's own multipliers.\n"
+        "FuseSoC defines it, except for a target named `sim` or `lint`, a simulator given by `--tool`, "
+        "or `--flag yolith_portable`."
+        if macros
+        else "Your tool infers the multipliers and RAMs, so only its report can say how many the core takes."
+    )
     return f"""# The Yolith core
 
 Yolith {version} wrote this folder for the target {target.name}. Its `docs/integration.md` gives the ports, the start-up
@@ -99,5 +109,6 @@ fusesoc --cores-root . run --target sim yolith
 | `c/` | the C runtime and `yolith-run`, for `make -C c` or CMake; start at `c/include/yolith.h` |
 | `target.toml` | the target; give it to `yolith compile --target` to compile for this core |
 
-With no macro defined, the sources are portable.{vendor}
+With no macro defined, the sources are portable.
+{vendor}
 """

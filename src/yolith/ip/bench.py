@@ -15,7 +15,7 @@ from yolith.ir.qgraph import Integers
 from yolith.selftest import known
 
 NAME = "yolith_bench"
-START = 0x1234_0000  # of its memory; any page will do
+START = 0x1234_0000  # where the bench's memory starts; any page will do
 
 _FOLDER = Path(__file__).parent
 

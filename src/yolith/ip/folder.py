@@ -7,11 +7,16 @@ from pathlib import Path
 from yolith.errors import YolithError
 from yolith.files import check_destinations, write_file
 
-MANIFEST = "yolith.sha256"  # what was written, in the form that `sha256sum -c` checks
+MANIFEST = "yolith.sha256"  # lists what was written, in the form that `sha256sum -c` checks
 
 
 def write_folder(folder: Path, files: Mapping[str, str]) -> None:
-    """A file is replaced or removed only if it is as an earlier call left it. Any other clash stops it at the start."""
+    """Writes all the files or none.
+
+    A file is replaced or removed only if it is as an earlier call left it, and any other clash stops the call before it
+    changes anything. An error or an interrupt restores what was there. If the process is killed, the manifest still
+    claims both the old files and the new, so the next call can replace either.
+    """
     if folder.exists() and not folder.is_dir():
         raise YolithError(f"{folder}: a file; give the name of a folder")
     contents = {name: text.encode() for name, text in files.items()}
@@ -27,11 +32,32 @@ def write_folder(folder: Path, files: Mapping[str, str]) -> None:
             f"{folder}: {', '.join(clashes)} would be overwritten, and Yolith did not write what is there; "
             "move that away, or choose another folder"
         )
+    retired = sorted(untouched - contents.keys())
+    before = {name: _read(folder / name) for name in [*contents, *retired, MANIFEST]}
+    old, new = _manifest({name: before[name] or b"" for name in sorted(untouched)}), _manifest(contents)
+    try:
+        write_file(folder / MANIFEST, old + new)
+        _make(folder, contents | dict.fromkeys(retired) | {MANIFEST: new})
+    except BaseException:
+        _make(folder, before)
+        raise
+
+
+def _make(folder: Path, contents: Mapping[str, bytes | None]) -> None:
+    """Gives each file these contents, in order. None removes it."""
     for name, data in contents.items():
-        write_file(folder / name, data)
-    for name in untouched - contents.keys():
-        (folder / name).unlink()
-    write_file(folder / MANIFEST, "".join(_line(name, data) + "\n" for name, data in contents.items()).encode())
+        if data is None:
+            (folder / name).unlink(missing_ok=True)
+        elif data != _read(folder / name):
+            write_file(folder / name, data)
+
+
+def _read(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _manifest(contents: Mapping[str, bytes]) -> bytes:
+    return "".join(_line(name, data) + "\n" for name, data in contents.items()).encode()
 
 
 def _untouched(folder: Path) -> set[str]:

@@ -13,10 +13,10 @@ from yolith.hardware.layout import BEAT, WORD, ceil_div
 from yolith.hardware.registers import Trace
 from yolith.hardware.targets import Engine, Target
 
-CHAIN = 4  # DSPs in a cascade
-DSPS_PER_LANE = 3
-FIFO_LUT_DEPTH = 128  # up to which yolith_fifo is LUT RAM; the side stream's is never deeper
-TILE_DEPTH = 4096  # of yolith_tiled_ram
+CHAIN = 4  # the DSPs in one cascade
+DSPS_PER_LANE = 3  # one requantises, one interpolates the activation, and one adds the residual
+FIFO_LUT_DEPTH = 128  # a yolith_fifo up to this depth is LUT RAM; the side stream's is never deeper
+TILE_DEPTH = 4096  # the depth of one tile of yolith_tiled_ram
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Resources:
 @dataclass(frozen=True)
 class _Family:
     lut_rams: tuple[tuple[int, int, int], ...]  # each kind's depth, width and LUTs, shallowest first
-    ram_depth: int = 128  # up to which yolith_ram is LUT RAM
+    ram_depth: int = 128  # a yolith_ram up to this depth is LUT RAM
     blocks_per_dsp: int = 1  # the multipliers in a yolith_dsp
-    logic: float = 1  # LUTs for each six-input one
+    logic: float = 1  # how many of this family's LUTs do the work of one six-input LUT
 
     def ram(self, width: int, depth: int, lut_depth: int | None = None) -> Resources:
         if depth > (self.ram_depth if lut_depth is None else lut_depth):
@@ -48,7 +48,7 @@ class _Family:
         return Resources(lut=banks * ceil_div(width, bits) * luts + width * (banks - 1))
 
     def tiled(self, width: int, depth: int) -> Resources:
-        """A multiplexer chooses among its rows of tiles."""
+        """A yolith_tiled_ram, with the multiplexer that chooses among its rows of tiles."""
         rows = ceil_div(depth, TILE_DEPTH)
         return self.ram(width, depth) + self.luts(width * ceil_div(rows - 1, 3))
 
@@ -64,13 +64,21 @@ _FAMILIES = {
     "xc7": _XC7,
     "xcup": _Family(((32, 14, 8), (64, 7, 8))),
     "ecp5": _Family(((16, 4, 6),), ram_depth=32, blocks_per_dsp=2, logic=2.0),
-    "generic": _XC7,  # as `make synth` counts it
 }
+UNKNOWN_FAMILY = (
+    "What the core takes in your own part is not known, so only your tool's report can confirm that it fits.\n"
+    "A part with 18x18 multipliers needs about twice the DSP figure, and LUTs and RAMs differ between vendors too."
+)
+
+
+def counted_as(target: Target) -> str:
+    """The family whose cells a target's figures count. No model exists for a `generic` part."""
+    return target.family if target.family in _FAMILIES else "xc7"
 
 
 def resources(target: Target) -> Resources:
-    """Of the core. For an `onchip` target, its memory is counted too."""
-    family = _FAMILIES[target.family]
+    """What the core takes. For an `onchip` target, its memory is counted too."""
+    family = _FAMILIES[counted_as(target)]
     widths = target.activation_bits, target.weight_bits
     shared = target.lanes, target.band_pixels, target.instructions
     total = sum(_core(family, target), Resources())
@@ -101,7 +109,7 @@ def _engine(
         "max-pool": family.luts(128 + taps * (305 if wide else 224)) + family.ram(128, band),
         "accumulator": family.luts(67 * engine.outputs) + family.ram(32 * engine.outputs, band),
         "results": family.ram(32, 2 * band) * WORD,
-        "ring": family.luts(130 + 350 * taps) + family.tiled(64, engine.ring_words) * (2 * taps),
+        "row buffer": family.luts(130 + 350 * taps) + family.tiled(64, engine.ring_words) * (2 * taps),
         "weight cache": family.luts(170) + family.tiled(cache_bits, engine.cache_beats),
         "drain": family.luts(1030) + family.fifo(128, 32) + family.ram(128, band // 4, band),
         "lanes": (family.luts(332 + 88 * wide) + family.ram(63, 64 // lanes) + family.ram(72, 512)) * lanes,
@@ -115,7 +123,7 @@ def _engine(
 
 def _array(family: _Family, engine: Engine, bits: int, weight_bits: int) -> Resources:
     terms, pairs = engine.taps * engine.inputs, engine.outputs // 2
-    sum_bits = 18 + (18 if bits == 8 else bits + weight_bits + 3)  # of an adder in each of a pair's two trees
+    sum_bits = 18 + (18 if bits == 8 else bits + weight_bits + 3)  # the widths of a pair's two adder trees together
     # A cascade adds within its DSPs. An ECP5 has none.
     adders = (terms if family.blocks_per_dsp > 1 else ceil_div(terms, CHAIN)) - 1
     joining = 15 * terms * pairs * (weight_bits == 16)

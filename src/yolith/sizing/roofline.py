@@ -1,7 +1,8 @@
-"""A quick model of a network's cycles on a core, to rank thousands of cores. The compiler then times the best few.
+"""A quick model of a network's cycles on a core, for ranking thousands of cores. The compiler times the best few.
 
-Each layer takes the longer of its engines' time and its memory's. An engine's time for a pixel is the longest of its
-passes, its loads and its drain. Small buffers shorten the bands, so that weights take longer and are fetched oftener.
+Each layer takes about the longer of its time in the engines and its time in memory. An engine's time for a pixel is the
+longest of its passes, its loads and its drain. Small buffers shorten the bands, so that loading weights takes a larger
+share of the time, and weights are fetched more often.
 """
 
 from dataclasses import dataclass
@@ -19,17 +20,17 @@ from yolith.ir.qgraph import QConv, QGraph, QMaxPool
 
 type ByLayer = NDArray[np.float64]
 
-OVERLAP = 4  # the norm that joins two times: they hide each other, but not wholly
-CHUNKS = 3  # instructions for each strip of a layer, below which layers overlap less
-LOCAL_SHARE = 0.5  # of a layer's traffic that the local RAM saves, at most
-LOCAL_ROWS = 12, 110  # of a layer's output that it must hold to save any, and to save that
+OVERLAP = 4  # two times are joined by this p-norm, since they overlap mostly but not wholly
+CHUNKS = 3  # with room for fewer instructions than this for each strip, layers overlap less
+LOCAL_SHARE = 0.5  # the largest share of a layer's traffic that the local RAM saves
+LOCAL_ROWS = 12, 110  # the rows of output that the local RAM must hold to save any traffic, and the most
 
 
 @dataclass(frozen=True)
 class _EngineTimes:
     """Cycles for each layer on this engine alone, infinite where it cannot run it."""
 
-    ideal: ByLayer  # of the array, if weights took no time
+    ideal: ByLayer  # the array's cycles if loading weights took no time
     array: ByLayer
     load: ByLayer
     drain: ByLayer
@@ -50,7 +51,7 @@ class Roofline:
         self._times = cache(self._engine_times)
 
     def cycles(self, target: Target) -> float:
-        """Infinite if the network cannot fit."""
+        """The cycles of a frame, or infinity if the network does not fit the core."""
         engines, rates = self._engines(target)
         instructions = sum(float(each.strips.sum()) for each in engines)
         if not sum(rates).all() or instructions >= target.instructions:  # type: ignore[union-attr]
@@ -75,7 +76,7 @@ class Roofline:
         return {cause: float(cycles[cause] / sum(cycles.values())) for cause in ranked}
 
     def _engines(self, target: Target) -> tuple[list[_EngineTimes], list[ByLayer]]:
-        """And the layers that each could do in a cycle."""
+        """Each engine's times, and the fraction of each layer that it could do in one cycle."""
         engines = [
             self._times(one, target.lanes, target.band_pixels, _load_rate(target, one)) for one in target.engines
         ]
@@ -94,7 +95,7 @@ class Roofline:
         passes = np.where(window, self._passes(engine, window=True), passes)
         sides, groups = np.where(window, 3, side), np.ceil(self.in_planes / np.where(window, 1, per_group))
 
-        # The band is the longest of which the ring holds two, in a strip as wide as it allows.
+        # The band is the longest of which the row buffer holds two, in the widest strip that it allows.
         positions = engine.ring_words * sides**2 / groups
         window_rows = self.kernel_rows + sides - 1
         fits = positions >= np.ceil(window_rows / sides) * np.ceil(self.kernel_columns / sides) * sides**2
@@ -119,7 +120,7 @@ class Roofline:
         return _EngineTimes(ideal, array, load, drain, whole, weight_beats * BEAT * fetches, strips * fits)
 
     def _passes(self, engine: Engine, window: bool) -> ByLayer:
-        """For one plane of one pixel."""
+        """The passes that each layer needs for one plane of one pixel."""
         side, per_group = (3, 1) if window else (1, min(FOLD, engine.taps))
         used = (np.minimum(self.in_planes, per_group) - 1) * self.channels + self.used_channels
         dense = np.ceil(self.in_planes / per_group) * np.ceil(used / (per_group * engine.inputs))
@@ -132,7 +133,7 @@ class Roofline:
 
 
 def _load_rate(target: Target, engine: Engine) -> float:
-    """In words a cycle. A FIFO must hold what is on its way, or the loader waits for memory's latency."""
+    """The words a cycle that an engine can load. A FIFO too short for the reads in flight makes it wait."""
     return min(1.0, 1.5 * target.map_stream_beats(engine) / (2 * target.memory.latency))
 
 

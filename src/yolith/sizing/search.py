@@ -1,12 +1,13 @@
 """Finds the fastest cores within a budget.
 
-Every shape that the rules accept is ranked on the roofline with ample buffers. The best have their buffers fitted to
-the budget, and the compiler times the best of those.
+A shape is a choice of engines and lanes. Every shape that the rules accept is ranked on the roofline model, with ample
+buffers. The best shapes then have their buffers fitted to the budget, and the compiler times the best of those.
 """
 
 import math
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -20,14 +21,15 @@ from yolith.ir.qgraph import QConv, QGraph
 from yolith.sizing.resources import Resources, resources
 from yolith.sizing.roofline import Roofline
 
-SHOWN = 3
-TIMED = 6  # shapes that the compiler schedules, at most
+SHOWN = 3  # how many cores the search returns
+TIMED = 6  # the most cores that the compiler schedules
 CLOSE = 1.05  # the roofline cannot rank costs that are within this of each other
-TUNED = 4  # shapes for each number of engines and of lanes, since those decide how much RAM is left for buffers
+TUNED = 4  # Only so many shapes have their buffers fitted, for each number of engines and of lanes.
 LUT_MARGIN = 1.15  # LUTs are only estimated, so the estimate stays this far below the budget
 PRICES = Resources(dsp=0.00004, lut=0.000001, bram36=0.0002)  # the share of the cycles that one must save
 USUAL_INSTRUCTIONS = 512  # fewer might not hold the next network, so they are a last resort
-# The sizes that are tried. Smaller ones save no block RAM, and larger ones little time.
+# The smallest and largest size that the search tries for each buffer. Smaller ones save no block RAM, and larger ones
+# save little time.
 CORE_BUFFERS = {
     "band_pixels": (32, 512),
     "stream_beats": (32, 512),
@@ -44,9 +46,18 @@ class Budget:
     lut: int | None = None
 
     def excess(self, used: Resources) -> float:
-        """Zero if it is kept."""
+        """The sum of the fractions by which each limit is exceeded, which is zero if the budget is kept."""
         shares = used.dsp / self.dsp, used.bram36 / self.bram36, used.lut * LUT_MARGIN / self.lut if self.lut else 0
         return sum(max(0, share - 1) for share in shares)
+
+    def shortfalls(self, used: Resources) -> dict[str, str]:
+        """Each resource of which the budget has too few, with the option that would give enough."""
+        limits = (
+            ("DSPs", "--dsp", used.dsp, self.dsp),
+            ("block RAMs", "--bram", used.bram36, self.bram36),
+            ("LUTs", "--lut", used.lut * LUT_MARGIN, self.lut or math.inf),
+        )
+        return {name: f"{flag} {math.ceil(needed)}" for name, flag, needed, given in limits if needed > given}
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Sized:
     target: Target
     resources: Resources
     cycles: int | None  # the compiler's estimate, if there is a network
-    limits: dict[str, float]  # the share of them that each part of the core sets, largest first
+    limits: dict[str, float]  # the share of the cycles that each part of the core limits, largest first
 
     @property
     def frames_per_second(self) -> float | None:
@@ -68,23 +79,26 @@ def size(graph: QGraph | None, target: Target) -> Sized:
 
 
 def search(graph: QGraph, platform: Target, budget: Budget) -> list[Sized]:
-    """The best first. All but the engines, the lanes and the buffers is taken from `platform`."""
+    """Returns the best core first. `platform` gives every setting but the engines, the lanes and the buffers."""
     gathers = any(isinstance(layer, QConv) and layer.weight_map for layer in graph.layers)
     shapes = [each for each in _shapes(platform) if not gathers or any(one.takes_weight_maps for one in each.engines)]
     smallest = min(shapes, key=lambda each: resources(each).dsp, default=platform)
     check_graph(graph, smallest)
     tuner = _Tuner(Roofline(graph), budget)
     affordable = [each for each in shapes if resources(each).dsp <= budget.dsp and tuner.can_afford(each)]
-    if not affordable:
-        raise YolithError(_too_small(smallest))
-    return sorted(_timed(graph, _tuned(affordable, tuner), tuner), key=_cost)[:SHOWN]
+    if found := _timed(graph, _tuned(affordable, tuner), tuner):
+        return sorted(found, key=_cost)[:SHOWN]
+    nearest = _nearest(graph, shapes, budget)
+    if budget.excess(nearest.resources):
+        raise YolithError(_too_small(nearest, budget))
+    return [nearest]
 
 
 def _tuned(affordable: list[Target], tuner: "_Tuner") -> list[Target]:
-    """The most promising, with buffers that fit the budget, best first."""
+    """The most promising shapes, with buffers that fit the budget, best first."""
     tuned: list[Target] = []
     taken: Counter[tuple[int, int]] = Counter()
-    by_size: dict[tuple[int, ...], Target] = {}  # of arrays that differ only in how they are turned, the best
+    by_size: dict[tuple[int, ...], Target] = {}  # the best shape for each count of lanes and of multipliers
     for shape in sorted((_extreme(each, 1) for each in affordable), key=tuner.bound):
         by_size.setdefault((shape.lanes, *(engine.multipliers for engine in shape.engines)), shape)
     for shape in by_size.values():
@@ -99,19 +113,63 @@ def _tuned(affordable: list[Target], tuner: "_Tuner") -> list[Target]:
 
 def _timed(graph: QGraph, tuned: list[Target], tuner: "_Tuner") -> list[Sized]:
     found: list[Sized] = []
-    refusal = UnsupportedModel(
-        "no core within this budget has buffers enough for the model; try more --bram or --lut, or a smaller --imgsz"
-    )
     for each in tuned:
         if len(found) >= (TIMED if tuner.cost(each) < CLOSE * tuner.cost(tuned[0]) else SHOWN):
             break
-        try:
+        with suppress(UnsupportedModel):
             found.append(size(graph, each))
-        except UnsupportedModel as error:
-            refusal = error
-    if not found:
-        raise refusal
     return found
+
+
+def _nearest(graph: QGraph, shapes: list[Target], budget: Budget) -> Sized:
+    """The frugal core that exceeds the budget least, of those that the compiler can schedule the model for.
+
+    If no buffers are enough, it raises the compiler's own reason.
+    """
+    lean = [each for each in shapes if each.lanes == 2 and all(one.outputs == 2 for one in each.engines)]
+    fewest_dsps = min(lean, key=lambda each: resources(each).dsp)
+    ample = size(graph, _extreme(fewest_dsps, 1))
+    chosen = dict.fromkeys([fewest_dsps, *(each for each in lean if len(each.engines) == 1)])
+    used = {each: resources(each) for shape in chosen for each in _frugal(shape)}
+
+    def distance(needs: Resources) -> tuple[int, float, float]:
+        return len(budget.shortfalls(needs)), budget.excess(needs), _price(needs)
+
+    roofline = Roofline(graph)
+    refused: list[Target] = []
+    for each in sorted(used, key=lambda each: distance(used[each])):
+        if not any(_no_roomier(each, other) for other in refused) and roofline.cycles(each) < math.inf:
+            try:
+                return size(graph, each)
+            except UnsupportedModel:
+                refused.append(each)
+    return ample
+
+
+def _frugal(shape: Target) -> Iterator[Target]:
+    """The shape with no local RAM, the shallowest FIFOs, and each size of the other buffers."""
+    sizes = [
+        [n for n in keys[key].numbers if ends[key][0] <= n <= ends[key][1]]
+        for keys, ends, names in (
+            (CORE_KEYS, CORE_BUFFERS, ("band_pixels", "instructions")),
+            (ENGINE_KEYS, ENGINE_BUFFERS, ("ring_words",)),
+        )
+        for key in names
+    ]
+    least = _extreme(shape, 0)
+    # The smallest weight cache is LUT RAM, and one of 512 beats takes the fewest block RAMs.
+    for band, instructions, words, beats in product(*sizes, (least.engines[0].cache_beats, 512)):
+        engines = tuple(replace(each, ring_words=words, cache_beats=beats) for each in shape.engines)
+        yield replace(least, engines=engines, band_pixels=band, instructions=instructions)
+
+
+def _no_roomier(target: Target, other: Target) -> bool:
+    """Whether a model that does not fit `other` cannot fit `target` either."""
+    return (
+        target.instructions <= other.instructions
+        and target.band_pixels <= other.band_pixels
+        and target.engines[0].ring_words <= other.engines[0].ring_words
+    )
 
 
 def _cost(sized: Sized) -> float:
@@ -132,19 +190,19 @@ def _shapes(platform: Target) -> Iterator[Target]:
 
 
 def _extreme(shape: Target, end: int) -> Target:
-    """With every buffer at its smallest (0) or its largest (1)."""
+    """The shape with every buffer at its smallest size (0) or its largest (1)."""
     engines = (replace(each, **{key: ends[end] for key, ends in ENGINE_BUFFERS.items()}) for each in shape.engines)
     return replace(shape, engines=tuple(engines), **{key: ends[end] for key, ends in CORE_BUFFERS.items()})  # type: ignore[arg-type]
 
 
 def _modest(shape: Target) -> Target:
-    """With the buffers that take the fewest LUTs."""
+    """The shape with buffers that take few LUTs."""
     engines = tuple(replace(each, ring_words=512, cache_beats=512) for each in shape.engines)
     return replace(shape, engines=engines, band_pixels=256, stream_beats=32, instructions=512, local_beats=0)
 
 
 def _neighbours(target: Target) -> Iterator[Target]:
-    """With one buffer at another size."""
+    """Every target that differs from this one in the size of one buffer."""
     for key, (least, most) in CORE_BUFFERS.items():
         yield from (replace(target, **{key: n}) for n in CORE_KEYS[key].numbers if least <= n <= most)  # type: ignore[arg-type]
     for (index, engine), (key, (least, most)) in product(enumerate(target.engines), ENGINE_BUFFERS.items()):
@@ -160,12 +218,11 @@ def _cramped(target: Target) -> float:
     return 1.02 if target.instructions < USUAL_INSTRUCTIONS else 1
 
 
-def _too_small(shape: Target) -> str:
-    used = resources(_modest(shape))
-    luts = math.ceil(used.lut * LUT_MARGIN / 1000) * 1000
+def _too_small(nearest: Sized, budget: Budget) -> str:
+    short = budget.shortfalls(nearest.resources)
     return (
-        f"no core fits this budget; the smallest for {shape.family} that runs this model needs {used.dsp} DSPs, "
-        f"and with modest buffers {used.bram36:g} BRAM36 and {luts:,} LUTs"
+        f"no core fits this budget, which has too few {' and '.join(short)}; "
+        f"the nearest that runs this model needs {' '.join(short.values())}"
     )
 
 
@@ -182,14 +239,14 @@ class _Tuner:
         return replace(self._resources(_extreme(shape, 0)), lut=self._resources(_modest(shape)).lut)
 
     def bound(self, ample: Target) -> float:
-        """No choice of buffers costs less."""
+        """A lower bound on this shape's cost, whatever its buffers."""
         return self._cycles(ample) * _price(self._least(ample))
 
     def cost(self, target: Target) -> float:
         return self._cycles(target) * _price(self._resources(target)) * _cramped(target)
 
     def fit(self, target: Target) -> Target | None:
-        """Gives up whatever costs least for the room that it makes, and then takes any change that pays."""
+        """Shrinks the buffers that cost least speed until the budget is kept, and then makes any change that pays."""
         while excess := self._excess(target):
             smaller = [
                 each for each in _neighbours(target) if self._excess(each) < excess and self.cost(each) < math.inf
