@@ -1,4 +1,5 @@
-# The core out of context. `make vivado` replaces this figure with CLOCK_MHZ, or the target's own.
+# Constraints for the core alone, out of context. `make vivado` replaces this period with that of CLOCK_MHZ, or of the
+# target's clock.
 set clock_mhz 300
 
 set period [expr {1000.0 / $clock_mhz}]

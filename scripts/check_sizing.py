@@ -20,7 +20,7 @@ from yolith.hardware.targets import target
 FOLDER = ROOT / "build/sizing"
 NETWORK = FOLDER / "yolov5n.ylt"  # its integer graph is the same for every 8-bit core
 BUDGETS = {60: (50, 20_000), 120: (75, 32_000), 220: (140, 53_000), 500: (250, 100_000), 1000: (445, 200_000)}
-"""By DSPs: BRAM36 and LUTs, as in parts of about that size."""
+"""For each number of DSPs, the BRAM36 and LUTs of a typical part of that size."""
 TOLERANCES = {"cycles": 0.10, "dsp": 0.0, "bram36": 0.10, "lut": 0.25}
 
 

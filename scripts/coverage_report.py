@@ -55,7 +55,7 @@ def functional_hits(results: Path) -> dict[str, Counter[str]]:
 
 
 def lcov(points: dict[Point, int]) -> str:
-    """For genhtml and editors. A line counts as often as its least used point."""
+    """Line counts in lcov's format, for genhtml and editors. A line has the count of its least used point."""
     text = ""
     for path in SOURCES.values():
         lines: dict[int, int] = {}
@@ -67,7 +67,10 @@ def lcov(points: dict[Point, int]) -> str:
 
 
 def report(points: dict[Point, int], hits: dict[str, Counter[str]]) -> tuple[str, bool]:
-    """The text, and whether every bin is hit, the line goal is met, and every line that is missed has a waiver."""
+    """Returns the report, and whether coverage is closed.
+
+    It is closed if every bin is hit, enough lines are hit, and every line that is missed has a waiver.
+    """
     plan = read_plan()
     bins = [
         (point, name) for each in plan["feature"] for point, names in each.get("bins", {}).items() for name in names

@@ -58,7 +58,7 @@ def suite_hash() -> str:
 
 
 def first_failure(number: int, mutant: Mutant | None, cores: list[Target]) -> Verdict:
-    """Runs the suite, cheapest first, with one mutant on, or none. Empty if every test passes."""
+    """Runs the tests, cheapest first, with one mutant on or none. The verdict is empty if every test passes."""
     os.environ[VARIABLE] = str(number)
     if verdict := next(filter(None, map(run_sweep, cores)), None):
         return verdict
@@ -90,7 +90,10 @@ def _sound_block(tests: tuple[str, ...]) -> Verdict:
 
 
 def run_proofs(mutant: Mutant) -> Verdict:
-    """Only a trace from reset kills, since an induction can also fail on a state that is never reached."""
+    """Only a failure that is reached from reset kills a mutant.
+
+    An induction can also fail on a state that is never reached.
+    """
     with tempfile.TemporaryDirectory(prefix="yolith-") as folder:
         write_switched(RTL, [mutant], rtl := Path(folder, "rtl"))
         for name, (top, parameters, _) in PROOFS.items():

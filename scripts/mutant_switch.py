@@ -6,7 +6,7 @@ from pathlib import Path
 from scripts.mutants import DELAY, Mutant
 from yolith.hardware.sources import core_sources
 
-VARIABLE = "YOLITH_MUTANT"  # of the environment: the number of the mutant that is switched on, or 0
+VARIABLE = "YOLITH_MUTANT"  # this environment variable holds the number of the mutant to switch on, or 0
 SWITCH = f"""package yolith_mutant;
 `ifdef VERILATOR
   int selected = $c32("std::atoi(std::getenv(\\"{VARIABLE}\\"))");

@@ -37,7 +37,7 @@ SWAPS = {
 }
 DECIDING = {"LogicalAnd": False, "LogicalOr": True}  # the value of one operand that settles the result
 
-type Node = Any  # of slang's tree, which has no common base class
+type Node = Any  # a node of slang's tree, which has no common base class
 
 
 @dataclass(frozen=True, order=True)
@@ -57,7 +57,7 @@ class Mutant:
 
     @property
     def key(self) -> str:
-        """It survives edits elsewhere in the file."""
+        """A name for the mutant that stays the same when other parts of its file are edited."""
         return hashlib.sha256(f"{self.file} {self.change} {self.repeat}".encode()).hexdigest()[:8]
 
 
@@ -67,7 +67,7 @@ def draw(mutants: Iterable[Mutant], count: int, seed: int) -> list[Mutant]:
 
 
 def find_mutants(rtl: Path, targets: Sequence[Target]) -> dict[Mutant, list[Target]]:
-    """Each with the targets in which it changes something."""
+    """Every mutant, with the targets in which it changes something."""
     holders = defaultdict(list)
     for target in targets:
         for mutant in _mutants_of(rtl, target):
@@ -95,7 +95,7 @@ class _Finder:
     def __init__(self, root: Node, manager: Node, texts: dict[str, bytes]) -> None:
         self.found: set[Mutant] = set()
         self._manager, self._texts, self._context = manager, texts, ast.EvalContext(root)
-        self._drivers: dict[str, Node] = {}  # of wires and input ports, by path
+        self._drivers: dict[str, Node] = {}  # what drives each wire and input port, by its path
         self._loop_variables: set[str] = set()
         root.visit(self._survey)
         root.visit(self._visit)
@@ -170,8 +170,9 @@ class _Finder:
         while isinstance(inner, ast.ConversionExpression):
             inner = inner.operand
         if node.eval(self._context) and not inner.type.isEnum:
-            # One signed bit neither widens the expression round it nor takes its sign, which would change the sound
-            # core too. It is 1 or -1, as that sign has it, so the two changes are one up and one down.
+            # Adding one signed bit changes neither the width nor the signedness of the expression around it, which
+            # would alter the unmutated core too. The bit counts as 1 or -1, by that signedness, so one of the two
+            # changes is up and the other is down.
             for change in ("+ 1'sb1", "- 1'sb1") if node.type.bitWidth > 1 else ("^ 1'sb1",):
                 self._add("constant off by one", node, f"({self._text(node)}) {change}")
 

@@ -63,7 +63,7 @@ def judge(drawn: list[Mutant], holders: dict[Mutant, list[Target]], jobs: int) -
 
 
 def report(drawn: list[Mutant], verdicts: dict[str, Verdict], possible: int, seed: int) -> tuple[str, bool]:
-    """The text, and whether the goal is met with every survivor explained."""
+    """Returns the report, and whether enough mutants were killed and every survivor is explained."""
     reasons = tomllib.loads(EXPLANATIONS.read_text(encoding="utf-8"))
     killers = Counter(verdicts[each.key].get("killer") for each in drawn)
     survivors = sorted(each for each in drawn if "killer" not in verdicts[each.key])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-_CLOCK_PINS = {"C", "CLK"}  # of flip-flops
+_CLOCK_PINS = {"C", "CLK"}  # the clock pins of flip-flops
 
 
 class Netlist:
@@ -57,7 +57,10 @@ class Netlist:
         return dict(largest.values())
 
     def net_name(self, bit: int) -> str:
-        """Of its names in the Verilog, a register's, or else the outermost. One with none is named by what it feeds."""
+        """The best of a net's names in the Verilog: a register's, or else the outermost.
+
+        A net with no name is named after what it feeds.
+        """
         queue = [bit]
         for each in queue:
             if names := self._names.get(each):

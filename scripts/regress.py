@@ -10,7 +10,7 @@ from scripts import coverage_report, regress_page
 from tb import runner
 from yolith.files import write_file
 
-FOLDER = "build/regress"  # of each worker's own clone
+FOLDER = "build/regress"  # within each worker's own clone
 CORE_TESTS = ("tb/uvm", "tb/test_sweep.py")
 BOARD_TESTS = (
     "tb/board/test_irq_crossing.py",

@@ -49,7 +49,7 @@ BLOCKS = (
 
 
 def estimate(target: Target) -> dict[str, Any]:
-    """From build/synth/TARGET.json if that was made from the same sources, else from Yosys."""
+    """The estimate in build/synth/TARGET.json if that was made from the same sources, or else a new one."""
     sources, top, parameters = core_sources(), "yolith_core", target.parameters
     if target == TARGETS["k325t"]:  # its memory and its video are part of the design, so the whole system is counted
         top, parameters = f"yolith_{target.name}", {}

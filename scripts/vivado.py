@@ -28,14 +28,14 @@ _SEVEN_SERIES = ("xc7", "xa7", "xq7")
 
 @dataclass(frozen=True)
 class Design:
-    name: str | None  # of its script in vivado/designs; None for the core alone
+    name: str | None  # names its script in vivado/designs; None for the core alone
     top: str
     board: str | None = None
-    protocol: str | None = None  # of its memory port, if it is packaged as IP
+    protocol: str | None = None  # the protocol of its memory port, if it is packaged as IP
     outstanding: int = 0  # bursts that the memory takes at once
     family: str = "xc7"
     axi_bits: int = 256
-    registers: int = 0  # their address, where an ARM reaches them
+    registers: int = 0  # the registers' address, if an ARM reaches them
 
 
 _ALONE = Design(None, ip_top.NAME, protocol="AXI4", outstanding=32)
@@ -106,7 +106,11 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _design(hardware: Target, board: str | None) -> Design:
-    """A built-in target's own. Any other is built alone, unless it is given a board that has a block design."""
+    """Chooses the design.
+
+    A built-in target has its own, and any other gets the core alone, unless it is given a board that has a block
+    design.
+    """
     if hardware.family not in STAND_INS:
         advice = "use `make route`" if hardware.family == "ecp5" else "`yolith ip` writes its core for any tool"
         raise YolithError(
@@ -154,7 +158,7 @@ def _find_board(name: str) -> Path:
 
 
 def _board_settings(board: Path, design: Design) -> dict[str, str]:
-    """A board's constraints begin with `set` lines, which say what pins cannot."""
+    """Reads the `set` lines at the start of a board's constraints, which give its facts other than pins."""
     found = dict(re.findall(r"^set (part|pcie_lanes) +([\w-]+)", board.read_text("utf-8-sig", "replace"), re.MULTILINE))
     if "part" not in found:
         raise YolithError(f"{board}: needs a line such as `set part xc7z100ffg900-2`")
@@ -164,7 +168,7 @@ def _board_settings(board: Path, design: Design) -> dict[str, str]:
 
 
 def _mig_project(path: Path, design: Design, part: str) -> bytes:
-    """The user's project, with the port as wide as the DRAM is fast, and the reset as the design drives it."""
+    """The user's MIG project, with an AXI port that matches the DRAM's bandwidth and the design's reset polarity."""
     if design is not _PCIE:
         raise YolithError("this target has no DRAM controller in the fabric, so it takes no MIG_PRJ")
     try:
@@ -226,7 +230,7 @@ def _gather(
 def _settings(hardware: Target, design: Design, clock_mhz: int, board: dict[str, str]) -> str:
     """The addresses come from the back ends that will use them."""
     parameters = " ".join(f"{name} {value}" for name, value in hardware.parameters.items())
-    exported = design.top == ip_top.NAME  # which has its parameters set, and the core's own reset
+    exported = design.top == ip_top.NAME  # that top has its parameters set, and keeps the core's own reset
     values = board | {
         "design": design.name or "",
         "top": design.top,

@@ -37,7 +37,7 @@ type Findings = Iterator[tuple[Node, str]]
 
 
 def check_file(path: Path) -> list[str]:
-    """Under every choice of the macros that it asks about, but for the assertions'."""
+    """Checks a file under every combination of the macros that it tests, except YOLITH_ASSERTIONS."""
     text = path.read_text(encoding="utf-8")
     macros = sorted(set(re.findall(r"`(?:ifdef|ifndef|elsif)\s+(\w+)", text)) - {ASSERTIONS})
     rules = [_net_types, _attributes, _kept_blocks, _assertions, _synchronizers, _generate_regions]
@@ -59,7 +59,7 @@ def check_file(path: Path) -> list[str]:
 def check_design(
     top: str, sources: Sequence[Path], parameters: Mapping[str, int] | None = None, defines: Sequence[str] = ()
 ) -> list[str]:
-    """Elaborates it by the standard's letter. A vendor's primitives need not be among the sources."""
+    """Elaborates a design strictly by the standard. A vendor's primitives need not be among the sources."""
     manager, options = SourceManager(), ast.CompilationOptions()
     options.topModules = {top}
     options.paramOverrides = [f"{name}={value}" for name, value in (parameters or {}).items()]

@@ -22,10 +22,10 @@ _READ_DELAYS = "read_verilog -lib -specify -overwrite"
 @dataclass(frozen=True)
 class Flow:
     recipe: str
-    first_step: str  # of the recipe, after it has read its libraries
-    ram_step: str  # the one that maps RAMs
+    first_step: str  # the recipe's first step after it has read its libraries
+    ram_step: str  # the step that maps RAMs
     timing: str  # the commands that read the cells' delays
-    cells: Mapping[str, tuple[str, float]]  # what each takes
+    cells: Mapping[str, tuple[str, float]]  # the resource that each kind of cell takes, and how much
 
 
 # An inverter counts as a LUT, and so do LUT RAMs and shift registers.

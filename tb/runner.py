@@ -50,13 +50,13 @@ class Design:
     sources: Sequence[str | Path] = ()  # beyond the core's own: absolute, or relative to rtl/
     defines: Mapping[str, int | str] = field(default_factory=dict)
     optimise: bool = False  # a slower Verilator build and a quicker run, for large designs
-    toggles: bool = False  # whether coverage includes toggles, which are dear
+    toggles: bool = False  # whether coverage includes toggles, which are slow to collect
 
 
 @dataclass(frozen=True)
 class Settings:
     simulator: str = "verilator"
-    seed: int = 1  # of `random`, of `cocotb.RANDOM_SEED`, and of Verilator's power-up contents
+    seed: int = 1  # seeds `random`, `cocotb.RANDOM_SEED` and Verilator's power-up contents
     waves: bool = False
     coverage: bool = False  # Verilator alone
     rtl: Path = RTL
@@ -163,7 +163,10 @@ def build(design: Design, settings: Settings) -> Path:
 
 @cache
 def _installation(tool: str) -> tuple[str, str]:
-    """The version and the place: a build names its tool's libraries by path, and so dies with that environment."""
+    """The simulator's version and path.
+
+    A build names the simulator's libraries by path, so it is valid only in the environment that made it.
+    """
     return run_tool([tool, "-V"], ROOT).stdout.split("\n")[0], os.path.realpath(shutil.which(tool) or tool)
 
 

@@ -8,7 +8,7 @@ proc fail {message} {
   exit 1
 }
 
-# Of the worst path that get_timing_paths finds with these options.
+# Returns the slack of the worst path that get_timing_paths finds with these options.
 proc worst_slack {args} {
   set path [get_timing_paths -max_paths 1 {*}$args]
   if {![llength $path]} { fail "no path is timed ($args), so the constraints did not apply" }

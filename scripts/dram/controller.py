@@ -22,7 +22,7 @@ INCREMENT, WHOLE_BEAT = 1, 6  # AxBURST and AxSIZE
 
 
 def verilog(split: bool) -> str:
-    """With `split`, reads and writes each have a port of the crossbar; otherwise their bursts take turns at one."""
+    """With `split`, reads and writes each have a port of the crossbar. Otherwise their bursts share one port."""
     chip = MT41K256M16(CLOCK_MHZ * 1e6, "1:4", speedgrade="1600")
     chip.timing_settings.tREFI = REFRESH_CYCLES
     settings = ControllerSettings(refresh_cls=_later_refresher)
@@ -62,7 +62,7 @@ def verilog(split: bool) -> str:
 
 
 def _later_refresher(settings: ControllerSettings, **options: float) -> Module:
-    """LiteDRAM's, a cycle later. Its own can close a row sooner after opening it than tRAS allows."""
+    """LiteDRAM's refresher, delayed by a cycle, since it can otherwise close a row sooner than tRAS allows."""
     outer, inner = Module(), Refresher(settings, **options)
     outer.submodules += inner
     outer.cmd = Endpoint(inner.cmd.description)

@@ -57,7 +57,7 @@ class DramDevice(RtlDevice):
         self._library.yolith_attach(ctypes.c_void_p(self._harness), ctypes.c_void_p(self._dram))
 
     def counts(self) -> Counter[str]:
-        """Since power-up; harness/tally.h and harness/dram.cpp name them."""
+        """The counts since power-up, by the names that harness/tally.h and harness/dram.cpp give them."""
         self._open()
         lines = self._controller.dram_counts(self._dram).decode().splitlines()
         return Counter({name: int(count) for name, count in map(str.split, lines)})

@@ -10,13 +10,13 @@ from typing import Any
 
 from scripts.route.floorplan import Cells
 
-CROWDED = re.compile(r"\.(row_buffer|pool)\.")  # in the names of a register's output
+CROWDED = re.compile(r"\.(row_buffer|pool)\.")  # matches the names of the crowded registers' outputs
 REGISTERS_EACH = 2
 PREFIX = "ballast_"
 
 
 def add(module: dict[str, Any]) -> None:
-    """Each is a LUT and a flip-flop that only listen to a register, and so are placed near it."""
+    """Adds the idle cells. Each is a LUT and a flip-flop that read one crowded register, so they are placed near it."""
     cells, nets = module["cells"], module["netnames"]
     crowded = {bit for name, net in nets.items() if CROWDED.search(name) for bit in net["bits"]}
     registers = [

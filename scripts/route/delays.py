@@ -15,11 +15,11 @@ NEVER = -1000.0
 
 @dataclass(frozen=True)
 class Graph:
-    cells: list[str]  # of each pin
-    tails: Indices  # of each arc, through a cell or along a wire
+    cells: list[str]  # the cell that each pin belongs to
+    tails: Indices  # the pin at which each arc starts; an arc runs through a cell or along a wire
     heads: Indices
     delays: Floats
-    launches: Floats  # of each pin: its delay from the clock, or NEVER
+    launches: Floats  # each pin's delay from the clock, or NEVER
     setups: Floats
 
     @cached_property

@@ -14,10 +14,10 @@ TOP = "yolith_ulx3s"
 ROOT = Path(__file__).parents[2]
 STAND_INS = ROOT / "tests/ulx3s/ecp5_cells.sv", ROOT / "tb/blocks/wrappers/MULT18X18D.sv"  # for lint and simulation
 CRYSTAL_MHZ = 25
-OSCILLATOR_MHZ = 400, 800  # the PLL's
-CLOCK_MHZ = 20, 133  # the slowest of the board's SDRAM chips ends at the second
+OSCILLATOR_MHZ = 400, 800  # the range of the PLL's oscillator
+CLOCK_MHZ = 20, 133  # the slowest of the board's SDRAM chips runs at up to 133 MHz
 CAS2_MHZ = 100  # above this the CAS latency is 3
-LEAD_NS = 2.8  # of the SDRAM's clock; docs/board-ulx3s.md gives the reason
+LEAD_NS = 2.8  # how far the SDRAM's clock leads the core's; docs/board-ulx3s.md gives the reason
 BAUD_TOLERANCE = 0.02
 
 
@@ -56,7 +56,7 @@ def pll(mhz: float) -> Pll:
 @dataclass(frozen=True)
 class Design:
     sources: list[Path]
-    parameters: dict[str, int]  # of TOP
+    parameters: dict[str, int]  # the parameters of TOP
     clock_mhz: float
 
 

@@ -1,4 +1,4 @@
-"""Chooses the site of each multiplier and block RAM, before nextpnr places the logic round them.
+"""Chooses the site of each multiplier and block RAM, before nextpnr places the logic around them.
 
 nextpnr's placers evict such blocks from each other's sites at random when few sites are free, which makes the
 design's wires half as long again. Here the logic is taken as a network of resistors, whose conductance from block to
@@ -55,7 +55,10 @@ def sites(device: str) -> list[Site]:
 
 
 def thinned(cells: Cells, free: list[Site]) -> list[Site]:
-    """Without every third block RAM of a row, if they can be spared: an unbroken row has more pins than wires reach."""
+    """The sites, less every third block RAM of a row if those can be spared.
+
+    A full row has more pins than the wires around it can reach.
+    """
     rams = sorted((site for site in free if site.kind == "DP16KD"), key=lambda site: (site.y, site.x))
     gaps = set(rams[2::3])
     needed = sum(cell["type"] == "DP16KD" for cell in cells.values())
@@ -63,7 +66,7 @@ def thinned(cells: Cells, free: list[Site]) -> list[Site]:
 
 
 def plan(cells: Cells, free: list[Site]) -> dict[str, Site]:
-    """The same cells always give the same plan."""
+    """Chooses a site for each multiplier and block RAM. The same cells always give the same plan."""
     blocks = [name for name, cell in cells.items() if cell["type"] in SITE_NAMES]
     # Each block starts at the next site of its kind. Sites that are left over hold a blank, which nothing pulls.
     unused = {kind: [i for i, site in enumerate(free) if site.kind == kind] for kind in SITE_NAMES}
@@ -110,12 +113,12 @@ def _pull(cells: Cells, blocks: list[str]) -> NDArray[np.float64]:
 
 
 def _anneal(pull: NDArray[np.float64], free: list[Site]) -> NDArray[np.intp]:
-    """Where the block from each site ends, so that the sum of pull times distance is small."""
+    """Anneals the blocks so that the sum of pull times distance is small, and returns where each one ends."""
     places, kinds = np.array([(site.x, site.y) for site in free]), np.array([site.kind for site in free])
     distance = np.abs(places[:, None] - places).sum(axis=2).astype(float)
     barred = np.where(kinds[:, None] == kinds, 0, np.inf)
     at, everyone = np.arange(len(free)), np.arange(len(free))
-    cost = pull @ distance  # of each block at each site, with the others where they are
+    cost = pull @ distance  # the cost of each block at each site, with the others where they are
     random = np.random.default_rng(0)
     for heat in np.geomspace(40, 0.1, SWEEPS) * pull.sum(axis=1).mean():
         for i in np.flatnonzero(pull.any(axis=1)):

@@ -2,7 +2,7 @@
 
 nextpnr's placer looks mostly at the total length of wire, and lets a small control loop stretch across the chip between
 two wide buses. Here each wire pulls on its two ends, exponentially harder as its longest path grows. First all cells
-drift under those forces together, and take the nearest legal places; then each urgent one in turn takes its best.
+drift under those forces together, and take the nearest legal places; then each critical cell moves to its best place.
 """
 
 from collections import deque
@@ -18,7 +18,7 @@ from scripts.route.floorplan import Cells
 from scripts.route.tiles import Fabric, Piece, Tile
 from yolith.errors import YolithError
 
-GOAL = 0.85  # of the period; the rest is for the router's detours
+GOAL = 0.85  # the share of the period to aim for; the rest is left for the router's detours
 SOFTNESS_NS = 0.3  # a path that is this much longer pulls e times as hard
 SLACK_TILES = 3  # a drifting wire's pull fades below this length, so that neighbours can move together
 CALM_NS = 1.5  # a cell whose paths are this much shorter than another's makes way for it
@@ -81,7 +81,8 @@ class _Placement:
         self._measure(self.places)
 
     def polish(self) -> None:
-        rest = self.through - wire_ns(self.spans) - self.worst  # of each wire's longest path, beside the wire itself
+        # The delay of each wire's longest path, without the wire itself.
+        rest = self.through - wire_ns(self.spans) - self.worst
         urgent = np.flatnonzero(self.urgency > max(self.goal, self.worst - 2))
         for i in sorted(urgent, key=lambda i: -self.urgency[i]):
             if (piece := self.pieces[i]).fixed:
@@ -107,7 +108,7 @@ class _Placement:
             waiting += others
 
     def _move(self, piece: Piece, steps: Iterable[Tile]) -> list[Piece] | None:
-        """Puts a lifted piece down after the first of `steps` that it can take, if any, and lifts those in its way."""
+        """Places an unplaced piece at the first of `steps` that it can take, and unplaces any pieces in its way."""
         x, y, slot = piece.x, piece.y, piece.slot
         limit = self.urgency[self.number[piece]] - CALM_NS
 
@@ -131,6 +132,6 @@ class _Placement:
         delays[self.arcs] = wire_ns(self.spans)
         self.through = self.graph.longest_through(delays)[self.arcs].round(3)
         self.worst = float(self.through.max())
-        self.urgency = np.zeros(len(self.pieces))  # the longest path through each
+        self.urgency = np.zeros(len(self.pieces))  # the longest path through each piece
         for ends in (self.tails, self.heads):
             np.maximum.at(self.urgency, ends, self.through)

@@ -16,7 +16,7 @@ from scripts.route.floorplan import Cells
 
 LUT, FLIP_FLOP = "TRELLIS_COMB", "TRELLIS_FF"
 DEDICATED = {LUT: r"FCI|F1|FX[AB]|WA?D\d?", FLIP_FLOP: "DI"}  # inputs that no general wire reaches
-SLOTS = 8  # for each of the two kinds
+SLOTS = 8  # a tile has so many LUTs, and so many flip-flops
 
 type Tile = tuple[int, int]
 
@@ -24,10 +24,10 @@ type Tile = tuple[int, int]
 class Cell(NamedTuple):
     name: str
     kind: str
-    takes_m: bool  # the input that a LUT's multiplexer and its flip-flop share
-    controlled: bool  # by an enable or a reset
-    of_slice: Any  # what must be the same for both of its kind in a slice
-    of_tile: Any  # and for all in a tile
+    takes_m: bool  # it uses M, the input that a LUT's multiplexer and its flip-flop share
+    controlled: bool  # it has an enable or a reset
+    of_slice: Any  # the settings that both cells of its kind in a slice must share
+    of_tile: Any  # the settings that all cells of its kind in a tile must share
 
 
 @dataclass(eq=False)
@@ -44,12 +44,12 @@ class Piece:
 
     @cached_property
     def plain(self) -> bool:
-        """It is small and has no enable or reset, so that it fits almost anywhere."""
+        """Whether the piece is small and has no enable or reset, so that it fits almost anywhere."""
         return self.small and not any(cell.controlled for cell, *_ in self.cells)
 
     @property
     def slots(self) -> range:
-        """Those at which it may start."""
+        """The slots at which the piece may start."""
         if not self.small:
             return range(self.slot, self.slot + 1)
         return range(0, SLOTS, 2 if any(slot for *_, slot in self.cells) else 1)
@@ -112,7 +112,7 @@ class Fabric:
             self._tiles.get(tile, {}).pop((cell.kind, slot), None)
 
     def in_the_way(self, piece: Piece, yields: Callable[[Piece], bool]) -> list[Piece] | None:
-        """Those that must go if it is to lie where it says; None if it cannot, or if one will not yield."""
+        """The pieces that must move to make room for this one, or None if room cannot be made."""
         found = []
         for cell, tile, slot in piece.spread():
             if tile not in self._tiles:

@@ -26,7 +26,11 @@ def figures(report: Report) -> dict[str, Any]:
 
 
 def faults(report: Report, clock_mhz: float) -> Iterator[str]:
-    """nextpnr gives a clock that it knows nothing of 12 MHz, and passes any path between two clocks."""
+    """Lists what is wrong with the timing.
+
+    nextpnr's own verdict is not enough: it constrains an unknown clock to 12 MHz, and passes any path between two
+    clocks.
+    """
     for name, clock in report["fmax"].items():
         if name != CLOCK:
             yield f"registers run on a second clock, {name}"

@@ -38,7 +38,7 @@ class Part:
 
 
 def part_for(part: str, target: Target) -> Part:
-    """Any of those that the board is built with."""
+    """Reads a part's name, and checks that a ULX3S can have that part and that the core's multipliers fit it."""
     found = re.fullmatch(r"LFE5U-(12|25|45|85)F-([678])(?:CA)?BGA?381[CI]?", part.upper())
     if not found:
         raise YolithError(f"the part is {part}; a ULX3S has an LFE5U in the BG381 package, such as {USUAL_PART}")
@@ -51,7 +51,10 @@ def part_for(part: str, target: Target) -> Part:
 
 
 def synthesise(design: Design, folder: Path) -> None:
-    """Yosys reads copies. It names cells after their files, and the placement must not depend on where those lie."""
+    """Runs Yosys on copies of the sources.
+
+    It names cells after their files, and the placement must not depend on where the clone lies.
+    """
     for path in design.sources:
         write_file(folder / "sources" / path.name, path.read_bytes())
     script = [
@@ -83,7 +86,10 @@ def place(part: Part, folder: Path) -> None:
 
 
 def shorten_paths(part: Part, folder: Path) -> None:
-    """A placed design has lost its constraint, so it gets back the one that nextpnr derived from the PLL."""
+    """Improves the placement, and prepares it for the router.
+
+    A placed design has lost its clock constraint, so this gives back the one that nextpnr derived from the PLL.
+    """
     derived = re.search(r"Derived frequency constraint of (\S+) MHz for net clk$", _text(folder / "place.log"), re.M)
     if not derived:
         raise ToolFailure(f"nextpnr derived no constraint for the clock; see {folder / 'place.log'}")

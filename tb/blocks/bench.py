@@ -18,7 +18,7 @@ PATIENCE = 20_000  # cycles
 
 
 class Pace(NamedTuple):
-    """The chance in each cycle that a source rests, and that a sink stalls."""
+    """The probabilities, in each cycle, that a source is idle and that a sink stalls."""
 
     idle: float
     stall: float
@@ -70,7 +70,7 @@ class Bench:
         return agent
 
     async def reset(self):
-        """Agents rest meanwhile, and the pins stay as they left them."""
+        """Resets the block. The agents do nothing meanwhile, and the pins stay as they left them."""
         await FallingEdge(self.dut.clk)
         self.set(rst=1)
         for _ in range(2):
@@ -167,5 +167,5 @@ class Sink(Agent):
 
 
 def instruction_source(bench, instructions, idle=0):
-    """As a unit's instruction queue."""
+    """A source that offers instructions as a unit's instruction queue does."""
     return Source(bench, "instr_valid", "instr_done", "instr", instructions, idle, steady=True)

@@ -26,7 +26,7 @@ def rng(seed):
 
 @pytest.fixture
 def stimulus():
-    """For files that hold cocotb tests, which would bring PyTorch into the simulator if they imported this."""
+    """A fixture for files that hold cocotb tests, which would load PyTorch in the simulator if they imported it."""
     return import_module("tb.blocks.stimulus")
 
 

@@ -1,4 +1,7 @@
-"""For blocks that never stall: what goes in, and what must come out, in which cycle. So latencies are checked too."""
+"""Scripts for blocks that never stall.
+
+A script says what goes in and what must come out in each cycle, so it checks latencies too.
+"""
 
 from collections import defaultdict
 

@@ -21,7 +21,7 @@ from yolith.ir.qgraph import Source
 
 
 def signed(rng, bits, shape, symmetric=False):
-    """A quarter are at a limit, and a quarter are of any smaller magnitude."""
+    """Random values, of which a quarter are at a limit and a quarter have a random smaller magnitude."""
     low, high = -(1 << bits - 1) + symmetric, (1 << bits - 1) - 1
     values, kind = rng.integers(low, high + 1, shape), rng.integers(0, 8, shape)
     return np.select([kind == 0, kind == 1, kind < 4], [low, high, values >> rng.integers(0, bits, shape)], values)
@@ -60,7 +60,7 @@ def scale_word(bias, multiplier, shift):
 
 
 def scale_beats(scales, lanes):
-    """A 16-bit channel takes two lanes' places."""
+    """Lays values out for the lanes, where a 16-bit channel takes the room of two 8-bit ones."""
     places = [word for scale in scales for word in [scale_word(*scale), 0][: 16 // len(scales)]]
     per_beat = min(lanes, 4)
     return [pack(places[start : start + per_beat], 64) for start in range(0, 16, per_beat)]

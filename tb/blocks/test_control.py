@@ -26,7 +26,7 @@ PROGRAM = [Instruction(opcode=Opcode.CONV, engine=e, wide=1, weights=i, target1=
 
 
 class Engines(Agent):
-    """They hold two instructions each, and retire one with `speed` as the chance in each cycle."""
+    """Stand-ins for the engines. Each holds two instructions, and retires one with probability `speed` a cycle."""
 
     def __init__(self, bench):
         super().__init__(bench)

@@ -1,4 +1,4 @@
-"""The array alone, and from the ring's window to the finished sums."""
+"""Tests the array alone, and the datapath from the row buffer's window to the finished sums."""
 
 from math import ceil, log2
 
@@ -34,12 +34,12 @@ def test_array(play, rng, terms, inputs, out, act_bits, weight_bits):
     for wide, bits, bits_of_weight in modes(parameters):
         script.drive(cycle, wide=wide)
         shadow_free = cycle
-        for turn in range(16):
+        for number in range(16):
             matrix = weights(rng, bits_of_weight, (out >> wide, terms))
             matrix[:, rng.choice([terms, rng.integers(terms)]) :] = 0
             activations = signed(rng, bits, (rng.integers(1, 12), terms))
-            if turn < 2:  # the greatest sums of both signs
-                matrix[:], activations[:] = (2 ** (bits_of_weight - 1) - 1) * (-1) ** turn, -(2 ** (bits - 1))
+            if number < 2:  # the greatest sums of both signs
+                matrix[:], activations[:] = (2 ** (bits_of_weight - 1) - 1) * (-1) ** number, -(2 ** (bits - 1))
             beats = weight_beats(matrix, parameters, wide)
             for index, beat in enumerate(beats):
                 script.pulse(shadow_free + index - 1, shift=1, clear=index == 0)
@@ -99,13 +99,13 @@ class Passes:
         rng, channels, parts, results = self.rng, 128 // bits, 16 // self.parameters["OUT"], []
         for part in range(parts):
             terms, filters = [], []
-            for turn in range(count):
+            for number in range(count):
                 windows = signed(rng, bits, (pixels, self.taps, channels))
                 is_window, index = rng.integers(2), rng.integers(channels // self.inputs)
                 terms.append(self.sliced(windows, is_window, index))
                 filters.append(weights(rng, weight_bits, (channels // parts, self.taps * self.inputs)))
-                last = turn == count - 1
-                tag = {"first": turn == 0, "last": last, "completes": last and part == parts - 1, "part": part}
+                last = number == count - 1
+                tag = {"first": number == 0, "last": last, "completes": last and part == parts - 1, "part": part}
                 start = self.add(windows, bits, weight_beats(filters[-1], self.parameters, wide), tag, is_window, index)
             results.append(dot_products(np.hstack(terms)[:, None], np.hstack(filters)))
         self.finish(start, np.hstack(results), bits)
@@ -113,9 +113,9 @@ class Passes:
     def pool(self, pixels, count, bits):
         windows = np.minimum(*signed(self.rng, bits, (2, count, pixels, self.taps, 128 // bits)))
         windows >>= self.rng.integers(bits, size=128 // bits)
-        for turn, each in enumerate(windows):
-            last = turn == count - 1
-            start = self.add(each, bits, [], {"pool": 1, "first": turn == 0, "last": last, "completes": last})
+        for number, each in enumerate(windows):
+            last = number == count - 1
+            start = self.add(each, bits, [], {"pool": 1, "first": number == 0, "last": last, "completes": last})
         self.finish(start, maxima(np.concatenate(windows.swapaxes(1, 2))).astype(int) + 2 ** (bits - 1), bits)
 
 

@@ -1,4 +1,4 @@
-"""Reads and writes take turns in batches."""
+"""Reads and writes use the memory port in alternating batches."""
 
 import random
 from itertools import groupby
@@ -9,11 +9,11 @@ from tb.blocks.bench import Agent, Bench, chance
 from tb.blocks.words import pack
 
 BATCH = 8
-FEW = 4, 3  # bursts that may be in flight when a side's turn ends
+FEW = 4, 3  # bursts that may be in flight when a side's batch ends
 
 
 class Masters(Agent):
-    """Each issues a burst every third cycle at most, as yolith_axi_address does."""
+    """Stand-ins for the two masters. Each issues at most one burst in three cycles, as yolith_axi_address does."""
 
     def __init__(self, bench, todo, speed):
         super().__init__(bench)
@@ -34,7 +34,7 @@ class Masters(Agent):
         for i in sides:
             if issued[i]:
                 if self.order[-1:] == [1 - i] and not bench["flush"]:
-                    assert self.in_flight[1 - i] <= FEW[1 - i] + 1, "the turn changed too early"
+                    assert self.in_flight[1 - i] <= FEW[1 - i] + 1, "the direction changed too early"
                 self.order.append(i)
                 self.todo[i], self.free_at[i] = self.todo[i] - 1, bench.cycle + 3
             self.in_flight[i] += int(issued[i]) - int(finished[i])

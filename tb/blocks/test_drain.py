@@ -14,14 +14,15 @@ OUTPUT_WORDS = 32
 
 
 class Accumulator(Agent):
-    """Runs as far ahead as `pixel_drained` and `plane_drained` allow, and so overwrites whatever they free.
+    """A model of the accumulator that runs as far ahead as `pixel_drained` and `plane_drained` allow.
 
-    The drain assumes that a result's place is not written again within a pixel's turns of `pixel_drained`.
+    It therefore overwrites whatever they free. The drain assumes that a result's entry is not written again within 16 /
+    LANES cycles of `pixel_drained`.
     """
 
     def __init__(self, bench, planes, idle):
         super().__init__(bench)
-        self.idle, self.ring, self.fetched = idle, [0] * (2 * BAND), deque([0, 0])
+        self.idle, self.results, self.fetched = idle, [0] * (2 * BAND), deque([0, 0])
         self.todo = deque()
         for plane in planes:
             self.todo += [("slot", None), *(("scale", beat) for beat in plane.scales)]
@@ -39,14 +40,14 @@ class Accumulator(Agent):
         elif kind == "slot" and self.slots:
             self.slots -= 1
         elif kind == "sums" and self.room:
-            self.ring[self.written % len(self.ring)] = value
+            self.results[self.written % len(self.results)] = value
             self.written, self.room = self.written + 1, self.room - 1
         else:
             return
         self.todo.popleft()
 
     def sample(self):
-        self.fetched.append(self.ring[self.bench["read_address"]])
+        self.fetched.append(self.results[self.bench["read_address"]])
         self.freed.append(self.bench["pixel_drained"])
         self.room += self.freed.popleft()
         self.slots += self.bench["plane_drained"]

@@ -83,7 +83,7 @@ class Dispatcher(Agent):
 
 
 class Unit(Agent):
-    """Works on the head for a while, as the engines' counts creep up."""
+    """A stand-in unit that keeps each instruction for a while, as the engines' retired counts rise."""
 
     def __init__(self, bench, instructions, stall):
         super().__init__(bench)

@@ -10,7 +10,7 @@ from tb.golden import blocks as golden
 from yolith.ir.qgraph import TOTAL_BITS
 
 REQUANTIZE, ACTIVATE = PACKAGE.REQUANTIZE_LATENCY, PACKAGE.ACTIVATE_LATENCY
-LANES = PACKAGE.LANES_LATENCY  # the lanes take their turns on top
+LANES = PACKAGE.LANES_LATENCY  # the whole latency is this plus 16 / LANES
 
 
 @pytest.mark.parametrize("bits", [8, 16])
@@ -33,7 +33,7 @@ def test_requantize(play, rng, bits):
 
 
 def load_tables(script, rng):
-    """Returns the four tables, and the cycle after their last word."""
+    """Repixel_cycles the four tables, and the cycle after their last word."""
     tables = [stimulus.table(rng) for _ in range(4)]
     for address, word in enumerate(stimulus.table_words(np.concatenate(tables))):
         script.pulse(address, table_write=1, table_address=address, table_word=word)
@@ -65,7 +65,7 @@ def test_activate(play, rng):
 @pytest.mark.parametrize(("lanes", "act_bits"), [(2, 8), (8, 8), (16, 8), (4, 16)])
 def test_lanes(play, rng, lanes, act_bits):
     """Four planes' scales arrive before any is used. `sums` is noise outside the cycles in which it is assumed."""
-    turns = 16 // lanes
+    pixel_cycles = 16 // lanes
     script = Script(rst=0, wide=0, start=0, scale_valid=0)
     script.otherwise(word_valid=0, plane_done=0)
     tables, cycle = load_tables(script, rng)
@@ -82,10 +82,10 @@ def test_lanes(play, rng, lanes, act_bits):
                 script.pulse(cycle, start=1, ends_plane=last, table_slot=slot)
                 script.pulse(cycle, residual=residual, residual_multiplier=multiplier)
                 script.drive(cycle + 2, sums=sums)
-                script.drive(cycle + 2 + turns, sums=int.from_bytes(rng.bytes(64)))
-                script.expect(cycle + 2 + turns, plane_done=last)
-                script.expect(cycle + turns + LANES, word_valid=1, word=word)
-                cycle += turns + int(rng.choice([0, 0, 1, 5]))
+                script.drive(cycle + 2 + pixel_cycles, sums=int.from_bytes(rng.bytes(64)))
+                script.expect(cycle + 2 + pixel_cycles, plane_done=last)
+                script.expect(cycle + pixel_cycles + LANES, word_valid=1, word=word)
+                cycle += pixel_cycles + int(rng.choice([0, 0, 1, 5]))
         cycle += LANES
     play("yolith_lanes", {"LANES": lanes, "ACT_BITS": act_bits}, script)
 

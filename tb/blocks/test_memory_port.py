@@ -12,7 +12,7 @@ from tb.blocks.words import PACKAGE, beat_addresses, encode_beat, encode_segment
 from tb.golden.instructions import Segment, local_word
 from yolith.hardware import isa
 
-PAGES = [0x12345, 0x40000, 0x9FFFF, 0xD0001]  # of the four regions
+PAGES = [0x12345, 0x40000, 0x9FFFF, 0xD0001]  # the page at which each of the four regions starts
 IN_FLIGHT = 17
 SLVERR, DECERR = 2, 3
 
@@ -95,7 +95,7 @@ def place(address):
 
 
 def random_bursts(count):
-    """No two overlap. Many end a page, and where there is a local RAM a third are for it."""
+    """Random bursts that do not overlap. Many end a page, and a third are for the local RAM if there is one."""
     longest = job().AXI_BITS // 8
     pages = random.sample(range(2**17), count)
     blocks = [
@@ -103,7 +103,7 @@ def random_bursts(count):
     ]
     if local := 2 * job().LOCAL:
         for index, word in enumerate(random.sample(range(0, local, longest), count // 3)):
-            size = max(local >> random.randrange(10), isa.local_unit(local))  # of a ring that holds it, some laps on
+            size = max(local >> random.randrange(10), isa.local_unit(local))  # a circular buffer that holds it
             blocks[index] = isa.local_address(word - word % size, size, word, local) + size * random.randrange(9)
     random.shuffle(blocks)
     spans = [
@@ -143,7 +143,7 @@ async def moves_every_word(dut, pace):
 
 
 @cocotb.test()
-async def serves_clients_in_turn_until_enough_are_in_flight(dut):
+async def serves_clients_by_round_robin_until_enough_are_in_flight(dut):
     port = await start(dut, FLAT_OUT)
     memory, readers, writers = port.memory, 3 * job().ENGINES, job().ENGINES
     memory.r.idle = memory.b.idle = 1
@@ -162,8 +162,8 @@ async def serves_clients_in_turn_until_enough_are_in_flight(dut):
 
 
 @cocotb.test()
-async def turns_start_anew_after_a_flush(dut):
-    """Or a frame's cycles would depend on the frame before."""
+async def the_round_robin_starts_anew_after_a_flush(dut):
+    """Otherwise a frame's cycle count would depend on the frame before."""
     port, finished = await start(dut, FLAT_OUT), []
     for _ in range(2):
         port.read(PACKAGE.READ_INPUT, Segment(0, 0))

@@ -143,7 +143,7 @@ def test_chains_at_every_corner(play, rng, cells, act_bits, weight_bits, family)
 
 
 @pytest.mark.one_seed
-def test_a_load_out_of_turn_is_caught(play):
+def test_a_load_in_the_wrong_cycle_is_caught(play):
     script = Script(wide=0, load=0, weights_low=0, weights_high=0, activations=0)
     script.pulse(20, load=0b1111)
     script.expect(30, low4=0)

@@ -1,4 +1,4 @@
-"""The ring's writer, the sequencer, the pixel walker and the ring: every tap of every window of compiled layers."""
+"""The row buffer, its writer, the sequencer and the pixel walker give every tap of every window of a layer."""
 
 from collections import deque
 from functools import cache
@@ -19,7 +19,7 @@ ROW_CYCLES = 4
 
 
 def windows(instr, each):
-    """Those of one pass. A tap that is not in use holds the lowest value."""
+    """The windows of one pass. A tap that is not in use holds the lowest value."""
     lowest = pack([-(2**15)] * 8, 16) if instr.wide else pack([-128] * 16, 8)
     for row, column in product(range(each.fields["last_row"] + 1), range(instr.last_column + 1)):
         down, across = row << instr.stride2, column << instr.stride2
@@ -85,7 +85,7 @@ def start(dut, pace, instructions):
 @cocotb.test()
 @cocotb.parametrize(pace=[FLAT_OUT, Pace(0.6, 0.2)])
 async def gives_every_window(dut, pace):
-    """Flat out, the writer waits for room; otherwise the passes often wait for their band."""
+    """With no stalls the writer waits for room, and with stalls the passes often wait for their band."""
     bench, loads, words = start(dut, pace, job().instructions)
     computations, consumer = instruction_source(bench, job().instructions, pace.idle), Consumer(bench, pace.stall)
     await bench.reset()
@@ -118,6 +118,6 @@ def test_sliding_window(block, stimulus, seed, engine, bits):
     focus = [InputFormat.FOCUS, InputFormat.FOCUS_PAIRED][: (bits == 8) * (1 + (engine.taps == 9))]
     assert {each.input_format for each in instructions} == {InputFormat.MAP, InputFormat.PIXELS, *focus}
     assert {each.window for each in instructions} == {0, engine.taps == 9}
-    assert sum(each.ring_words for each in instructions) > 4 * engine.ring_words, "the ring's pointers never wrap"
+    assert sum(each.ring_words for each in instructions) > 4 * engine.ring_words, "the row buffer's pointers never wrap"
     parameters = {"TAPS": engine.taps, "IN": engine.inputs, "OUT": engine.outputs, "ROW_BUFFER": engine.ring_words}
     block("sliding_window", parameters, {"instructions": instructions, "engine": engine})

@@ -14,7 +14,7 @@ from tb.golden.instructions import Instruction, Segment, bursts, passes
 from yolith.hardware.isa import Opcode
 from yolith.hardware.targets import Engine
 
-ENGINE = Engine(1, 16, 16, 0, 0)  # of one part
+ENGINE = Engine(1, 16, 16, 0, 0)  # an engine that makes a whole plane in one part
 DEPTH, RESULTS, SCALE_SLOTS, LATENCY = 64, 16, PACKAGE.SCALE_SLOTS, PACKAGE.CACHE_LATENCY
 
 
@@ -58,7 +58,11 @@ def passes_and_beats(instr):
 
 
 class Pipeline(Agent):
-    """Everything round the gate. It loads bands and drains results slowly, so that each in turn holds the gate shut."""
+    """A model of everything around the gate.
+
+    It is slow at loading bands and at draining results at different times, so that each of them sometimes holds the
+    gate shut.
+    """
 
     def __init__(self, bench, work):
         super().__init__(bench)
@@ -72,7 +76,7 @@ class Pipeline(Agent):
 
     def drive(self):
         bench = self.bench
-        slow_input, slow_output = (bench.cycle // 150 % 4 == turn for turn in (0, 2))
+        slow_input, slow_output = (bench.cycle // 150 % 4 == phase for phase in (0, 2))
         loaded = self.to_load > 0 and self.bands < 2 and chance(0.01 if slow_input else 0.5)
         drained = bool(self.results) and chance(0.02 if slow_output else 0.9)
         ends_plane = drained and self.results.popleft()

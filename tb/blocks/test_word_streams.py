@@ -12,7 +12,7 @@ from tb.golden.instructions import Segment, bursts
 
 
 def random_segments(count):
-    """They start and end on, just before and just after the boundaries between bursts."""
+    """Segments that start and end on, just before and just after the boundaries between bursts."""
     longest = job().BURST
     segments = []
     for _ in range(count):

@@ -8,7 +8,7 @@ from yolith.hardware.sources import RTL
 
 
 def pack(values, bits):
-    """The first value lowest, each in two's complement."""
+    """Packs values into one integer, the first in the lowest bits, each in two's complement."""
     return sum(int(value) % (1 << bits) << bits * index for index, value in enumerate(values))
 
 
@@ -17,7 +17,10 @@ def unpack(word, bits, count):
 
 
 def _read_package():
-    """Its constants, and the widths of each struct's fields, lowest first. A struct within a struct gives its own."""
+    """A Verilog package's constants, and the widths of each struct's fields from the lowest.
+
+    A struct within a struct is flattened.
+    """
     constants, structs = {}, {}
     package = (RTL / "yolith_pkg.sv").read_text(encoding="utf-8")
     for name, value in re.findall(r"localparam int (\w+) = (.*?);", package):
@@ -64,13 +67,13 @@ def beat_addresses(burst):
 
 
 def encode_beat(words, filler=0):
-    """From two words, either of which may be None."""
+    """Makes a beat from two words, either of which may be None."""
     data = pack([filler if word is None else word for word in words], 128)
     return encode("beat_t", words=pack([word is not None for word in words], 1), data=data)
 
 
 def read_beat(bench, pin, client=0):
-    """The reverse, from a pin: the half that holds no word may be X."""
+    """Reads a beat's two words from a pin. A half that holds no word may be X."""
     low = PACKAGE.BEAT_BITS * client
     return [
         bench.part(pin, low + 128 * half, 128) if bench.part(pin, low + 256 + half, 1) else None for half in range(2)

@@ -32,7 +32,10 @@ async def layers(dut):
 
 
 def cell_models() -> str:
-    """Yosys's, with a buffer on each flip-flop's clock: Icarus takes quadratic time over blocks that share an edge."""
+    """Yosys's cell models, with a buffer on each flip-flop's clock.
+
+    Without it, Icarus takes quadratic time over blocks that share a clock edge.
+    """
     text = (Path(shutil.which("yosys")).parents[1] / "share/yosys/xilinx/cells_sim.v").read_text()
     either_edge = r"generate\s+case \(\|IS_C_INVERTED\)\s+1'b0: always @\(posedge C(.*)\n.*\s+endcase\s+endgenerate"
     return re.sub(either_edge, r"wire clock; xor (clock, C, IS_C_INVERTED); always @(posedge clock\1", text)

@@ -227,7 +227,7 @@ async def memory_moves_a_beat_a_cycle_and_shares_its_ports(dut):
         await job
         assert get_sim_time("ps") - began <= (128 * PAGES + latency) * PERIOD
 
-    # The core has the first and last pages, which are in different banks; the side doors have the middle one.
+    # The core has the first and last pages, which are in different banks; the other ports have the middle one.
     async def film():
         for word in range(1024, 1324):
             dut.pixel_valid.value = valid = random.random() < 0.5

@@ -1,4 +1,4 @@
-"""Turns a proof's Verilog into SMT with Yosys, and puts questions about it to z3."""
+"""Converts a proof's Verilog to SMT with Yosys, and puts questions about it to z3."""
 
 import re
 from collections.abc import Mapping

@@ -1,1 +1,1 @@
-"""The pyuvm environment round `yolith_core`, its sequences and its tests. See docs/verification.md."""
+"""The pyuvm environment around `yolith_core`, its sequences and its tests. See docs/verification.md."""

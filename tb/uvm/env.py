@@ -55,7 +55,10 @@ class CoreEnv(uvm_env):
         self.scoreboard.passed.connect(self.coverage.frames)
 
     async def reset(self) -> None:
-        """For one cycle, so that no register can lean on another's reset. Call it while the clock is low."""
+        """Resets the core for only one cycle, so that no register can rely on another's reset.
+
+        Call it while the clock is low.
+        """
         dut, (pin, active) = cocotb.top, reset_pin()
         pin.value = active
         await ClockCycles(dut.clk, 1 if active else WRAPPER_RESET)
@@ -81,7 +84,7 @@ class CoreTest(uvm_test):
         Clock(cocotb.top.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
         await self.env.reset()
         for answers in (self.env.host.driver.b, self.env.host.driver.r):
-            answers.clear()  # of what random contents offered before the reset took hold
+            answers.clear()  # drops what the random power-up state offered before the reset took effect
         sequence = self.job.sequence(self.env, **self.job.arguments)
         await sequence.start(self.env.host.sequencer)
         self.drop_objection()

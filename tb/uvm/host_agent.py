@@ -30,14 +30,14 @@ class HostItem(uvm_sequence_item):
 
 @dataclass(frozen=True)
 class Access:
-    """As the pins showed it."""
+    """One register access, as the monitor saw it on the pins."""
 
     write: bool
     offset: int
     data: int
     strobes: int
     response: AxiResp
-    cycle: int  # of the answer
+    cycle: int  # the cycle of the response
     stalled: bool  # the host was not ready for the answer
     first: str = ""  # which of a write's halves came first
 
@@ -77,7 +77,7 @@ class HostDriver(uvm_driver):
             self.seq_item_port.item_done()
 
     async def flush(self) -> None:
-        """Until every posted write has been answered."""
+        """Waits until every posted write has been answered."""
         if self._last_write:
             await self._last_write.answered.wait()
 

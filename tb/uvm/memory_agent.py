@@ -23,7 +23,7 @@ ADDRESS_FIELDS = ("id", "addr", "len", "size", "burst")
 
 @dataclass
 class Burst:
-    """As the pins showed it."""
+    """One burst, as the monitor saw it on the pins."""
 
     write: bool
     address: int
@@ -33,7 +33,7 @@ class Burst:
     response: AxiResp = AxiResp.OKAY  # the worst
     stalls: set[str] = field(default_factory=set)  # the channels that held it up
     queued: int = 0  # bursts of its direction that were in flight when it was taken
-    cycle: int = 0  # at which it ended
+    cycle: int = 0  # the cycle in which it ended
 
     @property
     def size(self) -> int:
@@ -41,7 +41,7 @@ class Burst:
 
 
 def check_address(request, beat_bytes: int) -> None:
-    """AXI's rules, and the narrower ones that the core promises."""
+    """Checks AXI's rules, and the stricter ones that the core promises."""
     size = (request.len + 1) * beat_bytes
     rules = {
         "is not INCR": request.burst != AxiBurstType.INCR,
@@ -157,7 +157,7 @@ class MemoryResponder(uvm_component):
         self.b = axi.AxiBSource(bus.write.b, *clocking)
         self.stallers = {name: Staller(getattr(self, name)) for name in CHANNELS}
         self.beat_bytes = len(dut.m_axi_wstrb)
-        self.latency = (0, 0)  # the range that each burst's is drawn from
+        self.latency = (0, 0)  # each burst's latency is drawn from this range
         self.slow = False, range(0), 0  # reads or writes that take longer: which, at what addresses, by how much
         self.answering = Event()  # clear it for a memory that has hung
         self.answering.set()

@@ -18,18 +18,18 @@ class ProtocolError(AssertionError):
 
 
 def now() -> int:
-    """In cycles."""
+    """The simulated time, in cycles."""
     return int(get_sim_time("ns")) // PERIOD_NS
 
 
 async def cycles(count: int) -> None:
-    """Costs one wake-up however long it is, unlike ClockCycles."""
+    """Waits for so many cycles. Unlike ClockCycles, it wakes only once however long the wait is."""
     if count > 0:
         await Timer(count * PERIOD_NS, "ns")
 
 
 def reset_pin() -> tuple[LogicObject, bool]:
-    """And the level at which it resets: a board's wrapper has `resetn`."""
+    """The top's reset pin, and the level that resets it, since a board's wrapper has `resetn`."""
     dut = cocotb.top
     return (dut.resetn, False) if hasattr(dut, "resetn") else (dut.rst, True)
 
@@ -91,7 +91,7 @@ class Staller:
         cocotb.start_soon(self._run())
 
     def stall(self, longest: int) -> None:
-        """Stalls of up to so many cycles, with short bursts of traffic between them; 0 for none."""
+        """Sets the longest stall, in cycles, or 0 for none. Short bursts of traffic pass between stalls."""
         self._longest = longest
         self._changed.set()
 

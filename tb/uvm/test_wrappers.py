@@ -1,4 +1,4 @@
-"""The wrappers that Vivado packages, round a small core."""
+"""The wrappers that Vivado packages, around a small core."""
 
 from dataclasses import replace
 

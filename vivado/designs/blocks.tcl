@@ -1,4 +1,4 @@
-# Starts a block design round the packaged core, and gives the words that the designs are written in.
+# Starts a block design around the packaged core, and defines the procedures that the designs are written with.
 
 set_property ip_repo_paths [list [file normalize ip]] [current_project]
 update_ip_catalog
@@ -34,7 +34,7 @@ proc address {space segment start size} {
   assign_bd_address -offset $start -range $size -target_address_space [get_bd_addr_spaces $space] $segment -force
 }
 
-# The blocks core, clocks and core_reset. The core stays in reset until its clock has locked.
+# Adds the blocks core, clocks and core_reset. The core stays in reset until its clock has locked.
 proc add_core {reference_clock reference_resetn} {
   global top top_parameters reset clock_mhz
   block core yolith:ip:$top:1.0 {*}$top_parameters

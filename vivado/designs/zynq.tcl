@@ -7,7 +7,7 @@ block arm processing_system7 PCW_FPGA0_PERIPHERAL_FREQMHZ 100 PCW_USE_M_AXI_GP0 
 bus_port DDR Master interface:ddrx_rtl arm/DDR
 bus_port FIXED_IO Master display_processing_system7:fixedio_rtl arm/FIXED_IO
 
-# The ARM's dividers cannot make 150 MHz of their 1000, so its clock is only the reference.
+# The ARM's dividers cannot make 150 MHz from their 1000 MHz, so its clock is only the reference for the core's.
 add_core arm/FCLK_CLK0 arm/FCLK_RESET0_N
 net clocks/core_clk arm/M_AXI_GP0_ACLK arm/S_AXI_HP0_ACLK
 create_bd_port -dir O clock_led

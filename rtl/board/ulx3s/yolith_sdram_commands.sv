@@ -4,8 +4,8 @@
 // is the longest that any of the chips fitted to a ULX3S needs; docs/board-ulx3s.md lists them. All outputs but
 // `in_ready` are registers.
 // Throughput: an access a cycle within a row.
-// Assumes that when `rst` ends the chip has been initialised, with no row open. The model of the chip in tests/ulx3s
-// checks that.
+// When `rst` ends, the chip must have been initialised, with no row open. No assertion here can see that, so the model
+// of the chip in tests/ulx3s checks it.
 module yolith_sdram_commands #(
     parameter int CLOCK_HZ    = 90_000_000,
     parameter int CAS_LATENCY = 2

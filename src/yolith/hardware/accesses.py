@@ -26,7 +26,7 @@ class Access(NamedTuple):
     may_be_local: bool = False  # a core with no local RAM stops at such an address only if it is a map's
 
     def is_within(self, region_bytes: Sequence[int]) -> bool:
-        """An address in the local RAM wraps in its ring, and reaches memory only if the whole address overflows."""
+        """A local address wraps in its circular buffer, and reaches memory only if the whole address overflows."""
         if self.address >= isa.LOCAL:
             return self.may_be_local and self.address + self.words <= 1 << isa.ADDRESS_BITS
         region, offset = divmod(self.address, 1 << isa.OFFSET_BITS)

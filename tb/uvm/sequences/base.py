@@ -98,7 +98,7 @@ class CoreSequence(uvm_sequence):
         assert status == uvm_status_e.UVM_IS_OK, f"the write to {register.name} was refused"
 
     async def check(self, **values: int) -> None:
-        """Such as `check(STATUS=Status.DONE, PC=3)`."""
+        """Reads registers and compares them, as in `check(STATUS=Status.DONE, PC=3)`."""
         for name, wanted in values.items():
             got = await self.read(Register[name])
             assert got == wanted, f"{name} reads 0x{got:x}, not 0x{wanted:x}"

@@ -120,7 +120,7 @@ class IllegalInstructions(FaultSequence):
             faults.append(("weights from a map", {"map_weights": 1}))
         for number, engine in enumerate(target.engines):
             faults.append(
-                ("line beyond the ring", {"engine": number, "window": 0, "line_words": engine.ring_words + 1})
+                ("line beyond the row buffer", {"engine": number, "window": 0, "line_words": engine.ring_words + 1})
             )
         if target.band_pixels < 1 << isa.BITS["last_band_pixel"]:
             faults += [("band too long", {name: target.band_pixels}) for name in ("last_band_pixel", "last_tail_pixel")]

@@ -12,7 +12,7 @@ from yolith.hardware.registers import TRACE_WINDOW
 
 
 class Frames(CoreSequence):
-    """Each case in turn with no reset between them, against each of the memories in turn."""
+    """Runs the cases with no reset between them, and changes to the next memory profile for each."""
 
     memories: tuple[str, ...] = ("quick",)
 
@@ -38,7 +38,7 @@ class EveryMemory(CoreSequence):
 
 
 class BehindXdma(EveryMemory):
-    """First the offsets at which XDMA's driver looks for its own registers, in each BAR."""
+    """First reads the offsets at which XDMA's driver looks for its own registers in each BAR, then runs frames."""
 
     async def body(self) -> None:
         for offset in (0x2000, 0x3000):
@@ -70,7 +70,7 @@ class Stream(CoreSequence):
 
 
 class BackPressure(CoreSequence):
-    """Memory takes every request but answers late; then it holds up each channel in turn for a long time."""
+    """Memory takes every request but answers late. Then it stalls each channel, one at a time, for a long time."""
 
     async def body(self) -> None:
         for case in self.cases:
@@ -78,13 +78,13 @@ class BackPressure(CoreSequence):
             self.use_memory("far")
             await self.run_frame()
             self.use_memory("quick")
-            holding = cocotb.start_soon(self.hold_in_turn(case.program.estimated_cycles // 2))
+            holding = cocotb.start_soon(self.hold_each_channel(case.program.estimated_cycles // 2))
             await self.run_frame()
             holding.cancel()
             for staller in self.memory.stallers.values():
                 staller.hold(False)
 
-    async def hold_in_turn(self, length: int) -> None:
+    async def hold_each_channel(self, length: int) -> None:
         for channel in ("b", "w", "aw", "r", "ar"):
             bursts = self.monitor.ended[True]
             await self.until(lambda: self.monitor.ended[True] > bursts, "a write")  # noqa: B023
