@@ -249,3 +249,10 @@ def test_tflite_resnet_follows_litert(storage, fused, tmp_path):
     (ours,) = (floating.run(graph, float_input(PIXELS))[name].ravel() for name in graph.head.outputs)
     fed, tolerance = (PIXELS - 128.0, 0.15) if storage == "int8" else (PIXELS / 127.5 - 1, 1e-4)
     np.testing.assert_allclose(ours, litert(path)(fed), atol=tolerance)
+
+
+def test_pool_that_is_global_only_at_the_exported_size_is_named_as_the_cause(tmp_path):
+    add = onnx_models.Builder(shape=(1, 3, 8, 8))
+    value = add.conv(add("AveragePool", add.conv("x", 3, 8), kernel_shape=[8, 8]), 8, CLASSES)
+    with pytest.raises(UnsupportedModel, match="at 9x9 it does not end in an average over the whole map"):
+        frontend.load(add.save(tmp_path / "m.onnx", [value]), size=(9, 9))

@@ -73,7 +73,7 @@ def read_anchors(given: str | ArrayLike) -> tuple[float, ...]:
     except (TypeError, ValueError):
         sizes = np.empty(0)
     if not sizes.size or sizes.size % 2 or not ((sizes > 0) & (sizes <= _MAX_NUMBER)).all():
-        raise YolithError(f"--anchors takes {STOCK}, or widths and heights in pixels, such as 10,13,16,30; not {given}")
+        raise YolithError(f"--anchors takes {STOCK}, or widths and heights in pixels, such as 10,13,16,30")
     return tuple(sizes.tolist())
 
 

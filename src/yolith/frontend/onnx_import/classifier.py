@@ -60,6 +60,7 @@ def translate(model: Model, size: tuple[int, int] | None, flag: str | None) -> D
     scoring = [node for node in scoring if node.op_type in _SCORING]
     last_step = scoring[0].op_type if scoring else None
     dense = any(node.op_type in ("Gemm", "MatMul") for node in path)
+    resized = flag in (None, "classifier", "box") and model.exported_size not in (None, size)
     for node in after:
         _act_on_one_pixel(model, node, drop=node in scoring)
     model.nodes = before + after
@@ -68,7 +69,7 @@ def translate(model: Model, size: tuple[int, int] | None, flag: str | None) -> D
     (end, output), *others = trunk.ends.items()
     _, classes, *pixels = trunk.shapes[end]
     if others or pixels != [1, 1] or any(node.op_type != "Identity" for node in trunk.tail):
-        if not dense:
+        if not dense and not resized:  # a pool of a fixed size may be global only at the exported size
             return None
         raise UnsupportedModel(
             f"at {size[0]}x{size[1]} it does not end in an average over the whole map and a dense layer, "
