@@ -1,6 +1,6 @@
 // Written by scripts/generate.py from src/yolith/hardware. Edit that, then run `make generate`.
 package yolith_isa;
-  localparam logic [31:0] ISA_HASH = 32'hc74141df;
+  localparam logic [31:0] ISA_HASH = 32'hc74141e0;
   localparam logic [31:0] IDENTITY = 32'h594c5448;
   localparam logic [11:0] NO_BREAKPOINT = 12'hfff;
   localparam logic [19:0] INSTRUCTION_WINDOW = 20'h40000;

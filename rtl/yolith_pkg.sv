@@ -84,13 +84,15 @@ package yolith_pkg;
     logic [15:0] release_to;    // the row buffer is free up to here once the band ends
   } pass_t;
 
-  // What the weight stream gives each output channel for its requantisation.
+  // What the weight stream gives each output channel for its requantisation. A channel with a limit has a bias of
+  // 32 bits and a shift of 5. Then bias[39:32] is the limit's knot, and shift[5] is set for a floor and clear for a ceiling.
   typedef struct packed {
+    logic        limited;
     logic [5:0]  shift;
     logic [16:0] multiplier;
     logic [39:0] bias;
   } scale_t;
-  localparam int SCALE_BITS = 6 + 17 + 40;
+  localparam int SCALE_BITS = 1 + 6 + 17 + 40;
 
   // What an engine did in one cycle.
   typedef struct packed {

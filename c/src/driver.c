@@ -196,6 +196,13 @@ static yolith_status upload_program(const yolith_core *core) {
   return put(core, YOLITH_REG_INTERRUPT_ENABLE, every);
 }
 
+// A core also runs a program that was made for the same parameters and fewer extensions of the instruction set.
+static bool runs(uint32_t core, uint32_t program) {
+  for (uint32_t added = 0; added <= YOLITH_EXTENSIONS; added++)
+    if (program + added * YOLITH_EXTENSION_STEP == core) return true;
+  return false;
+}
+
 yolith_status yolith_attach(yolith_core *core, const yolith_network *network, const yolith_device *device,
                             void *buffer, size_t buffer_bytes) {
   if (!core) return YOLITH_BAD_ARGUMENT;
@@ -208,7 +215,7 @@ yolith_status yolith_attach(yolith_core *core, const yolith_network *network, co
   TRY(get(core, YOLITH_REG_IDENTITY, &identity));
   if (identity != YOLITH_IDENTITY) return YOLITH_NO_CORE;
   TRY(get(core, YOLITH_REG_FINGERPRINT, &core->fingerprint));
-  if (core->fingerprint != network->fingerprint) return YOLITH_OTHER_CORE;
+  if (!runs(core->fingerprint, network->fingerprint)) return YOLITH_OTHER_CORE;
   if (network->memory_bytes > device->memory_bytes) return YOLITH_TOO_LARGE;
 
   const bool overlap = network->overlap_memory_bytes <= device->memory_bytes;

@@ -5,6 +5,8 @@
 #define YOLITH_IDENTITY                  0x594C5448u /* what its register holds */
 #define YOLITH_ADDRESS_BITS              0x14u /* of the register port */
 #define YOLITH_NO_BREAKPOINT             0xFFFu
+#define YOLITH_EXTENSIONS                0x01u /* of the instruction set; a core also runs programs made for fewer */
+#define YOLITH_EXTENSION_STEP            0x33B78B81u /* what each adds to any core's fingerprint */
 
 #define YOLITH_REG_IDENTITY              0x00u /* ro: the letters "YLTH" */
 #define YOLITH_REG_FINGERPRINT           0x04u /* ro: a hash of the instruction set and the core's parameters */

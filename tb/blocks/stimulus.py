@@ -43,7 +43,7 @@ def weight_beats(matrix, parameters, wide):
 
 
 def sums_and_scales(rng, bits, channels, pixels):
-    """[channel, pixel] and [channel, (bias, multiplier, shift)]. Most levels come out between their limits."""
+    """[channel, pixel] and [channel, (bias, multiplier, shift, side, knot)]. Most levels do not saturate."""
     total_bits = qgraph.TOTAL_BITS[bits]
     size = rng.integers(0, total_bits - 8, channels)
     sums = signed(rng, total_bits - 1, (channels, pixels)) >> size[:, None]
@@ -52,11 +52,14 @@ def sums_and_scales(rng, bits, channels, pixels):
     fitting = total_bits - size - 9 + rng.integers(-1, 3, channels)
     longest = (1 << (qgraph.SHIFT_BITS if bits == 8 else qgraph.WIDE_SHIFT_BITS)) - 1
     shift = np.where(rng.random(channels) < 0.8, fitting.clip(0, longest), rng.integers(0, longest + 1, channels))
-    return sums, np.stack([bias, multiplier, shift], 1)
+    side = rng.choice([0, 0, qgraph.FLOOR, qgraph.CEILING], channels) * (bits == 8)
+    return sums, np.stack([bias, multiplier, shift, side, signed(rng, qgraph.KNOT_BITS, channels)], 1)
 
 
-def scale_word(bias, multiplier, shift):
-    return encode("scale_t", bias=bias, multiplier=multiplier, shift=shift)
+def scale_word(bias, multiplier, shift, side, knot):
+    if side:
+        bias, shift = pack([bias], 32) | pack([knot], 8) << 32, shift + 32 * (side == qgraph.FLOOR)
+    return encode("scale_t", bias=bias, multiplier=multiplier, shift=shift, limited=int(side != 0))
 
 
 def scale_beats(scales, lanes):

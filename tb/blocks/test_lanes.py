@@ -1,5 +1,7 @@
 """From a finished sum to an output value: each of the two steps, and the lanes that hold both."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from tb.blocks import stimulus
 from tb.blocks.script import Script
 from tb.blocks.words import PACKAGE, pack
 from tb.golden import blocks as golden
-from yolith.ir.qgraph import TOTAL_BITS
+from yolith.ir.qgraph import CEILING, FLOOR, TOTAL_BITS
 
 REQUANTIZE, ACTIVATE = PACKAGE.REQUANTIZE_LATENCY, PACKAGE.ACTIVATE_LATENCY
 LANES = PACKAGE.LANES_LATENCY  # the whole latency is this plus 16 / LANES
@@ -22,6 +24,9 @@ def test_requantize(play, rng, bits):
         *((sign * 2**24 + step, 0, 2**14 + 1, 16) for sign in (1, -1) for step in (-600, -1, 0, 1, 600)),
         *((total, 0, 2**17 - 1, shift) for total in (-limit, limit - 1) for shift in range(4 * bits)),
     ]
+    edges = [(*each, 0, 0) for each in edges]
+    for side, knot, step in product((FLOOR, CEILING), (-128, -1, 0, 5, 127), (-40_000, -1, 0, 1, 255, 40_000)):
+        edges.append((256 * knot + step + 7, -7, 1 << 16, 8, side, knot))  # wide lanes serve 8-bit maps too
     sums, scales = np.append(sums, np.array(edges)[:, 0]), np.concatenate([scales, np.array(edges)[:, 1:]])
     levels = golden.levels(sums, scales)
     assert {-(2**15), 2**15 - 1} < set(levels) and len(set(levels)) > 500

@@ -32,13 +32,13 @@ def dot_products(activations: Integers, weights: Integers) -> Integers:
 
 
 def levels(sums: Integers, scales: Integers) -> Integers:
-    """The activation's input for each sum. `scales` is [sum, (bias, multiplier, shift)]."""
+    """The activation's input for each sum. `scales` is [sum, (bias, multiplier, shift, side, knot)]."""
     return outputs(sums[:, None], scales, _SHOWS_LEVEL, np.zeros((len(sums), 1), int), 0, 16)[:, 0]
 
 
 def activations(level: Integers, table: Integers, residual: Integers, multiplier: int, bits: int) -> Integers:
     layer = _per_channel(1)
-    unchanged = np.stack([layer.bias, layer.multiplier, layer.shift], 1)
+    unchanged = np.column_stack([layer.bias, layer.multiplier, layer.shift, [0], [0]])
     return outputs(level[None], unchanged, table, residual[None], multiplier, bits)[0]
 
 
@@ -46,9 +46,9 @@ def outputs(
     sums: Integers, scales: Integers, table: Integers, residual: Integers, residual_multiplier: int, bits: int
 ) -> Integers:
     """A layer's values from its finished sums, [channel, pixel]."""
-    bias, multiplier, shift = scales.T
+    bias, multiplier, shift = scales.T[:3]
     layer = replace(_per_channel(len(sums)), bias=bias, multiplier=multiplier, shift=shift, table=table)
-    layer = replace(layer, residual="residual", residual_multiplier=residual_multiplier)
+    layer = replace(layer, residual="residual", residual_multiplier=residual_multiplier, limits=scales[:, 3:])
     return integer.run_layer(layer, {"in": sums[:, None], "residual": residual[:, None]}, bits)[:, 0]
 
 

@@ -23,7 +23,7 @@ from yolith.vision.letterbox import Pixels, integer_input, network_input
 from yolith.ylt.network import Network
 
 INDEX = "layers.json"
-PARAMETERS = ("weight", "bias", "multiplier", "shift", "table")
+PARAMETERS = ("weight", "bias", "multiplier", "shift", "table", "limits")
 DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
@@ -84,7 +84,8 @@ def _listed(folder: Path) -> set[str]:
 def _layer_files(stem: str, layer: Layer, output: Integers) -> dict[str, bytes]:
     files = {f"{stem}.npy": npy(output), f"{stem}.hex": readmemh(pack_map(output).tobytes(), layout.WORD)}
     for name in PARAMETERS if isinstance(layer, QConv) else ():
-        values = getattr(layer, name)
+        if (values := getattr(layer, name)) is None:
+            continue
         files[f"{stem}.{name}.npy"] = npy(values)
         files[f"{stem}.{name}.hex"] = readmemh(values.astype(f"<i{values.itemsize}").tobytes(), values.itemsize)
     return files

@@ -33,7 +33,7 @@ class GraphBuilder:
         self, seed: int, height: int, width: int, channels: int = 3, bits: int = 8, weight_bits: int = 8
     ) -> None:
         self.bits, self.weight_bits = bits, weight_bits
-        self.random = np.random.default_rng(seed)
+        self._seed, self.random = seed, np.random.default_rng(seed)
         self.maps: dict[str, Map] = {}
         self.layers: list[Layer] = []
         self.constants: dict[str, Integers] = {}
@@ -108,9 +108,19 @@ class GraphBuilder:
                 float_node=name,
                 residual=residual,
                 residual_multiplier=int(random.integers(unit // 4, 2**24 if extreme else unit)) if residual else 0,
+                limits=None if wide else self._limits(channels, extreme),
             )
         )
         return name
+
+    def _limits(self, channels: int, extreme: bool) -> NDArray[np.int32] | None:
+        """Every other layer has floors and ceilings. Unless it is `extreme`, they spare most of its values."""
+        random = np.random.default_rng([self._seed, len(self.layers), 2])
+        if not extreme and len(self.layers) % 2 == 0:
+            return None
+        side = random.integers(-1, 2, channels)
+        knot = random.integers(-128, 128, channels) if extreme else -side * random.integers(8, 64, channels)
+        return np.stack([side, knot], 1).astype(np.int32)
 
     def constant(self, channels: int, height: int, width: int) -> str:
         name, limit = f"constant{len(self.constants)}", 2 ** (self.bits - 1)

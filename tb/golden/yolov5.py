@@ -31,6 +31,7 @@ def doubled(graph: QGraph, seed: int = 0) -> QGraph:
                 bias=np.tile(layer.bias, outputs) * inputs,
                 multiplier=np.tile(layer.multiplier, outputs) // inputs,
                 shift=np.tile(layer.shift, outputs),
+                limits=None if layer.limits is None else np.tile(layer.limits, (outputs, 1)),
             )
         layers.append(layer)
     maps = {

@@ -14,7 +14,7 @@ from tb.uvm.scoreboard import Frame
 from yolith.hardware import isa
 from yolith.hardware.layout import BEAT, PAGE
 from yolith.hardware.registers import INSTRUCTION_WINDOW, TRACE_WINDOW, Command, Error, Interrupt, Register, Status
-from yolith.ir.qgraph import Layer, QConv, QGraph, QMaxPool
+from yolith.ir.qgraph import CEILING, FLOOR, Layer, QConv, QGraph, QMaxPool
 
 FILE = "functional.json"
 
@@ -182,5 +182,7 @@ class Coverage(uvm_component):
             "only extreme weights": np.abs(layer.weight).min() >= 127,
             "no shift": layer.shift.min() == 0,
             "longest shift": layer.shift.max() >= 31,
+            "a floor": layer.limits is not None and FLOOR in layer.limits[:, 0],
+            "a ceiling": layer.limits is not None and CEILING in layer.limits[:, 0],
         }
         self.flags("values", extremes, graph.activation_bits)

@@ -32,6 +32,9 @@ def spanning(values):
 def through(table, inputs, residual=0):
     """The output before it is cut to 8 bits, in steps, without the half that rounds it."""
     level = ((inputs - table.origin[0]) / table.step[0]).round().clip(-(2**15), 2**15 - 1).astype(int)
+    if table.limits is not None:
+        side, knot = table.limits[0]
+        level = (np.maximum if side > 0 else np.minimum)(level, 256 * knot)
     base, slope = table.entries.astype(int)[(level >> 8) + 128].T
     return (((base << 8) + slope * (level & 255) + residual * table.residual_multiplier) / 2**16 - 0.5).clip(-128, 127)
 
@@ -86,25 +89,23 @@ def two_scales(scales, zero_point):
 
 
 def channel_of(table, channel):
-    return replace(table, origin=table.origin[channel:], step=table.step[channel:])
+    return replace(table, origin=table.origin[channel:], step=table.step[channel:], limits=table.limits[channel:])
 
 
 @pytest.mark.parametrize("ratio", [None, 0.8])
-@pytest.mark.parametrize(
-    ("scales", "below"), [((0.03, 0.012), (10, 8)), ((0.02, 0.3), (12, 60)), ((0.005, 0.01), (2, 2))]
-)
+@pytest.mark.parametrize("scales", [(0.03, 0.012), (0.02, 0.3), (0.005, 0.01)])
 @pytest.mark.parametrize("kind", FOLDED)
-def test_folded_table_gives_each_channel_its_own_scale(kind, scales, below, ratio):
+def test_folded_table_gives_each_channel_its_own_scale_for_any_input(kind, scales, ratio):
     output = two_scales(scales, -90)
     residual = ratio and two_scales(output.scale * ratio, -101)
-    table = folded_table(Activation(kind), np.array(below, float), output, residual)
+    table = folded_table(Activation(kind), output, residual)
     for channel, scale in enumerate(scales):
-        inputs = np.linspace(-1.5 * below[channel], 4000 * scale, 100_001)
+        inputs = np.append(np.linspace(-100, 4000 * scale, 100_001), [-1e6, 1e6])
         for value in (-128, 127) if ratio else (0,):
             added = (value + 101) * ratio if ratio else 0
             expected = (FUNCTIONS[Activation(kind)](inputs) / scale - 90 + added).clip(-128, 127)
             assert abs(through(channel_of(table, channel), inputs, value) - expected).max() < 0.75
 
 
-def test_table_is_not_folded_where_an_input_could_cross_the_gap():
-    assert folded_table(Activation("silu"), np.array([10.0, 3000]), two_scales((0.03, 0.012), -90), None) is None
+def test_table_is_not_folded_where_its_slopes_would_not_fit():
+    assert folded_table(Activation("silu"), two_scales((0.0003, 0.0001), -90), None) is None

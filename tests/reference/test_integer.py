@@ -31,6 +31,8 @@ def formula(layer, maps, out, row, column, bits=8):
         )
     normal = saturate((total << 16) >> int(layer.shift[out]), 25)
     level = saturate((normal * int(layer.multiplier[out]) + 2**23) >> 24, 16)
+    side, knot = (0, 0) if layer.limits is None else layer.limits[out].tolist()
+    level = {0: level, 1: max(level, 256 * knot), -1: min(level, 256 * knot)}[side]
     base, slope = layer.table[(level >> 8) + 128].tolist()
     residual = int(maps[layer.residual][out, row, column]) if layer.residual else 0
     blend = (base << 8) + slope * (level & 255) + residual * layer.residual_multiplier
@@ -60,6 +62,7 @@ def random_layer(random, sources, shape, **fields):
     ("sources", "shape", "fields", "expected_shape"),
     [
         ((Source("a"),), (5, 3, 3, 3), {"padding": Padding(1, 1, 1, 1)}, (5, 6, 8)),
+        ((Source("a"),), (4, 3, 1, 1), {"limits": np.int32([[1, -20], [-1, 3], [0, 9], [1, 127]])}, (4, 6, 8)),
         ((Source("a"),), (4, 3, 2, 3), {"padding": Padding(0, 2, 1, 0), "stride": 2}, (4, 3, 4)),
         ((Source("b", True), Source("a")), (6, 5, 3, 3), {"padding": Padding(1, 1, 1, 1)}, (6, 6, 8)),
         ((Source("a"),), (3, 1, 3, 3), {"depthwise": True}, (3, 4, 6)),

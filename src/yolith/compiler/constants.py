@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yolith.compiler.plan import Plan
-from yolith.hardware.layout import BEAT, WORD, pack_map
-from yolith.ir.qgraph import MULTIPLIER_BITS, Integers
+from yolith.hardware.layout import BEAT, WORD, pack_map, pack_scales
+from yolith.ir.qgraph import Integers
 
 ALIGNMENT = 512  # a whole burst
-BIAS_BITS = 40
 
 
 class Constants:
@@ -47,9 +46,9 @@ class Constants:
 
 def weight_stream(plan: Plan) -> bytes:
     """For each output plane: its scales, then the weights of each of its passes, each padded to whole beats."""
-    bias, multiplier, shift = plan.operation.scales.T
-    scales = np.zeros((len(bias), WORD // plan.channels), "<i8")  # a 16-bit channel takes two lanes' places
-    scales[:, 0] = bias & (1 << BIAS_BITS) - 1 | (multiplier | shift << MULTIPLIER_BITS) << BIAS_BITS
+    records = pack_scales(plan.operation.scales)
+    scales = np.zeros((len(records), WORD // plan.channels), "<i8")  # a 16-bit channel takes two lanes' places
+    scales[:, 0] = records
     blocks = [_beats(scales.view(np.int8).reshape(plan.out_planes, plan.scale_beats, -1), 1)]
     if plan.operation.weight is not None and not plan.operation.weight_map:
         blocks.append(_beats(_shadow_bytes(plan, _passes(plan, plan.operation.weight)), plan.pass_beats))

@@ -65,7 +65,7 @@ class Operation:
     weight: Integers | None  # [out, in (one plane if diagonal), rows, columns], in whole planes; None to pool
     diagonal: bool
     used_channels: int  # no input plane has a weight beyond this many of its channels
-    scales: NDArray[np.int64]  # [out, 3]: bias, multiplier, shift
+    scales: NDArray[np.int64]  # [out, 5]: bias, multiplier, shift, and the side and knot of a limit
     tables: tuple[NDArray[np.int32], ...]
     residual: str | None = None
     residual_multiplier: int = 0
@@ -103,7 +103,7 @@ def _operation(layer: QConv | QMaxPool, graph: QGraph, following: dict[str, str]
     factor = 2 if layer.sources[0].upsample else 1
     kernel_rows, kernel_columns = kernel_shape(layer)
     channels, lowest = planes(output.channels, bits) * plane_channels(bits), -(1 << bits - 1)
-    scales = np.zeros((channels, 3), np.int64)
+    scales = np.zeros((channels, 5), np.int64)
     pool = Operation(
         names=(layer.name,),
         out_planes=(planes(output.channels, bits),),
@@ -121,9 +121,11 @@ def _operation(layer: QConv | QMaxPool, graph: QGraph, following: dict[str, str]
     )
     if isinstance(layer, QMaxPool):
         # A pooled value reaches the drain counted up from the lowest; this scale and the table restore it.
-        scales[: output.channels] = lowest, 1 << 16, bits - 8
+        scales[: output.channels, :3] = lowest, 1 << 16, bits - 8
         return pool
-    scales[: output.channels] = np.stack([layer.bias, layer.multiplier, layer.shift], 1)
+    scales[: output.channels, :3] = np.stack([layer.bias, layer.multiplier, layer.shift], 1)
+    if layer.limits is not None:
+        scales[: output.channels, 3:] = layer.limits
     return replace(
         pool,
         pad_value=layer.pad_value,

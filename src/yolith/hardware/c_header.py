@@ -2,7 +2,7 @@
 
 from yolith.hardware import isa, registers
 from yolith.hardware.registers import Command, Error, Interrupt, Status, Trace
-from yolith.hardware.targets import Target
+from yolith.hardware.targets import EXTENSIONS, TARGETS, Target
 
 NAME = "yolith_registers.h"
 
@@ -20,6 +20,8 @@ def text(target: Target | None = None) -> str:
             _define("IDENTITY", registers.IDENTITY, "what its register holds"),
             _define("ADDRESS_BITS", registers.ADDRESS_BITS, "of the register port"),
             _define("NO_BREAKPOINT", registers.NO_BREAKPOINT),
+            _define("EXTENSIONS", EXTENSIONS, "of the instruction set; a core also runs programs made for fewer"),
+            _define("EXTENSION_STEP", TARGETS["tiny"].extension_step, "what each adds to any core's fingerprint"),
         ],
         [
             _define(f"REG_{register.name}", register, f"{access}: {meaning}")

@@ -70,3 +70,13 @@ def unpack_map(data: bytes, channels: int, height: int, width: int, bits: int = 
     for plane, unpacked in zip(stored, values, strict=True):
         cv2.transpose(plane, unpacked)
     return values.reshape(-1, height, width)[:channels]
+
+
+def pack_scales(scales: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Each row of bias, multiplier, shift, and a limit's side and knot, as the core's `scale_t`.
+
+    Only 8-bit maps have limits. Their bias has 32 bits and their shift 5, so the limit takes the top bits of both.
+    """
+    bias, multiplier, shift, side, knot = scales.T
+    bias = np.where(side, bias & 0xFFFF_FFFF | knot << 32, bias) & (1 << 40) - 1
+    return np.asarray(bias | multiplier << 40 | shift << 57 | np.int64(side > 0) << 62 | np.int64(side != 0) << 63)

@@ -12,9 +12,13 @@ from yolith.hardware import isa
 from yolith.hardware.registers import Register
 
 ISA_REVISION = 1  # raise when a field or the layout of the constants changes its meaning but not its name or width
-ISA_HASH = zlib.crc32(
+# Raise this instead when the core learns something new and still runs every earlier program. A core then accepts a .ylb
+# that was made for fewer extensions, and an earlier core refuses a new one. The first extension is a channel's limit.
+EXTENSIONS = 1
+ISA_HASH = EXTENSIONS + zlib.crc32(
     repr((ISA_REVISION, list(isa.BITS.items()), [(each.name, each.value) for each in Register])).encode()
 )
+_HASH_FACTOR = 65599
 
 
 @dataclass(frozen=True)
@@ -114,8 +118,17 @@ class Target:
         """A hash of the instruction set and the parameters. The core computes the same value for its register."""
         result = ISA_HASH
         for value in self.parameters.values():
-            result = (result * 65599 + value) % 2**32
+            result = (result * _HASH_FACTOR + value) % 2**32
         return result
+
+    @property
+    def extension_step(self) -> int:
+        """What each extension of the instruction set adds to the fingerprint. It is the same for every target."""
+        return pow(_HASH_FACTOR, len(self.parameters), 2**32)
+
+    def runs(self, fingerprint: int) -> bool:
+        """Whether this core runs a program that was made for the core of that fingerprint."""
+        return any((fingerprint + n * self.extension_step) % 2**32 == self.fingerprint for n in range(EXTENSIONS + 1))
 
 
 _DDR3 = Memory(bytes_per_cycle=24, charge_bytes=64, latency=60)

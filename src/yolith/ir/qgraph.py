@@ -9,12 +9,15 @@ A convolution computes, for each output value, with `>>` rounding towards minus 
     total  = bias + sum(weight * input)                          fits int32; padding reads as `pad_value`
     normal = saturate25((total << 16) >> shift)
     level  = saturate16((normal * multiplier + 2**23) >> 24)     the activation's input
+    level  = max(level, 256 * knot) or min(level, 256 * knot)    only in a channel that has such a limit
     base, slope = table[(level >> 8) + 128]
     output = saturate8(((base << 8) + slope * (level & 255) + residual * residual_multiplier) >> 16)
 
 The table therefore holds the activation, the output's scale, every zero point and the half that rounds the result.
+A limit keeps a channel to one part of the table, so that the other part can hold a curve for other channels.
 
-With 16-bit activations `total` fits 40 bits, `shift` has 6, and the last line ends `saturate16(... >> 11)`.
+With 16-bit activations `total` fits 40 bits, `shift` has 6, there are no limits, and the last line ends
+`saturate16(... >> 11)`.
 
 With 8-bit activations, two maps can be multiplied: a 1x1 convolution takes its weights from its `weight_map`, which an
 earlier layer wrote and which never holds -128. Counting that map's pixels row by row,
@@ -44,6 +47,8 @@ TABLE_BASE_BITS = 20  # signed
 TABLE_SLOPE_BITS = 16  # signed
 RESIDUAL_MULTIPLIER_BITS = 24  # unsigned
 PLANE = 16
+FLOOR, CEILING = 1, -1  # the sides of a limit; 0 is no limit
+KNOT_BITS = 8  # signed
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +92,7 @@ class QConv:
     residual: str | None = None
     residual_multiplier: int = 0
     weight_map: str | None = None  # `weight` then holds zeros, and gives only the shape
+    limits: NDArray[np.int32] | None = None  # [out, 2]: side and knot
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ SUM_HEADROOM = 1.5  # which costs little on a logarithmic scale
 COMPRESSION = 48  # the largest weighted sum over k; the table's segments must stay well short of k
 
 _ODDS_SPAN = 8.0  # nats under a query's highest score that the table covers; the odds are zero from 5.6
+_HARMLESS_STEP = 0.3  # nats; the largest odds are then at least three quarters of `TOP`
 _LEAST_UNIT = 2.0**-20  # of a score, so that a dead head's bias still fits
 _ONE = 64  # the constant that stands beside the values, and whose weighted sum is the odds' own
 _ASINH = math.asinh(COMPRESSION)
@@ -69,7 +70,9 @@ def _odds(parts: Assembly, name: str, queries: str, keys: str, seen: AttentionSt
     depth, height, width = parts.shape(keys)
     unit = parts.maps[queries].scale[0] * parts.maps[keys].scale[0]
     low, high = _score_span(seen)
-    share = min(math.ceil((high - low) / (2 * TOP * PLANE * unit)), TOP)  # of each of a plane's channels in a step
+    # A step of the highest score is a whole share in each of a plane's channels. It is as coarse as does no harm, so
+    # that the score seldom saturates.
+    share = min(math.ceil(max((high - low) / (2 * TOP), _HARMLESS_STEP) / (PLANE * unit)), TOP)
     step, centre = PLANE * share, round((low + high) / 2 / unit)
 
     # Pools work across pixels, so here the keys are the pixels; a product with the identity turns the result round.
@@ -113,7 +116,8 @@ def _weigh(parts: Assembly, stage: Stage, odds: str, least: float, values: str, 
 
     output = parts.maps[name]
     half_k = full / COMPRESSION / 2 * value_scale
-    negative_reach = half_k / (TOP * seen.least_odds) + HEADROOM * seen.most_negative
+    # It holds the least sum of odds that there can be, or a query that attends to one key would get the wrong sign.
+    negative_reach = half_k / (TOP * math.exp(-least)) + HEADROOM * seen.most_negative
     ratio = float(np.clip((negative_reach / output.scale).max() / 255, 1 / 2, _MAX_RATIO))
     unit = _ASINH / TOP**2  # nats to one of these layers' totals
     gain, origin = FULL_LEVEL * unit / np.ptp(_EXPONENTS) * 2, _EXPONENTS.mean()

@@ -42,7 +42,6 @@ class AttentionStatistics:
 
     lowest_top: float
     highest_top: float
-    least_odds: float  # summed over the keys
     largest_sum: NDArray[np.float64]  # in magnitude, of the values weighted by the odds
     most_negative: NDArray[np.float64]  # of the output, as a magnitude
 
@@ -50,14 +49,13 @@ class AttentionStatistics:
         return AttentionStatistics(
             min(self.lowest_top, other.lowest_top),
             max(self.highest_top, other.highest_top),
-            min(self.least_odds, other.least_odds),
             np.maximum(self.largest_sum, other.largest_sum),
             np.maximum(self.most_negative, other.most_negative),
         )
 
 
 def _unseen_attention() -> AttentionStatistics:
-    return AttentionStatistics(np.inf, -np.inf, np.inf, np.zeros(1), np.zeros(1))
+    return AttentionStatistics(np.inf, -np.inf, np.zeros(1), np.zeros(1))
 
 
 @dataclass
@@ -148,7 +146,7 @@ def _observe_attention(queries: torch.Tensor, keys: torch.Tensor, values: torch.
     odds = (scores - tops).exp()
     sums, totals = values[0].flatten(1) @ odds, odds.sum(0)
     by_channel = (part.amax(1).double().numpy() for part in (sums.abs(), -sums / totals))
-    return AttentionStatistics(tops.min().item(), tops.max().item(), totals.min().item(), *by_channel)
+    return AttentionStatistics(tops.min().item(), tops.max().item(), *by_channel)
 
 
 def _observe_windows(

@@ -96,6 +96,7 @@ def quantize_conv(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statisti
         float_node=stage.float_node,
         residual=stage.residual,
         residual_multiplier=table.residual_multiplier,
+        limits=table.limits,
     )
 
 
@@ -111,7 +112,7 @@ def _table(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statistics, bit
         return identity_table(output, bits, rectify=True)
     residual, shares = maps[stage.residual] if stage.residual else None, abs(output.scale / output.scale[0])
     if np.ptp(shares) and conv.activation.kind not in PROPORTIONAL:
-        table = folded_table(conv.activation, seen.below, output, residual)
+        table = folded_table(conv.activation, output, residual)
         assert table, "the scales were chosen to fit"
         return table
     reach = probed_reach(conv.activation, (seen.below / shares).max(), (seen.above / shares).max())

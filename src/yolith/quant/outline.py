@@ -9,7 +9,7 @@ from yolith.quant.calibrate import AttentionStatistics
 from yolith.quant.stages import Stage, to_stages
 from yolith.quant.weightless import assemble_weightless
 
-_ANY_ATTENTION = AttentionStatistics(0, 0, 1, np.ones(1), np.ones(1))
+_ANY_ATTENTION = AttentionStatistics(0, 0, np.ones(1), np.ones(1))
 
 
 def outline(graph: Graph, size: tuple[int, int], activation_bits: int) -> QGraph:

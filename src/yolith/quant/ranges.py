@@ -61,8 +61,7 @@ def choose_maps(
         crowded = [
             index
             for index, group in enumerate(groups)
-            if freedoms[index] == Freedom.TWO
-            and not all(_folds(by_name[name], maps, statistics[name]) for name in group)
+            if freedoms[index] == Freedom.TWO and not all(_folds(by_name[name], maps) for name in group)
         ]
         if not crowded:
             return maps
@@ -171,9 +170,9 @@ def _complete(
     return maps
 
 
-def _folds(stage: Stage, maps: dict[str, Map], seen: Statistics) -> bool:
+def _folds(stage: Stage, maps: dict[str, Map]) -> bool:
     """Whether its table has room for both of its scales."""
     if not isinstance(stage.node, Conv) or sharing.freedom(stage) != Freedom.TWO or not np.ptp(maps[stage.name].scale):
         return True
     residual = maps[stage.residual] if stage.residual else None
-    return folded_table(stage.node.activation, seen.below, maps[stage.name], residual) is not None
+    return folded_table(stage.node.activation, maps[stage.name], residual) is not None

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from yolith.ir.graph import Activation
-from yolith.ir.qgraph import OUTPUT_SHIFT, TABLE_BASE_BITS, TABLE_ENTRIES, Map
+from yolith.ir.qgraph import CEILING, FLOOR, OUTPUT_SHIFT, TABLE_BASE_BITS, TABLE_ENTRIES, Map
 from yolith.reference.floating import activate
 
 SEGMENT = 256  # steps of `level` to an entry
@@ -25,9 +25,8 @@ _PROBES = np.geomspace(2.0**-20, 1, 1024)
 
 PROPORTIONAL = ("linear", "relu", "leaky")  # scaling the input scales the output, so one table serves every scale
 FOLDED = ("silu", "hardswish", "relu6")  # flat far below zero, so one table can serve two
-_FOLDED_FLAT = 0.1
-_GUARD = 1.5  # the gap reaches this many times as far below zero as calibration did
 _WIDEST = 4.0  # times the root of the scale: such a segment errs as much as rounding does where SiLU bends
+_HARMLESS = {8: 1.0, 16: 8.0}  # likewise, by bits: such a segment errs by 1/24 of an 8-bit step, or under 3 of 16 bits
 _STEEPEST = 80  # steps of the output to a segment, which leaves the slope's field room for the steepest activation
 
 
@@ -39,6 +38,7 @@ class Table:
     origin: NDArray[np.float64]
     step: NDArray[np.float64]
     residual_multiplier: int = 0
+    limits: NDArray[np.int32] | None = None  # as in `QConv`
 
 
 def moving_reach(activation: Activation, below: float, above: float, settled: float = _SETTLED) -> float:
@@ -92,11 +92,11 @@ class _Curve:
     def at(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray(activate(self.activation, torch.tensor(inputs)).numpy() / self.scale + self.offset)
 
-    def end(self, furthest: float, flat: float = FLAT) -> float:
+    def end(self, furthest: float) -> float:
         """How far towards that input the output can still change: short of saturation, and before it settles."""
         probes = furthest * _PROBES
         levels = self.at(probes).clip(-self.limit, self.limit)
-        (moving,) = np.nonzero(abs(levels - levels[-1]) > flat)
+        (moving,) = np.nonzero(abs(levels - levels[-1]) > FLAT)
         return float(probes[moving[-1] + 1]) if len(moving) else 0.0
 
     def aligned(self, width: float) -> float:
@@ -117,35 +117,41 @@ def activation_table(activation: Activation, reach: float, output: Map, residual
     curve = _Curve.of(activation, output, residual, bits)
     furthest = HEADROOM * max(reach, 128 * curve.scale if bits == 8 else 2**15 * curve.scale / HEADROOM)
     low, high = curve.end(-furthest), curve.end(furthest)
+    # Where the function has not settled or saturated by then, the table follows it further if that costs no precision.
+    further = _SETTLED + (curve.limit + abs(curve.offset)) * curve.scale
+    lowest, highest = min(low, curve.end(-further)), max(high, curve.end(further))
+    steepest = _STEEPEST * 2 ** (OUTPUT_SHIFT[8] - OUTPUT_SHIFT[bits])
+    if highest - lowest <= (TABLE_ENTRIES - 2) * min(_HARMLESS[bits] * curve.scale**0.5, steepest * curve.scale):
+        low, high = lowest, highest
     width = curve.aligned(max(high - low, curve.scale) / (TABLE_ENTRIES - 2))
     knots = (np.floor(low / width) + np.arange(TABLE_ENTRIES + 1)) * width  # one lies on zero, where ReLUs bend
     origin, step = (np.full(output.channels, value) for value in (knots[TABLE_ENTRIES // 2], width / SEGMENT))
     return Table(entries(curve.chords(knots) if bits == 16 else curve.at(knots), bits), origin, step, curve.multiplier)
 
 
-def folded_table(activation: Activation, below: NDArray[np.float64], output: Map, residual: Map | None) -> Table | None:
-    """One table for channels of two scales, or None if it has no room. `below` is by channel, as `Statistics` has it.
+def folded_table(activation: Activation, output: Map, residual: Map | None) -> Table | None:
+    """One table for channels of two scales, or None if it has no room for both curves.
 
-    The fine channels read the lower part backwards, and the coarse ones the upper. Both curves saturate at an end of
-    the table, and their flat tails meet in a gap that is wide enough for the lowest input of either.
+    The fine channels read the lower part backwards, and the coarse ones the upper part forwards. Each curve saturates
+    at an end of the table. Their flat tails meet at one knot, which is a ceiling for the fine channels and a floor for
+    the coarse, so that no input can cross into the other curve.
     """
     is_fine = output.scale < output.scale.max()
-    kinds = is_fine, ~is_fine
-    curves = [_Curve.of(activation, output, residual, 8, int(kind.argmax())) for kind in kinds]
-    lows = np.array([curve.end(-_SETTLED, _FOLDED_FLAT) for curve in curves])
+    curves = [_Curve.of(activation, output, residual, 8, int(kind.argmax())) for kind in (is_fine, ~is_fine)]
+    lows = np.array([curve.end(-_SETTLED) for curve in curves])
     highs = np.array([curve.end(_SETTLED + (curve.limit - curve.offset) * curve.scale) for curve in curves])
-    tails = np.maximum(_GUARD * np.array([below[kind].max() for kind in kinds]) + lows, 0)
     roots = np.sqrt([curve.scale for curve in curves])  # segments this wide have the same error, in steps
-    share = (((highs - lows) / roots).sum() + (tails / roots).max()) / (TABLE_ENTRIES - 4)
+    share = ((highs - lows) / roots).sum() / (TABLE_ENTRIES - 4)
     widths = np.array([curve.aligned(share * root) for curve, root in zip(curves, roots, strict=True)])
     if not ((widths <= _WIDEST * roots) & (widths <= _STEEPEST * roots**2) & (widths > 0)).all():
         return None
     zeros = np.ceil(highs / widths) * (1, -1) + (0, TABLE_ENTRIES)  # the knots at which each input is zero
     steps, knots = widths * (-1, 1), np.arange(TABLE_ENTRIES + 1)
+    fold = int(np.ceil(zeros[0] + lows[0] / steps[0]))
     fine, coarse = (curve.chords((knots - zero) * step) for curve, zero, step in zip(curves, zeros, steps, strict=True))
-    levels = np.where(knots <= zeros[0] + lows[0] / steps[0] + 1, fine, coarse)
     origin, step = (np.where(is_fine, *each) for each in ((TABLE_ENTRIES // 2 - zeros) * steps, steps / SEGMENT))
-    return Table(entries(levels), origin, step, curves[0].multiplier)
+    limits = np.array([(CEILING if each else FLOOR, fold - TABLE_ENTRIES // 2) for each in is_fine], np.int32)
+    return Table(entries(np.where(knots <= fold, fine, coarse)), origin, step, curves[0].multiplier, limits)
 
 
 def entries(levels: NDArray[np.float64], bits: int = 8) -> NDArray[np.float64]:

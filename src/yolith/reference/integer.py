@@ -94,7 +94,10 @@ def _rescale(layer: QConv, total: torch.Tensor) -> torch.Tensor:
     total *= torch.tensor(layer.multiplier, dtype=torch.int64)[:, None, None]
     total += 2**23
     total >>= 24
-    return total.clamp_(-(2**15), 2**15 - 1)
+    if layer.limits is None:
+        return total.clamp_(-(2**15), 2**15 - 1)
+    side, knot = torch.tensor(layer.limits, dtype=torch.int64).T[:, :, None, None]
+    return total.clamp_(torch.where(side > 0, 256 * knot, -(2**15)), torch.where(side < 0, 256 * knot, 2**15 - 1))
 
 
 def _activate(layer: QConv, level: torch.Tensor, maps: Maps, bits: int) -> torch.Tensor:

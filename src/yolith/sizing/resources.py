@@ -112,7 +112,7 @@ def _engine(
         "row buffer": family.luts(130 + 350 * taps) + family.tiled(64, engine.ring_words) * (2 * taps),
         "weight cache": family.luts(170) + family.tiled(cache_bits, engine.cache_beats),
         "drain": family.luts(1030) + family.fifo(128, 32) + family.ram(128, band // 4, band),
-        "lanes": (family.luts(332 + 88 * wide) + family.ram(63, 64 // lanes) + family.ram(72, 512)) * lanes,
+        "lanes": (family.luts(332 + 88 * wide) + family.ram(64, 64 // lanes) + family.ram(72, 512)) * lanes,
         "the lanes' DSPs": Resources(dsp=DSPS_PER_LANE * lanes * family.blocks_per_dsp),
         "queues and sequencers": family.luts(2155 + 140 * engine.takes_weight_maps),
         "DMA": family.luts(1300) + family.fifo(258, stream) * 2 + family.fifo(258, min(stream, FIFO_LUT_DEPTH)),

@@ -15,7 +15,7 @@ from yolith.runtime.verilate import build
 
 def answer(fingerprint: str, definition: str) -> str:
     target = target_file.parse("core", definition)
-    if target.fingerprint != int(fingerprint):
+    if not target.runs(int(fingerprint)):
         raise YolithError("the .ylb is from a release with another core; run `yolith export` on its .ylt again")
     RtlDevice(target).close()  # which builds the library again if it no longer loads
     memory = target.memory

@@ -152,6 +152,11 @@ def _check_fields(layer: QConv, bits: int) -> None:
     ):
         low = -(2 ** (width - 1)) if signed else 0
         _require(_within(values, low, low + 2**width - 1), f"{layer.name}: its {name} does not fit {width} bits")
+    if layer.limits is not None:
+        half = 2 ** (fields.KNOT_BITS - 1)
+        _require(bits == 8 and layer.limits.shape == (len(layer.weight), 2), f"{layer.name}: the shape of its limits")
+        sides, knots = layer.limits.T
+        _require(_within(sides, -1, 1) and _within(knots, -half, half - 1), f"{layer.name}: a limit is out of range")
 
 
 def _is_moderate(values: object) -> bool:

@@ -12,6 +12,7 @@ from yolith.ir.program import Program
 from yolith.ir.qgraph import QGraph
 from yolith.ylt import archive
 from yolith.ylt.consistency import check_graphs, check_program
+from yolith.ylt.folds import with_limits
 
 EMBEDDED = Path(__file__).parents[1] / "models" / "gpr.ylt"
 
@@ -95,6 +96,8 @@ def load(path: str | Path) -> Network:
         program = file.get("program.json", Program) if built_for.fingerprint == hardware.fingerprint else None
     try:
         check_graphs(graph, qgraph, hardware)
+        if file.version < 3:
+            qgraph = with_limits(graph, qgraph)
         if program:
             check_program(program, qgraph, hardware)
     except (YolithError, LookupError, ValueError, ArithmeticError) as error:  # such as a name that leads nowhere
