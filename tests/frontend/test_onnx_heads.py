@@ -156,14 +156,12 @@ def test_flag_cannot_overrule_what_a_file_shows(tmp_path, small_model):
 
 def bare(path, *widths, squashed=(), towers=None, **metadata):
     """Three levels of these last convolutions. `towers` numbers the map that each reads; by default, one each."""
-    op, outputs = Builder(shape=(1, 3, 32, 32)), []
+    op, outputs, towers = Builder(shape=(1, 3, 32, 32)), [], towers or range(len(widths))
     for stride in (8, 16, 32):
-        maps = [op("Relu", op.conv("x", 3, 4, strides=[stride] * 2)) for _ in widths]
-        for index, (width, tower) in enumerate(zip(widths, towers or range(len(widths)), strict=True)):
+        maps = [op("Relu", op.conv("x", 3, 4, strides=[stride] * 2)) for _ in set(towers)]
+        for index, (width, tower) in enumerate(zip(widths, towers, strict=True)):
             end = op.conv(maps[tower], 4, width)
             outputs.append(op("Sigmoid", end) if index in squashed else end)
-    used = {name for node in op.nodes for name in node.input} | set(outputs)
-    op.nodes = [node for node in op.nodes if node.output[0] in used]
     return op.save(path / "m.onnx", outputs, **metadata)
 
 
