@@ -36,6 +36,8 @@ def assert_finds_the_same(network, pictures, expected, pixels=0.05, score=1e-3):
 
 
 def _assert_same_objects(detections, theirs, pixels, score):
+    if theirs.masks is not None:  # Ultralytics also reports a mask that lies wholly on the letterbox's border
+        theirs = theirs[[index for index, mask in enumerate(theirs.masks.data) if mask[_picture(theirs)].any()]]
     table = (theirs.boxes if theirs.obb is None else theirs.obb).data.numpy()
     rows = np.array([(*(each.obb or each.box), each.score, each.class_id) for each in detections])
     assert len(rows) == len(table) > 0
@@ -55,17 +57,24 @@ def _assert_same_objects(detections, theirs, pixels, score):
             assert mask_iou(ours.polygons, theirs, index) >= 0.98
 
 
-def mask_iou(polygons, theirs, index):
-    """Ultralytics' masks are in the input's pixels, so its own letterbox takes our polygons back there."""
+def _to_input(points, theirs):
+    """Ultralytics' masks are in the input's pixels, so its own letterbox takes a picture's points back there."""
     from ultralytics.utils.ops import scale_coords
 
+    size = tuple(theirs.masks.data.shape[1:])
+    middle = np.array(size[::-1]) // 2
+    first, second = scale_coords(size, np.array([middle, middle + 1], float), theirs.orig_shape)
+    return (np.array(points) - first) / (second - first) + middle
+
+
+def _picture(theirs):
+    """The rows and columns of the input that the picture covers."""
+    (left, top), (right, bottom) = np.rint(_to_input([(0, 0), theirs.orig_shape[::-1]], theirs)).astype(int)
+    return slice(top, bottom), slice(left, right)
+
+
+def mask_iou(polygons, theirs, index):
     mask = theirs.masks.data[index].numpy().astype(bool)
-    middle = np.array(mask.shape[::-1]) // 2
-    first, second = scale_coords(mask.shape, np.array([middle, middle + 1], float), theirs.orig_shape)
-    ours = filled([(np.array(each) - first) / (second - first) + middle for each in polygons], mask.shape)
-    height, width = theirs.orig_shape
-    (left, top), (right, bottom) = np.rint(
-        (np.array([(0, 0), (width, height)]) - first) / (second - first) + middle
-    ).astype(int)
-    ours, mask = ours[top:bottom, left:right], mask[top:bottom, left:right]
-    return (ours & mask).sum() / (ours | mask).sum() if (ours | mask).any() else 1.0
+    ours = filled([_to_input(each, theirs) for each in polygons], mask.shape)
+    ours, mask = ours[_picture(theirs)], mask[_picture(theirs)]
+    return (ours & mask).sum() / (ours | mask).sum()
