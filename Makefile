@@ -35,10 +35,11 @@ $(DEMO_IMAGE): $(STAMP) src/yolith/radar/simulate.py src/yolith/radar/profile.py
 test: $(STAMP) ## [FULL=1] Python tests and the quick RTL tests; FULL adds whole data sets and large networks
 	OMP_NUM_THREADS=1 $(PYTHON) -m pytest -n auto --dist worksteal -ra $(if $(filter-out 0,$(FULL)),,-m "not full_size")
 
-lint: $(STAMP) ## ruff, mypy, Verilator's lint, and the C compiler with warnings as errors
+lint: $(STAMP) ## ruff, mypy, the layers of imports, Verilator's lint, and the C compiler with warnings as errors
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
+	$(ENV)/bin/lint-imports --no-cache --no-logo
 	$(PYTHON) -m scripts.lint_rtl
 	$(MAKE) -C c BUILD=../build/lint-c CFLAGS="-O3 -Werror"
 

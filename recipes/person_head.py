@@ -13,13 +13,14 @@ from yolith.compiler import lower
 from yolith.errors import YolithError
 from yolith.evaluation.dataset import read_sample
 from yolith.files import check_destinations
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 from yolith.inference.detector import Detector
+from yolith.network import Network
 from yolith.quant.report import layer_sqnr
 from yolith.training.box_head import Corners, largest, train_box_head
 from yolith.vision.images import find_images, read_image
 from yolith.vision.letterbox import Pixels, network_input
-from yolith.ylt.network import Calibration, Network
+from yolith.ylt.contents import Calibration
 
 CALIBRATION_IMAGES = 128
 type Examples = list[tuple[Pixels, Corners]]

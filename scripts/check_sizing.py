@@ -15,7 +15,7 @@ from scripts import synth
 from scripts.bench.frames import run_frame
 from scripts.generate import ROOT, table
 from yolith import cli
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 
 FOLDER = ROOT / "build/sizing"
 NETWORK = FOLDER / "yolov5n.ylt"  # its integer graph is the same for every 8-bit core

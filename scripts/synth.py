@@ -9,7 +9,7 @@ from typing import Any
 
 from scripts.yosys import RESOURCES, synthesise
 from yolith.errors import YolithError
-from yolith.hardware import targets
+from yolith.hardware import target_file
 from yolith.hardware.sources import board_sources, core_sources
 from yolith.hardware.targets import TARGETS, Target
 from yolith.sizing.resources import UNKNOWN_FAMILY, counted_as
@@ -83,7 +83,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="make synth", description=__doc__)
     parser.add_argument("--target", default="z7100", metavar="NAME|FILE.toml")
     try:
-        target = targets.target(parser.parse_args().target)
+        target = target_file.target(parser.parse_args().target)
     except YolithError as error:
         parser.exit(2, f"make synth: error: {error}\n")
     report = estimate(target)

@@ -14,7 +14,8 @@ from xml.etree import ElementTree
 from yolith.errors import YolithError
 from yolith.hardware import registers
 from yolith.hardware.sources import RTL, board_sources, core_sources, defines
-from yolith.hardware.targets import Target, target
+from yolith.hardware.target_file import target
+from yolith.hardware.targets import Target
 from yolith.ip import top as ip_top
 from yolith.runtime import xdma, zynq
 from yolith.runtime.nodes import SLOWEST_CLOCK_MHZ

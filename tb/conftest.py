@@ -23,10 +23,10 @@ from tb.cores import SMALL_CORES
 from tb.folders import bench_folder
 from tests.conftest import assets, run_folder, shared, yolov5n  # noqa: F401
 from yolith.hardware.sources import RTL
+from yolith.hardware.target_file import target as find_target
 from yolith.hardware.targets import REFERENCE_TARGETS, TARGETS, Target
-from yolith.hardware.targets import target as find_target
+from yolith.network import target_of
 from yolith.vision.images import read_image
-from yolith.ylt.network import target_of
 
 SMALL_TARGET = "tiny"  # Icarus is too slow for other targets and for several seeds, unless it alone is asked for
 YOLOV5N_TARGETS = ("z7100", "tiny")

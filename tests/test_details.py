@@ -12,10 +12,10 @@ from yolith import Detection, Result
 from yolith.cli.records import record
 from yolith.heads.logits import Logits
 from yolith.heads.segment import SegmentHead
+from yolith.inference.draw import draw
 from yolith.inference.tiling import detect_tiled
 from yolith.vision import masks, oriented
 from yolith.vision.boxes import Boxes
-from yolith.vision.draw import draw
 from yolith.vision.letterbox import Letterbox
 
 

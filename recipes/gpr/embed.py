@@ -6,7 +6,7 @@ import numpy as np
 
 import yolith
 from yolith.ir.graph import Conv, Node
-from yolith.ylt.network import EMBEDDED
+from yolith.network import EMBEDDED
 
 
 def _rounded(node: Node) -> Node:

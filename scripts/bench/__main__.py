@@ -11,7 +11,7 @@ from pathlib import Path
 from scripts.bench import any_target, k325t, z7020, z7100, z7100x
 from yolith.errors import HardwareFault, YolithError
 from yolith.files import write_file
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "build/bench"

@@ -6,7 +6,7 @@ from pathlib import Path
 import yolith
 from scripts.bench import tables
 from scripts.bench.frames import run_frame
-from yolith.hardware.targets import target as find_target
+from yolith.hardware.target_file import target as find_target
 
 MODELS = {
     "YOLOv5n, 640x640": "models/yolov5n.pt",

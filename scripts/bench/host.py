@@ -23,13 +23,13 @@ from yolith.hardware import layout, registers
 from yolith.hardware.registers import Interrupt, Register
 from yolith.hardware.sources import C_RUNTIME
 from yolith.ir.program import Program, Region
+from yolith.network import Network, target_of
 from yolith.reference import integer
 from yolith.runtime.driver import SLOTS, footprint
 from yolith.runtime.tools import run_tool
 from yolith.vision.images import read_image
 from yolith.vision.letterbox import Pixels, integer_input, network_input
 from yolith.ylb.export import flatten
-from yolith.ylt.network import Network, target_of
 
 ROUNDS, FRAMES = 10, 30
 

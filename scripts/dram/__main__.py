@@ -12,8 +12,8 @@ from scripts.dram.measure import measure
 from yolith.compiler import lower
 from yolith.errors import HardwareFault, YolithError
 from yolith.files import check_destinations, write_file
-from yolith.hardware.targets import target as find_target
-from yolith.ylt.network import target_of
+from yolith.hardware.target_file import target as find_target
+from yolith.network import target_of
 
 ROOT = Path(__file__).parents[2]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from scripts.route import design, readback, timing, tools
 from yolith.errors import YolithError
 from yolith.files import write_file
-from yolith.hardware import targets
+from yolith.hardware import target_file, targets
 from yolith.runtime.uart import BAUD
 
 FOLDER = Path("build/route")
@@ -66,7 +66,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--baud", type=int, default=BAUD)
     given = parser.parse_args(arguments)
     try:
-        route(targets.target(given.target), given.baud)
+        route(target_file.target(given.target), given.baud)
     except (YolithError, tools.ToolFailure) as error:
         print(f"make route: error: {error}", file=sys.stderr)
         return 2 if isinstance(error, YolithError) else 1

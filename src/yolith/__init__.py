@@ -7,10 +7,10 @@ from yolith.errors import HardwareFault, UnsupportedModel, YolithError
 
 if TYPE_CHECKING:
     from yolith.inference.detector import Detection, Detector, Prediction, Result
+    from yolith.network import Network, load
     from yolith.pipeline import compile
     from yolith.radar.survey import RadarLine, RadarTarget, find_targets
     from yolith.vision.video import Video
-    from yolith.ylt.network import Network, load
 
 __all__ = [
     "Detection",
@@ -35,8 +35,8 @@ _MODULES = {
     "Detector": "inference.detector",
     "Prediction": "inference.detector",
     "Result": "inference.detector",
-    "Network": "ylt.network",
-    "load": "ylt.network",
+    "Network": "network",
+    "load": "network",
     "compile": "pipeline",
     "Video": "vision.video",
     "RadarLine": "radar.survey",

@@ -17,10 +17,10 @@ from yolith.files import write_file
 from yolith.hardware import layout
 from yolith.ir.program import Region
 from yolith.ir.qgraph import Integers, Layer, QConv, QMaxPool
+from yolith.network import Network
 from yolith.reference import integer
 from yolith.vision.images import read_image
 from yolith.vision.letterbox import Pixels, integer_input, network_input
-from yolith.ylt.network import Network
 
 INDEX = "layers.json"
 PARAMETERS = ("weight", "bias", "multiplier", "shift", "table", "limits")

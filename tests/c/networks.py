@@ -14,8 +14,9 @@ from yolith.heads import AnchorHead, BoxHead, ClassifierHead, DarknetHead, DflHe
 from yolith.ir.framing import Framing
 from yolith.ir.graph import Graph, Padding
 from yolith.ir.program import Region
+from yolith.network import Network
 from yolith.vision.letterbox import network_input
-from yolith.ylt.network import Calibration, Network
+from yolith.ylt.contents import Calibration
 
 TINY = TARGETS["tiny"]
 host_only = pytest.mark.parametrize("machine", ["host"], indirect=True)

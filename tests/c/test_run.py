@@ -62,7 +62,7 @@ def _near(found, steps):
 def in_python(command, tmp_path, monkeypatch):
     def run(network, *arguments):
         monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr("yolith.ylt.network.check_graphs", lambda *parts: None)  # it has no float graph
+        monkeypatch.setattr("yolith.network.check_graphs", lambda *parts: None)  # it has no float graph
         network.save("net.ylt")
         outcome = command("run", "net.ylt", *arguments, "--backend", "ref", "--json", "python.json")
         assert outcome.status == 0, outcome.err

@@ -10,8 +10,8 @@ import yolith
 from tests.c.link import Status
 from tests.c.machines import HERE
 from yolith.hardware import target_file
+from yolith.network import target_of
 from yolith.ylb.export import flatten
-from yolith.ylt.network import target_of
 
 FIXTURES = HERE.parent / "fixtures"
 PICTURE = (np.arange(45 * 70 * 3) * 7 % 251).astype(np.uint8).reshape(45, 70, 3)

@@ -9,7 +9,8 @@ import pytest
 import yolith
 from tb.golden.graphs import random_graph
 from yolith.hardware import target_file
-from yolith.hardware.targets import TARGETS, Memory, target
+from yolith.hardware.target_file import target
+from yolith.hardware.targets import TARGETS, Memory
 from yolith.sizing.resources import Resources, resources
 from yolith.sizing.search import Budget, search
 

@@ -10,9 +10,10 @@ import yolith
 from tests.test_archive import edited
 from yolith.compiler import lower
 from yolith.hardware import target_file
+from yolith.hardware.target_file import target
 from yolith.hardware.target_rules import CORE_KEYS, ENGINE_KEYS, MEMORY_KEYS
-from yolith.hardware.targets import TARGETS, Engine, Memory, Target, target
-from yolith.ylt.network import target_of
+from yolith.hardware.targets import TARGETS, Engine, Memory, Target
+from yolith.network import target_of
 
 TINY = target_file.text(TARGETS["tiny"])
 

@@ -17,7 +17,8 @@ from yolith import ip
 from yolith.files import write_file
 from yolith.hardware import target_file
 from yolith.hardware.sources import defines
-from yolith.hardware.targets import TARGETS, Engine, target
+from yolith.hardware.target_file import target
+from yolith.hardware.targets import TARGETS, Engine
 from yolith.ip import bench
 from yolith.ip.folder import MANIFEST, write_folder
 from yolith.runtime.verilate import tool_environment

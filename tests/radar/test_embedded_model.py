@@ -8,9 +8,9 @@ import pytest
 
 import yolith
 from tests.radar.radar_files import write_dzt
+from yolith.network import EMBEDDED
 from yolith.radar import simulate
 from yolith.radar.simulate import Target
-from yolith.ylt.network import EMBEDDED
 
 CARD_MAP50 = 83.1  # as docs/gpr-model.md states it
 GOAL_MAP50 = 85

@@ -6,11 +6,12 @@ import numpy as np
 
 from yolith import quant
 from yolith.compiler import lower
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 from yolith.heads import BoxHead
 from yolith.ir.framing import Framing
 from yolith.ir.graph import IMAGE, Activation, Conv, Graph, Padding
-from yolith.ylt.network import Calibration, Network
+from yolith.network import Network
+from yolith.ylt.contents import Calibration
 
 
 @cache

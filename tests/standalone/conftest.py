@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from tb.folders import coverage_file
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 from yolith.runtime.uart import UartDevice
 from yolith.runtime.uart_link import Link
 from yolith.standalone.simulator import SimulatedBoard

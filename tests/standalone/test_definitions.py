@@ -5,7 +5,7 @@ from pathlib import Path
 
 from yolith.hardware.board_registers import BOARD_WINDOW, Board
 from yolith.hardware.sources import RTL
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 from yolith.runtime import uart
 
 OFFSETS = {each.name: each - BOARD_WINDOW for each in Board}

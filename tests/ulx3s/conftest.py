@@ -3,7 +3,7 @@ import serial
 
 from tb.folders import coverage_file
 from tests.ulx3s.board import START_UP, SimulatedBoard
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from tests.ulx3s.board import START_UP, SimulatedBoard
 from yolith.compiler import lower
 from yolith.errors import HardwareFault
 from yolith.hardware.board_registers import CAMERA_WINDOW, MEMORY_WINDOW, Board, Control
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 from yolith.ir.program import Region
 from yolith.runtime.driver import Driver
 from yolith.runtime.uart import UartDevice

@@ -12,7 +12,7 @@ from scripts.route import design, readback, timing, tools
 from scripts.route.__main__ import main
 from yolith.hardware import target_file
 from yolith.hardware.sources import RTL
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 
 ULX3S = target("ulx3s")
 OWN = f"posedge {timing.CLOCK}"

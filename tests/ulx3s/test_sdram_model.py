@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.ulx3s.board import FASTEST_DIVISOR, library
-from yolith.hardware.targets import target
+from yolith.hardware.target_file import target
 
 PERIOD_NS = 10
 LOAD_MODE, REFRESH, PRECHARGE, ACTIVATE, WRITE, READ, _, NOP = range(8)

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     from yolith.evaluation.dataset import read_dataset
     from yolith.evaluation.folders import read_folder
     from yolith.heads.kind import head_of
-    from yolith.ylt.network import load
+    from yolith.network import load
 
     check_destinations([arguments.json], [arguments.network, arguments.data])
     network = load(arguments.network)

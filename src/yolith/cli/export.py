@@ -24,11 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from yolith.network import load, target_of
     from yolith.runtime.driver import SLOTS, footprint
     from yolith.ylb.export import c_array, flatten, symbol
     from yolith.ylb.format import Flag, Kind
     from yolith.ylb.heads import decoding
-    from yolith.ylt.network import load, target_of
 
     output: Path = arguments.output
     check_destinations([output], [arguments.network])

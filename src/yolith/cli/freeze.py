@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     from yolith.debug.freeze_page import write_freeze_page
     from yolith.debug.inspection import inspect_layer, walk
     from yolith.debug.tensors import save_tensors
-    from yolith.ylt.network import target_of
+    from yolith.network import target_of
 
     with loaded(network.program, arguments.backend, arguments.device, target_of(network)) as driver:
         if asked is None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from yolith.ir.framing import Framing
     from yolith.ir.graph import Graph
     from yolith.ir.qgraph import Layer
-    from yolith.ylt.network import Network
+    from yolith.network import Network
 
 _NAMES_SHOWN = 100
 _BASES = {"given": "as given", "file": "as the model's file shows", "exporter": "as the tool that saved it feeds it"}
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from yolith.ylt.network import load
+    from yolith.network import load
 
     network = load(arguments.network)
     print_network(network)
@@ -97,8 +97,8 @@ def _fit(framing: "Framing", size: tuple[int, int]) -> str:
 
 def _summary(network: "Network") -> dict[str, str]:
     from yolith.ir.program import Region
+    from yolith.network import target_of
     from yolith.runtime.driver import SLOTS, footprint
-    from yolith.ylt.network import target_of
 
     program, calibration, names = network.program, network.calibration, network.class_names
     clock = target_of(network).clock_mhz

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from yolith import ip
-    from yolith.hardware.targets import target
+    from yolith.hardware.target_file import target
     from yolith.ip.folder import write_folder
 
     hardware = target(arguments.target)

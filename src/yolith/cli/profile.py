@@ -14,8 +14,8 @@ from yolith.marks import check_replaceable
 
 if TYPE_CHECKING:
     from yolith.debug.profile import LayerProfile, Profile
+    from yolith.network import Network
     from yolith.vision.letterbox import Pixels
-    from yolith.ylt.network import Network
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,9 +36,9 @@ def add_core_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_input(arguments: argparse.Namespace) -> "tuple[Network, Pixels]":
+    from yolith.network import load
     from yolith.vision.images import read_image
     from yolith.vision.letterbox import network_input
-    from yolith.ylt.network import load
 
     network = load(arguments.network)
     pixels, _ = network_input(network.graph, read_image(arguments.image, arguments.bits), network.size)
@@ -59,7 +59,7 @@ def subject(arguments: argparse.Namespace, network: "Network") -> dict[str, str]
 def run(arguments: argparse.Namespace) -> int:
     from yolith.debug.core import loaded
     from yolith.debug.profile import measure
-    from yolith.ylt.network import target_of
+    from yolith.network import target_of
 
     network, pixels = read_input(arguments)
     page = arguments.output / "profile.html" if arguments.output else None

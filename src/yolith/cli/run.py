@@ -72,10 +72,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _run(arguments: argparse.Namespace, survey: Survey, findings: Findings) -> int:
     from yolith.inference.detector import Detector
+    from yolith.network import load, target_of
     from yolith.radar import formats
     from yolith.radar.survey import locate_all
     from yolith.vision import images
-    from yolith.ylt.network import load, target_of
 
     network = load(arguments.network)
     paths = find_sources(arguments.images, (*images.SUFFIXES, *formats.SUFFIXES), "images or radar files")
@@ -121,7 +121,7 @@ def _run(arguments: argparse.Namespace, survey: Survey, findings: Findings) -> i
 
 
 def _show(source: _Source, result: "Result", screen: Screen, clock_mhz: float) -> None:
-    from yolith.vision.draw import draw
+    from yolith.inference.draw import draw
 
     path, picture, _, _, moment = source
     name = f"{path}, frame {moment.frame}" if moment else str(path)

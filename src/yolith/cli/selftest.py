@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from yolith import selftest
-    from yolith.hardware.targets import target
+    from yolith.hardware.target_file import target
     from yolith.inference.runner import BACKENDS
     from yolith.runtime.backends import HARDWARE_BACKENDS, open_device
 

@@ -55,7 +55,7 @@ def _by_family(index: int) -> str:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from yolith.hardware import target_file, targets
+    from yolith.hardware import target_file
     from yolith.sizing.search import Budget, search, size
 
     _check_arguments(arguments)
@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
         platform = _platform(arguments)
         found = search(_outline(arguments, platform), platform, Budget(arguments.dsp, arguments.bram, arguments.lut))
     else:
-        target = targets.target(arguments.target)
+        target = target_file.target(arguments.target)
         found = [size(_outline(arguments, target) if arguments.model else None, target)]
     _print(found)
     best = found[0].target
@@ -120,9 +120,9 @@ def _platform(arguments: argparse.Namespace) -> "Target":
 
 
 def _outline(arguments: argparse.Namespace, target: "Target") -> "QGraph":
+    from yolith.network import EMBEDDED, load
     from yolith.pipeline import load_model, widths
     from yolith.quant.outline import outline
-    from yolith.ylt.network import EMBEDDED, load
 
     model = arguments.model
     bits, _ = widths(target, arguments.act_bits)

@@ -11,8 +11,8 @@ from yolith.errors import YolithError
 from yolith.files import check_destinations, write_file
 
 if TYPE_CHECKING:
+    from yolith.network import Network
     from yolith.standalone.loop import Crop, Report
-    from yolith.ylt.network import Network
 
 PATIENCE = 200_000_000  # cycles for the first frame: two seconds on the board
 
@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from yolith.hardware.targets import TARGETS
+    from yolith.network import load, target_of
     from yolith.standalone import loop
-    from yolith.ylt.network import load, target_of
 
     if arguments.simulate and arguments.status:
         raise YolithError("--status asks a running board, so it needs --device")
@@ -67,7 +67,7 @@ def _on_board(network: "Network", crop: "Crop", arguments: argparse.Namespace) -
 
 def _simulate(network: "Network", crop: "Crop", arguments: argparse.Namespace) -> "Report":
     from yolith.hardware.board_registers import HEIGHT, WIDTH
-    from yolith.hardware.targets import target
+    from yolith.hardware.target_file import target
     from yolith.ir.framing import Framing
     from yolith.runtime.uart import UartDevice
     from yolith.runtime.uart_link import Link

@@ -10,13 +10,13 @@ from yolith.compiler.constants import Constants
 from yolith.compiler.emit import emit
 from yolith.compiler.focus import apply_focus
 from yolith.compiler.fuse import fuse_pools, fuse_siblings
-from yolith.compiler.limits import check_graph, check_memory
 from yolith.compiler.operation import Task, to_operations
 from yolith.compiler.schedule import check_schedule, schedule
 from yolith.compiler.style import Style
 from yolith.compiler.tile import Tile
 from yolith.compiler.weight_maps import pad_weight_maps
 from yolith.hardware import isa
+from yolith.hardware.limits import check_graph, check_memory
 from yolith.hardware.targets import Target
 from yolith.ir.program import OnChip, Placement, Program, Region, Step
 from yolith.ir.qgraph import QConv, QGraph

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from yolith.compiler.limits import MAX_PLANES
 from yolith.compiler.operation import Axis, Operation, Segment, Task, reads
 from yolith.compiler.plan import Plan
+from yolith.hardware.limits import MAX_PLANES
 from yolith.hardware.targets import Target
 from yolith.ir.qgraph import QGraph
 

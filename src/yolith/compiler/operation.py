@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from yolith.compiler.limits import kernel_shape
 from yolith.compiler.weight_maps import weight_pitch
 from yolith.hardware.isa import InputFormat
 from yolith.hardware.layout import plane_channels, planes
+from yolith.hardware.limits import kernel_shape
 from yolith.ir.graph import IMAGE
 from yolith.ir.qgraph import OUTPUT_SHIFT, TABLE_ENTRIES, Integers, QConv, QGraph, QMaxPool, QReorg
 

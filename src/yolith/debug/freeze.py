@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from yolith.debug.inspection import Check, Inspection, Mismatch, Share
 from yolith.debug.probes import Probe
 from yolith.ir.scaling import dequantize
+from yolith.network import Network
 from yolith.quant import report
 from yolith.reference import floating
 from yolith.vision.letterbox import Pixels, float_input
-from yolith.ylt.network import Network
 
 MOST_NAMED = 5  # of the further layers, or the instructions, that a sentence lists
 

@@ -16,10 +16,10 @@ from yolith.evaluation.meters import MAP_IOU as MAP_IOU
 from yolith.evaluation.meters import ArrayMeter, ClassMeter, Figures, ObjectMeter
 from yolith.heads.kind import head_of
 from yolith.inference.runner import Runner
+from yolith.network import Network
 from yolith.vision.images import read_image
 from yolith.vision.letterbox import Pixels
 from yolith.vision.samples import check_bits
-from yolith.ylt.network import Network
 
 _log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from yolith.evaluation.dataset import Dataset, Sample
 from yolith.heads import PoseHead, SegmentHead
 from yolith.heads.kind import head_of
 from yolith.inference.runner import Output
+from yolith.network import Network
 from yolith.vision import oriented
 from yolith.vision.boxes import Boxes, overlap
-from yolith.ylt.network import Network
 
 type Array = NDArray[Any]
 

@@ -12,8 +12,8 @@ from yolith.evaluation.dataset import Sample
 from yolith.evaluation.metrics import Ranks, Scores, Tally
 from yolith.heads.kind import head_of
 from yolith.inference.runner import Output
+from yolith.network import Network
 from yolith.vision.boxes import Boxes
-from yolith.ylt.network import Network
 
 MAP_CONF, MAP_IOU = 0.001, 0.7  # those of Ultralytics' validation
 ORIENTED_MAP_CONF = 0.01

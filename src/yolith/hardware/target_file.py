@@ -14,11 +14,20 @@ from typing import Any
 
 from yolith.errors import YolithError, blaming
 from yolith.hardware.target_rules import CORE_KEYS, ENGINE_KEYS, MEMORY_KEYS, Key, problems
-from yolith.hardware.targets import Engine, Memory, Target
+from yolith.hardware.targets import TARGETS, Engine, Memory, Target
 
 VERSION = 1
 SUFFIX = ".toml"
 _KINDS = {int: "a whole number", bool: "true or false", str: "text in quotes"}
+
+
+def target(name: str | Path) -> Target:
+    """A built-in target, or the one in a .toml file."""
+    if Path(name).suffix.lower() == SUFFIX:
+        return read(Path(name))
+    if str(name) not in TARGETS:
+        raise YolithError(f"unknown target {str(name)!r}; the targets are {', '.join(TARGETS)}, or a .toml file")
+    return TARGETS[str(name)]
 
 
 def read(path: Path) -> Target:

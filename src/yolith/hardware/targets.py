@@ -5,9 +5,7 @@
 
 import zlib
 from dataclasses import dataclass
-from pathlib import Path
 
-from yolith.errors import YolithError
 from yolith.hardware import isa
 from yolith.hardware.registers import Register
 
@@ -229,20 +227,5 @@ TARGETS = {
         ),
     )
 }
-REFERENCE_TARGETS = (
-    "z7100",
-    "z7020",
-    "k325t",
-    "tiny",
-)  # between them they have every option, so the tests run on these
-
-
-def target(name: str | Path) -> Target:
-    """A built-in target, or the one in a .toml file."""
-    from yolith.hardware import target_file
-
-    if Path(name).suffix.lower() == target_file.SUFFIX:
-        return target_file.read(Path(name))
-    if str(name) not in TARGETS:
-        raise YolithError(f"unknown target {str(name)!r}; the targets are {', '.join(TARGETS)}, or a .toml file")
-    return TARGETS[str(name)]
+# Between them these have every option, so the tests run on them.
+REFERENCE_TARGETS = ("z7100", "z7020", "k325t", "tiny")

@@ -9,11 +9,11 @@ from yolith.errors import YolithError
 from yolith.heads.kind import head_of
 from yolith.inference.deferred import Deferred
 from yolith.inference.runner import Output, Runner
+from yolith.network import Network
 from yolith.vision.boxes import Floats
 from yolith.vision.images import read_image
 from yolith.vision.letterbox import Pixels
 from yolith.vision.samples import check_bits
-from yolith.ylt.network import Network
 
 TOP_CLASSES = 5
 

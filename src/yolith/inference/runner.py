@@ -10,11 +10,11 @@ from yolith.heads.kind import head_of
 from yolith.heads.logits import Logits
 from yolith.inference.deferred import Digest
 from yolith.ir.qgraph import Integers
+from yolith.network import Network, target_of
 from yolith.runtime.backends import HARDWARE_BACKENDS, open_device
 from yolith.runtime.driver import Driver
 from yolith.vision.boxes import Boxes, Floats
 from yolith.vision.letterbox import Letterbox, Pixels, float_input, integer_input, network_input
-from yolith.ylt.network import Network, target_of
 
 BACKENDS = ("float", "ref", *HARDWARE_BACKENDS)
 

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from yolith import frontend, quant
 from yolith.compiler import check, lower
-from yolith.compiler.limits import MAX_SIDE
 from yolith.errors import YolithError, blaming
 from yolith.frontend.normalisation import from_statistics
-from yolith.hardware import targets
+from yolith.hardware import target_file, targets
+from yolith.hardware.limits import MAX_SIDE
 from yolith.ir.framing import Fit
 from yolith.ir.graph import Graph
 from yolith.ir.shapes import DEFAULT_SIZE, shapes
+from yolith.network import Network
 from yolith.notices import recording, warn
 from yolith.pipeline.input_range import check_range, require_range
 from yolith.pipeline.pictures import calibration_inputs, spread
@@ -22,7 +23,7 @@ from yolith.quant import report
 from yolith.quant.outline import outline
 from yolith.vision.samples import check_bits
 from yolith.ylt.consistency import check_head
-from yolith.ylt.network import Calibration, Network
+from yolith.ylt.contents import Calibration
 
 REPORT_IMAGES = 4
 
@@ -56,7 +57,7 @@ def compile(
     """
     if weight_scales not in ("channel", "layer"):
         raise YolithError(f"weight scales are by 'channel' or by 'layer', not {weight_scales!r}")
-    hardware = targets.target(target)
+    hardware = target_file.target(target)
     check_bits(bits)
     activation_bits, weight_bits = widths(hardware, act_bits)
     with recording() as warnings:

@@ -13,11 +13,11 @@ from yolith.hardware import registers
 from yolith.hardware.registers import Interrupt, Register
 from yolith.hardware.targets import TARGETS, Target
 from yolith.inference.runner import Runner
+from yolith.network import EMBEDDED, load
 from yolith.runtime.device import Device
 from yolith.runtime.driver import STALE_INTERRUPTS, Driver
 from yolith.selftest import known
 from yolith.vision.letterbox import integer_input
-from yolith.ylt.network import EMBEDDED, load
 
 BLOCK = 64  # bytes: the widest bus on the way to memory
 PATTERN_BYTES = 5 * 4096 + BLOCK  # few enough for a serial line

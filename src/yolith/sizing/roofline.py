@@ -11,9 +11,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from yolith.compiler.limits import kernel_shape
 from yolith.compiler.plan import BURST_BEATS, FOLD, PASS_OVERHEAD
 from yolith.hardware.layout import BEAT, WORD, plane_channels, planes
+from yolith.hardware.limits import kernel_shape
 from yolith.hardware.targets import Engine, Target
 from yolith.ir.graph import IMAGE
 from yolith.ir.qgraph import QConv, QGraph, QMaxPool

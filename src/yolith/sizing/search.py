@@ -13,8 +13,8 @@ from functools import cache
 from itertools import product
 
 from yolith.compiler import lower
-from yolith.compiler.limits import check_graph
 from yolith.errors import UnsupportedModel, YolithError
+from yolith.hardware.limits import check_graph
 from yolith.hardware.target_rules import CORE_KEYS, ENGINE_KEYS, TAPS, problems
 from yolith.hardware.targets import Engine, Target
 from yolith.ir.qgraph import QConv, QGraph

@@ -11,11 +11,11 @@ from yolith.hardware.board_registers import CORE_WINDOW, FRACTION_BITS, HEIGHT, 
 from yolith.hardware.registers import NO_BREAKPOINT, Error, Register
 from yolith.heads import BoxHead
 from yolith.ir.program import Region
+from yolith.network import Network
 from yolith.runtime.driver import Driver
 from yolith.runtime.uart import UartDevice, within
 from yolith.runtime.uart_link import Link
 from yolith.standalone import ov5640
-from yolith.ylt.network import Network
 
 READINGS = 8  # at most, since on a line that is slower than the camera no two agree
 

@@ -9,11 +9,11 @@ from yolith.errors import YolithError
 from yolith.hardware import layout, target_file
 from yolith.ir.graph import IMAGE
 from yolith.ir.program import HostStep, Program, Region
+from yolith.network import Network, target_of
 from yolith.vision.letterbox import covered_size
 from yolith.ylb import format
 from yolith.ylb.format import Fit, Header, Level, Output, Preamble, Reorg, pack
 from yolith.ylb.heads import decoding, output_label
-from yolith.ylt.network import Network, target_of
 
 _BYTES_A_LINE = 28
 

@@ -1,1 +1,1 @@
-"""A compiled network: how it is made, checked and stored as a .ylt file."""
+"""The .ylt file format: its container, its documents, their checks, and the migrations of earlier versions."""

@@ -6,10 +6,10 @@ A checksum finds damage. These find what an editor or another program has left: 
 import numpy as np
 from numpy.typing import NDArray
 
-from yolith.compiler.limits import MAX_SIDE, check_graph, check_memory, kernel_shape
 from yolith.errors import YolithError
 from yolith.hardware import isa, layout
 from yolith.hardware.accesses import accesses
+from yolith.hardware.limits import MAX_SIDE, check_graph, check_memory, kernel_shape
 from yolith.hardware.targets import Target
 from yolith.heads.kind import head_of
 from yolith.ir import qgraph as fields

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from yolith.compiler.limits import MAX_KERNEL
 from yolith.frontend.passes.check import channel_counts
 from yolith.frontend.passes.draft import Average, Draft, Pad, Step
+from yolith.hardware.limits import MAX_KERNEL
 from yolith.ir.graph import IMAGE, Activation, Conv, MaxPool, Node, Padding, Reorg, Spread, Upsample
 from yolith.ir.shapes import DEFAULT_SIZE, windows
 

@@ -1,20 +1,18 @@
-"""A compiled network: what a .ylt file holds."""
+"""The documents of a .ylt file: which there are, and how they are written, read and checked."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from yolith.compiler import lower
 from yolith.errors import YolithError, blaming
 from yolith.hardware import target_file
 from yolith.hardware.targets import TARGETS, Target
-from yolith.ir.graph import IMAGE, Graph
+from yolith.ir.graph import Graph
 from yolith.ir.program import Program
 from yolith.ir.qgraph import QGraph
 from yolith.ylt import archive
 from yolith.ylt.consistency import check_graphs, check_program
 from yolith.ylt.folds import with_limits
-
-EMBEDDED = Path(__file__).parents[1] / "models" / "gpr.ylt"
 
 
 @dataclass(frozen=True)
@@ -27,40 +25,12 @@ class Calibration:
     warnings: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Network:
-    """Its methods and properties are public. Its fields are the project's own, and may change between releases."""
-
+class Contents(NamedTuple):
     graph: Graph
     qgraph: QGraph
-    program: Program
+    program: Program | None  # None if the stored one is for another instruction set, or other parameters of the target
     calibration: Calibration
-    target: Target | None = None  # None stands for the built-in target that the program names; ask `target_of`
-
-    @property
-    def class_names(self) -> tuple[str, ...]:
-        return self.graph.class_names
-
-    @property
-    def size(self) -> tuple[int, int]:
-        """(height, width) of the input."""
-        image = self.qgraph.maps[IMAGE]
-        return image.height, image.width
-
-    def save(self, path: str | Path) -> None:
-        hardware = target_of(self)
-        built_for = _BuiltFor(hardware.name, self.program.fingerprint, hardware.built_in, target_file.text(hardware))
-        with archive.create(Path(path)) as file:
-            file.put("graph.json", self.graph)
-            file.put("qgraph.json", self.qgraph)
-            file.put("calibration.json", self.calibration)
-            file.put("target.json", built_for)
-            file.put("program.json", self.program)
-
-
-def target_of(network: Network) -> Target:
-    """The core that it was compiled for."""
-    return network.target or TARGETS[network.program.target]
+    target: Target
 
 
 @dataclass(frozen=True)
@@ -81,17 +51,20 @@ class _BuiltFor:
         return target_file.parse(self.target, self.definition)
 
 
-def load(path: str | Path) -> Network:
-    """Opens a .ylt file, or by the name `gpr` the embedded radar model.
+def write(path: Path, graph: Graph, qgraph: QGraph, program: Program, calibration: Calibration, target: Target) -> None:
+    with archive.create(path) as file:
+        file.put("graph.json", graph)
+        file.put("qgraph.json", qgraph)
+        file.put("calibration.json", calibration)
+        file.put("target.json", _BuiltFor(target.name, program.fingerprint, target.built_in, target_file.text(target)))
+        file.put("program.json", program)
 
-    If the instruction set or its target has changed since it was saved, it is lowered again.
-    """
-    if str(path) == EMBEDDED.stem and not Path(path).is_file():
-        path = EMBEDDED
-    with archive.read(Path(path)) as file:
+
+def read(path: Path) -> Contents:
+    with archive.read(path) as file:
         graph, qgraph = file.get("graph.json", Graph), file.get("qgraph.json", QGraph)
         calibration, built_for = file.get("calibration.json", Calibration), file.get("target.json", _BuiltFor)
-        with blaming(Path(path), "a damaged target"):
+        with blaming(path, "a damaged target"):
             hardware = built_for.hardware()
         program = file.get("program.json", Program) if built_for.fingerprint == hardware.fingerprint else None
     try:
@@ -102,4 +75,4 @@ def load(path: str | Path) -> Network:
             check_program(program, qgraph, hardware)
     except (YolithError, LookupError, ValueError, ArithmeticError) as error:  # such as a name that leads nowhere
         raise YolithError(f"{path}: damaged, since its parts do not agree ({error}); compile it again") from error
-    return Network(graph, qgraph, program or lower(qgraph, hardware), calibration, hardware)
+    return Contents(graph, qgraph, program, calibration, hardware)

@@ -3,16 +3,13 @@
 import colorsys
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
+from yolith.inference.detector import Detection, Prediction
 from yolith.vision import masks, oriented
 from yolith.vision.letterbox import Pixels, with_channels
-
-if TYPE_CHECKING:
-    from yolith.inference.detector import Detection, Prediction
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _GOLDEN_RATIO = 0.618  # steps of this round the colour wheel keep neighbouring classes apart
@@ -22,7 +19,7 @@ _PERSON_KEYPOINTS = 17  # COCO's: nose, then left and right eye, ear, shoulder, 
 _PERSON_LINES = ((3, 1, 0, 2, 4), (9, 7, 5, 6, 8, 10), (5, 11, 13, 15), (6, 12, 14, 16), (11, 12))
 
 
-def draw(picture: Pixels, detections: Sequence["Detection"], top: Sequence["Prediction"] = ()) -> Pixels:
+def draw(picture: Pixels, detections: Sequence[Detection], top: Sequence[Prediction] = ()) -> Pixels:
     """An RGB copy of the picture, with the best detection uppermost, or with a classifier's best class in a corner."""
     canvas = with_channels(picture, 3).copy()
     line = max(1, round(min(canvas.shape[:2]) / 300))
@@ -52,7 +49,7 @@ def _colour(index: int) -> list[int]:
     return [round(255 * part) for part in colorsys.hsv_to_rgb((0.15 + index * _GOLDEN_RATIO) % 1, 0.6, 1)]
 
 
-def _draw_details(canvas: Pixels, detection: "Detection", line: int) -> None:
+def _draw_details(canvas: Pixels, detection: Detection, line: int) -> None:
     """Its mask, half transparent, and its visible keypoints."""
     colour = _colour(detection.class_id)
     if detection.polygons:
