@@ -12,8 +12,7 @@ from yolith.network import EMBEDDED
 from yolith.radar import simulate
 from yolith.radar.simulate import Target
 
-CARD_MAP50 = 83.1  # as docs/gpr-model.md states it
-GOAL_MAP50 = 85
+CARD_MAP50 = {"utility": 81.8, "cavity": 84.4, "all": 83.1}  # in INT8, as docs/gpr-model.md states them
 
 
 def detect_all(backend, pictures):
@@ -29,15 +28,14 @@ def test_it_is_small_and_goes_by_name_beside_a_folder_of_that_name(command, tmp_
 
 
 @pytest.mark.full_size
-def test_accuracy(command, shared, tmp_path):
+def test_accuracy_is_what_the_model_card_states(command, shared, tmp_path):
     assert command("eval", "gpr", "--data", shared / "data/gpr/data.yaml", "--json", tmp_path / "a.json").status == 0
     figures = json.loads((tmp_path / "a.json").read_text())
     map50 = figures["int8"]["map50"]
     assert figures["images"] == 404
     assert map50 == pytest.approx(figures["float"]["map50"], abs=2)
-    assert map50 == pytest.approx(CARD_MAP50, abs=0.3)
-    if map50 < GOAL_MAP50:
-        pytest.xfail(f"an mAP50 of {map50:.1f} is short of the goal of {GOAL_MAP50}")
+    by_class = {each["label"]: each["int8"]["map50"] for each in figures["classes"]}
+    assert by_class | {"all": map50} == pytest.approx(CARD_MAP50, abs=0.3)
 
 
 @pytest.mark.full_size
