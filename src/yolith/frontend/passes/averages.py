@@ -15,7 +15,7 @@ from yolith.hardware.limits import MAX_KERNEL
 from yolith.ir.graph import IMAGE, Activation, Conv, MaxPool, Node, Padding, Reorg, Spread, Upsample
 from yolith.ir.shapes import DEFAULT_SIZE, windows
 
-# An engine's input ring holds one window of all the channels at once, and an entry of it holds 3x3 pixels of 16
+# An engine's row buffer holds one window of all the channels at once, and an entry of it holds 3x3 pixels of 16
 # channels. A window of more entries than this would not fit a ring of 1,024 with 16-bit maps.
 _MAX_WINDOW_ENTRIES = 512
 
