@@ -1,1 +1,1 @@
-"""What trains and measures the shipped models. It is not part of the package."""
+"""The scripts that train and measure the project's own models. They are not part of the installed package."""

@@ -53,7 +53,7 @@ def predict(network: Network, examples: Examples) -> tuple[NDArray[np.float64], 
 
 
 def measure(scores: NDArray[np.float64], boxes: Corners, truths: Corners) -> dict[str, float]:
-    """In per cent. A truth of no size says that the picture shows no object."""
+    """The figures, in per cent. A true box of zero size means that the picture shows no object."""
 
     def area(corners: Corners) -> Corners:
         return np.asarray((corners[:, 2:] - corners[:, :2]).clip(0).prod(axis=1))
@@ -97,8 +97,10 @@ def main() -> int:
     for flag in ("--train", "--val"):
         parser.add_argument(flag, type=Path, required=True, metavar="DIR", help="images, with YOLO labels")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="NET.ylt")
-    parser.add_argument("--class-id", type=int, default=0, help="of the object in the labels (default: %(default)s)")
-    parser.add_argument("--name", default="person", help="of the object (default: %(default)s)")
+    parser.add_argument(
+        "--class-id", type=int, default=0, help="the object's class in the labels (default: %(default)s)"
+    )
+    parser.add_argument("--name", default="person", help="the object's name (default: %(default)s)")
     parser.add_argument("--imgsz", type=positive, metavar="N", help="the input's side (default: the model's)")
     parser.add_argument("--views", type=positive, default=48, help="crops of each image (default: %(default)s)")
     parser.add_argument("--seed", type=positive, default=1)

@@ -21,7 +21,7 @@ from cocotb_tools import config
 from cocotb_tools.runner import get_runner
 
 from yolith.hardware.sources import RTL, core_sources
-from yolith.runtime.tools import cache_folder, cached, overdue, run_tool, time_limit, tool_environment
+from yolith.runtime.tools import cache_folder, cached, run_tool, time_limit, timeout_message, tool_environment
 from yolith.runtime.verilate import COVERAGE
 
 ROOT = Path(__file__).parents[1]
@@ -117,7 +117,7 @@ def run(
     if fired := FIRED.search(log):
         problem = f"an assertion in the Verilog failed: {fired[0]}"
     elif time.monotonic() - start >= limit:
-        problem = overdue(settings.simulator)
+        problem = timeout_message(settings.simulator)
     else:
         problem = _problem(folder / "results.xml") or crash
     if problem:

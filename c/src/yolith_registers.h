@@ -10,7 +10,7 @@
 
 #define YOLITH_REG_IDENTITY              0x00u /* ro: the letters "YLTH" */
 #define YOLITH_REG_FINGERPRINT           0x04u /* ro: a hash of the instruction set and the core's parameters */
-#define YOLITH_REG_SCRATCH               0x08u /* rw: holds any value, for testing the bus */
+#define YOLITH_REG_SCRATCH               0x08u /* rw: holds any value; a driver marks the core as its own here, and the self-test checks the bus */
 #define YOLITH_REG_COMMAND               0x0Cu /* wo: `Command` bits */
 #define YOLITH_REG_STATUS                0x10u /* ro: `Status` bits */
 #define YOLITH_REG_INTERRUPT             0x14u /* w1c: pending `Interrupt` bits */

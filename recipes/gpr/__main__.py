@@ -1,4 +1,4 @@
-"""Trains, scores and embeds the radar model. Only `measure` reads a `val`."""
+"""Trains, scores and embeds the radar model. Only the step `measure` reads the data sets' `val` parts."""
 
 import argparse
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from yolith.evaluation.dataset import Part, Sample
 
 STEPS = {
     "folds": "cross-validate over the scans of `train`",
-    "sets": "train without each set, and score on its `train`",
+    "sets": "leave each data set out of training, and score on that set's `train` part",
     "embed": "train on everything, and make that the embedded model",
     "measure": "score the embedded model on `val`, and the one that was trained without pgpr",
 }
@@ -40,10 +40,17 @@ def without(name: str, recipe: Recipe, field: dict[str, list[Sample]]) -> yolith
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m recipes.gpr", description=__doc__)
     parser.add_argument("step", choices=STEPS, help="; ".join(f"{name}: {text}" for name, text in STEPS.items()))
-    parser.add_argument("--data", type=Path, required=True, help="holds gpr/data.yaml and pgpr/data.yaml")
+    parser.add_argument("--data", type=Path, required=True, help="a folder with gpr/data.yaml and pgpr/data.yaml")
     parser.add_argument("--weights", type=Path, required=True, metavar="yolov5n.pt")
-    parser.add_argument("--work", type=Path, default=Path("build/gpr"), help="keeps each model; empty it to start anew")
-    parser.add_argument("--folds", type=int, choices=range(1, sets.FOLDS + 1), default=sets.FOLDS, help="those to run")
+    parser.add_argument(
+        "--work",
+        type=Path,
+        default=Path("build/gpr"),
+        help="a folder that keeps each trained model for reuse; empty it to train again",
+    )
+    parser.add_argument(
+        "--folds", type=int, choices=range(1, sets.FOLDS + 1), default=sets.FOLDS, help="how many folds to run"
+    )
     arguments = parser.parse_args()
 
     def read(part: Part) -> dict[str, list[Sample]]:

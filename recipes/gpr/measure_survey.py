@@ -1,4 +1,4 @@
-"""How well simulated pipes are placed when no permittivity is known: `python -m recipes.gpr.measure_survey`."""
+"""Measures how accurately simulated pipes are located when the permittivity is not known."""
 
 import argparse
 
@@ -9,7 +9,7 @@ from yolith.radar import simulate
 
 LINES, TRACES = 20, 800
 DISTANCES_M = 1.5, 4.0, 6.5
-NEAR_M = 0.5  # along the line, for a target to be taken for a pipe
+NEAR_M = 0.5  # a detection is matched to a pipe that is this near along the line
 
 
 def main() -> None:

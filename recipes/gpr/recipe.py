@@ -1,4 +1,4 @@
-"""Two stages of `yolith train --radar`, on field and simulated scans: a long one, and a short one of plainer views."""
+"""The two stages of training on field and simulated scans: a long one, and then a short one with less augmentation."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,24 +11,24 @@ from recipes.gpr.scenes import bare_scene
 from yolith.evaluation.dataset import Sample
 from yolith.files import write_file
 from yolith.training import train
-from yolith.training.radar.dice import Dice
-from yolith.training.radar.display import shown
+from yolith.training.radar.display import render
+from yolith.training.radar.rng import Rng
 from yolith.training.radar.views import Views, read_scan
 from yolith.vision.images import encode_image
 
-CURVE_SCENES = 32  # Ultralytics needs a `val` for its curves, and gets no field scan
+CURVE_SCENES = 32  # Ultralytics needs a `val` part for its curves, and is given only simulated scenes
 
-type Field = Mapping[str, Sequence[Sample]]  # by set
+type Field = Mapping[str, Sequence[Sample]]  # the field scans, by the name of their set
 
 
 class Stage(NamedTuple):
     scenes: range
-    repeats: Mapping[str, int]  # of each set's scans in an epoch, to each simulated scan's once
+    repeats: Mapping[str, int]  # how often each set's scans appear in an epoch; a simulated scene appears once
     settings: Mapping[str, Any]
     bare_scenes: range = range(0)
 
 
-# A stage of simulated scans alone would wipe out the stock features, which the few scans of real ground need.
+# Training on simulated scans alone would destroy the pretrained features, which the few scans of real ground need.
 MIXED = Stage(range(32, 4032), {"gpr": 8, "pgpr": 7}, {"epochs": 3, "imgsz": 224})
 PLAIN = Stage(
     range(4032, 6032),
@@ -40,7 +40,7 @@ PLAIN = Stage(
 
 @dataclass(frozen=True)
 class Recipe:
-    """Whatever it has made stays in `folder`, and is not made again."""
+    """Trains and compiles models. Each result is kept in `folder`, and is reused if it is asked for again."""
 
     folder: Path
     stock_weights: Path
@@ -48,7 +48,10 @@ class Recipe:
     calibration_views: int = 128
 
     def network(self, split: str, field: Field) -> yolith.Network:
-        """Trained and calibrated on `field` and on simulated scans. `split` names which part of each set that is."""
+        """A network that is trained and calibrated on `field` and on simulated scans.
+
+        `split` says which part of each set `field` holds, and goes into the names of the files.
+        """
         checkpoint = self.stock_weights
         for number, stage in enumerate(self.stages, 1):
             used = [name for name in stage.repeats if name in field]
@@ -69,9 +72,12 @@ class Recipe:
         return real + sets.simulated(folder, stage.scenes) + sets.simulated(folder, stage.bare_scenes, bare_scene)
 
     def _calibration(self, folder: Path, field: Field) -> Path:
-        """Views as training saw them, so that the ranges cover colour maps and margins too."""
-        dice, samples, side = Dice(0), self._samples(self.stages[-1], field), self.stages[-1].settings["imgsz"]
-        views = Views([read_scan(dice.pick(samples), side) for _ in range(4 * self.calibration_views)], side)
+        """Writes calibration pictures.
+
+        They are training views, so that the ranges also cover colour maps and margins.
+        """
+        rng, samples, side = Rng(0), self._samples(self.stages[-1], field), self.stages[-1].settings["imgsz"]
+        views = Views([read_scan(rng.pick(samples), side) for _ in range(4 * self.calibration_views)], side)
         for index in range(self.calibration_views):
-            write_file(folder / f"{index}.png", encode_image(shown(views.draw(dice), dice)[0], ".png"))
+            write_file(folder / f"{index}.png", encode_image(render(views.draw(rng), rng)[0], ".png"))
         return folder

@@ -23,12 +23,12 @@ from yolith.vision.images import read_image
 from yolith.vision.windows import window_size
 
 CONF, IOU = 0.25, 0.45  # the defaults of `yolith run`
-MATCH = 0.3  # the IoU at which a box of any class finds a label
+MATCH = 0.3  # a box of any class matches a label that it overlaps by this IoU
 RESAMPLES = 200
 
 
 class Count(NamedTuple):
-    """Of one picture."""
+    """The labels, boxes and matches of one picture."""
 
     labels: int
     boxes: int
@@ -43,7 +43,10 @@ class Outcome(NamedTuple):
 
 @dataclass
 class Scores:
-    """It adds up over models, each on the scans that it did not see. Only square pictures count for the mAP."""
+    """Accumulates scores, which may come from several models, each on the scans that it was not trained on.
+
+    Only the pictures that `add_squares` is given count towards the mAP.
+    """
 
     counts: list[Count] = field(default_factory=list)
     by_scan: dict[str, list[Outcome]] = field(default_factory=lambda: defaultdict(list))
@@ -77,7 +80,7 @@ class Scores:
 
 
 def count(found: Floats, truth: Floats) -> Count:
-    """Each box, best first, takes the free label that it overlaps most."""
+    """Matches each box, best first, to the unmatched label that it overlaps most."""
     taken = torch.zeros(len(truth), dtype=torch.bool)
     for overlaps in box_iou(torch.tensor(found), torch.tensor(truth)):
         free = overlaps * ~taken

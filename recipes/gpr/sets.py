@@ -1,4 +1,4 @@
-"""The field sets under the model's classes, their folds, and the data sets that `yolith train` is given."""
+"""Reads the field sets with the model's class numbers, splits them into folds, and writes data sets for training."""
 
 import shutil
 from collections.abc import Callable, Iterable, Sequence
@@ -28,13 +28,20 @@ def field(root: Path, name: str, part: Part) -> list[Sample]:
 
 
 def scan_of(sample: Sample) -> str:
-    """The pictures of `gpr` are augmented copies, SCAN_aug_N, and intact_7-2 is more of intact_7."""
+    """The scan that a picture comes from.
+
+    The pictures of `gpr` are augmented copies called SCAN_aug_N, and a scan such as intact_7-2 is another part of
+    intact_7.
+    """
     name, copy, _ = sample.image.stem.partition("_aug_")
     return name.partition("-")[0] if copy else name
 
 
 def split(samples: Sequence[Sample], fold: int) -> tuple[list[Sample], list[Sample]]:
-    """Those to train on, and those held out. Scans are dealt out in their names' order, which shares each kind."""
+    """The samples to train on, and those to hold out.
+
+    Every third scan in the order of their names is held out, so that each fold gets its share of each kind of scan.
+    """
     held = set(sorted({scan_of(each) for each in samples})[fold::FOLDS])
     return [each for each in samples if scan_of(each) not in held], [each for each in samples if scan_of(each) in held]
 
@@ -49,7 +56,10 @@ def simulated(folder: Path, seeds: range, make: Callable[[int], Scan] = scene) -
 
 
 def write(folder: Path, train: Iterable[Sample], val: Iterable[Sample]) -> Path:
-    """Links the pictures into a fresh `folder`, and gives its data.yaml. One that is listed twice counts twice."""
+    """Links the pictures into a new `folder`, and returns its data.yaml.
+
+    A picture that is listed twice is used twice.
+    """
     shutil.rmtree(folder, ignore_errors=True)
     for part, samples in (("train", train), ("val", val)):
         (folder / "images" / part).mkdir(parents=True)

@@ -10,7 +10,7 @@ class YolithError(Exception):
 
 
 class UnsupportedModel(YolithError):
-    """The model is sound, but holds something that the core cannot run."""
+    """The model is valid, but it holds something that the core cannot run."""
 
 
 class HardwareFault(Exception):
@@ -19,12 +19,15 @@ class HardwareFault(Exception):
 
 @contextmanager
 def blaming(path: Path, otherwise: str) -> Iterator[None]:
-    """Any failure within the block becomes one message about a user's file."""
+    """Converts any exception in the block to a `YolithError` about the user's file at `path`.
+
+    `otherwise` is what the message calls the file after an unexpected exception, such as "a damaged model".
+    """
     try:
         yield
     except YolithError as error:
         raise type(error)(f"{path}: {error}") from error
     except OSError as error:
         raise YolithError(f"{path}: {error.strerror}") from error
-    except Exception as error:  # The file decides every type and shape that its reader meets.
+    except Exception as error:  # A damaged file can make its reader raise almost any exception.
         raise YolithError(f"{path}: {otherwise} ({error!r})") from error

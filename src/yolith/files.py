@@ -17,7 +17,10 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def find_files(folder: Path, suffixes: Sequence[str], kind: str, others: list[Path] | None = None) -> list[Path]:
-    """The files of a kind in a folder and its subfolders, in order. The rest, unless hidden, are added to `others`."""
+    """The files with these suffixes in a folder and its subfolders, sorted. `kind` is what messages call them.
+
+    The remaining files, apart from hidden ones, are added to `others`.
+    """
     if not folder.is_dir():
         raise YolithError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
     paths = sorted(_walk(folder))
@@ -31,15 +34,17 @@ def find_files(folder: Path, suffixes: Sequence[str], kind: str, others: list[Pa
 
 
 def _walk(top: Path) -> Iterator[Path]:
-    """Links are followed, but last, so that each folder is read once and by its own name if it has one here."""
+    """Yields the files under a folder. Links to folders are followed last, so that each folder is read only once, and
+    under its real name if that is also inside `top`.
+    """
     waiting, seen = deque([top]), set()
     while waiting:
         folder = waiting.popleft()
-        place = _place(folder)
-        leads_up = folder != top and any(_place(each).is_relative_to(place) for each in (top, folder.parent))
-        if place in seen or leads_up:
+        real = _real_path(folder)
+        leads_up = folder != top and any(_real_path(each).is_relative_to(real) for each in (top, folder.parent))
+        if real in seen or leads_up:
             continue
-        seen.add(place)
+        seen.add(real)
         try:
             paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         except OSError as error:
@@ -54,46 +59,49 @@ def _walk(top: Path) -> Iterator[Path]:
                 waiting.appendleft(path)
 
 
-def _place(path: Path) -> Path:
-    """As `resolve`, which fails on a loop of links."""
+def _real_path(path: Path) -> Path:
+    """Like `Path.resolve`, but it does not fail on a loop of links."""
     return Path(os.path.realpath(path))
 
 
 def _identity(path: Path) -> Path | tuple[int, int]:
-    """The same for every name of a file, even on a disk that ignores case or is mounted twice."""
+    """A value that is the same for every name of a file, even on a disk that ignores case or is mounted twice."""
     try:
         status = path.stat()
     except OSError:
-        return _place(path)
-    return (status.st_dev, status.st_ino) if status.st_ino else _place(path)
+        return _real_path(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else _real_path(path)
 
 
 def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path] = ()) -> None:
-    """Refuses, before any long work, an output file that cannot be written, or would replace an input or an output."""
+    """Refuses an output file that cannot be written, or that would replace an input or another output.
+
+    Commands call it before they begin any long work.
+    """
     protected = set(map(_identity, inputs))
     taken: dict[Path, Path] = {}
     for path in filter(None, outputs):
-        place = _place(path)
-        if path.is_dir() or place.is_dir():
+        real = _real_path(path)
+        if path.is_dir() or real.is_dir():
             raise YolithError(f"{path}: a folder; give the name of a file")
         if _identity(path) in protected:
             raise YolithError(f"{path}: this is an input, and would be overwritten; choose another output")
-        if path.exists() and not path.is_file():  # such as a terminal, which loses nothing
+        if path.exists() and not path.is_file():  # such as a terminal, which has no contents to lose
             continue
-        if place in taken:
-            raise YolithError(f"{path}: the same file as the output {taken[place]}; outputs need a file each")
-        taken[place] = path
-        folder = next(parent for parent in place.parents if parent.exists())
+        if real in taken:
+            raise YolithError(f"{path}: the same file as the output {taken[real]}; outputs need a file each")
+        taken[real] = path
+        folder = next(parent for parent in real.parents if parent.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise YolithError(f"{path}: cannot be written, since {folder} is not a writable folder")
-    folders = {folder for parent in {place.parent for place in taken} for folder in (parent, *parent.parents)}
-    if clash := next((path for place, path in taken.items() if place in folders), None):
+    folders = {folder for parent in {real.parent for real in taken} for folder in (parent, *parent.parents)}
+    if clash := next((path for real, path in taken.items() if real in folders), None):
         raise YolithError(f"{clash}: another output needs this to be a folder; outputs need a file each")
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` when the block ends without an error. Missing folders are made.
+    """Opens a temporary file that replaces `path` if the block ends without an error. Missing folders are made.
 
     If it replaces a file, it has that file's owner and mode from before its first byte.
     """
@@ -102,7 +110,7 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             with path.open("wb") as file:
                 yield file
             return
-        final = _place(path)
+        final = _real_path(path)
         final.parent.mkdir(parents=True, exist_ok=True)
         partial = final.with_name(f".yolith-{secrets.token_hex(8)}.partial")
         try:
@@ -136,7 +144,10 @@ def write_file(path: Path, contents: bytes) -> None:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A temporary folder. Running out of room within the block is blamed on it, and not on the file in hand."""
+    """A temporary folder.
+
+    If a disk fills up within the block, the message names this folder and not the user's file.
+    """
     try:
         with tempfile.TemporaryDirectory(prefix="yolith-") as folder:
             yield Path(folder)

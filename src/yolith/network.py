@@ -39,14 +39,15 @@ class Network:
 
 
 def target_of(network: Network) -> Target:
-    """The core that it was compiled for."""
+    """The target that a network was compiled for."""
     return network.target or TARGETS[network.program.target]
 
 
 def load(path: str | Path) -> Network:
     """Opens a .ylt file, or by the name `gpr` the embedded radar model.
 
-    If the instruction set or its target has changed since it was saved, it is lowered again.
+    If the instruction set or the target has changed since the file was saved, a new program is compiled from its
+    integer graph.
     """
     if str(path) == EMBEDDED.stem and not Path(path).is_file():
         path = EMBEDDED

@@ -9,7 +9,7 @@ import pytest
 
 from tb.blocks.bench import FLAT_OUT, Agent, Bench, Pace, Sink, Source, chance, instruction_source, job
 from tb.blocks.words import PACKAGE, decode, noise, pack
-from tb.golden.instructions import input_segments, passes, ring_word
+from tb.golden.instructions import input_segments, passes, row_buffer_word
 from yolith.hardware.isa import InputFormat
 from yolith.hardware.targets import Engine
 
@@ -24,7 +24,8 @@ def windows(instr, each):
     for row, column in product(range(each.fields["last_row"] + 1), range(instr.last_column + 1)):
         down, across = row << instr.stride2, column << instr.stride2
         words = [
-            ring_word(instr, noise, tap[0], tap[1] + down, tap[2] + across) if tap else lowest for tap in each.taps
+            row_buffer_word(instr, noise, tap[0], tap[1] + down, tap[2] + across) if tap else lowest
+            for tap in each.taps
         ]
         yield pack(words, 128)
 

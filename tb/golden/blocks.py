@@ -1,4 +1,7 @@
-"""Expected values for single blocks. Each function dresses its question as a layer and asks the integer reference."""
+"""Expected values for the benches of single blocks.
+
+Each function builds a layer that computes what the block should, and runs it in the integer reference.
+"""
 
 from dataclasses import replace
 from math import isqrt
@@ -23,7 +26,7 @@ def _per_channel(channels: int) -> QConv:
 
 
 def dot_products(activations: Integers, weights: Integers) -> Integers:
-    """Along the last axis; the others broadcast."""
+    """The dot products along the last axis. The other axes are broadcast."""
     activations, weights = np.broadcast_arrays(activations, weights)
     *shape, terms = activations.shape
     filters = weights.reshape(-1, 1, 1, terms)
@@ -58,7 +61,7 @@ def pooled(values: Integers, kernel: int) -> Integers:
 
 
 def maxima(values: Integers) -> Integers:
-    """Along the first axis, which is repeated to fill a square."""
+    """The maxima along the first axis. Its values are repeated to fill a square, which is then max-pooled."""
     side = isqrt(len(values) - 1) + 1
     squares = values[np.arange(side * side) % len(values)].reshape(side, side, -1).transpose(2, 0, 1)
     return pooled(squares, side).reshape(values.shape[1:])

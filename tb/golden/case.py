@@ -25,7 +25,10 @@ class Case:
 
 
 def pack_map(values: Integers, padding: int | np.random.Generator = 0) -> NDArray[np.uint8]:
-    """A [channels, height, width] map as the bytes of its words. Spare channels hold one value, or noise."""
+    """A [channels, height, width] map as it lies in memory.
+
+    The last plane's unused channels hold `padding`, or noise.
+    """
     channels, height, width = values.shape
     per_word = WORD // values.itemsize
     shape = -channels % per_word, height, width

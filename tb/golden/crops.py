@@ -46,7 +46,7 @@ def resized(graph: QGraph, height: int, width: int) -> QGraph | None:
 
 
 def smallest_frame(graph: QGraph) -> QGraph:
-    """Wider than tall where the network allows it."""
+    """The network on the smallest input that it can take, which is wider than it is tall if the network allows that."""
     picture = graph.maps[IMAGE]
     sizes = [(side, side + FRAME_STEP) for side in range(FRAME_STEP, min(picture.height, picture.width), FRAME_STEP)]
     return next((small for size in sizes if (small := resized(graph, *size))), graph)

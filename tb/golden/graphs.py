@@ -21,7 +21,7 @@ def to_image(pixels: NDArray[np.uint8]) -> NDArray[np.int8]:
 
 
 def expected_maps(graph: QGraph, pixels: NDArray[np.uint8]) -> dict[str, Integers]:
-    """Of every layer, even those that a program fuses away."""
+    """The reference's output for every layer, even for those that the compiler fuses and so never stores."""
     maps = integer.run(graph, to_image(pixels))
     return {layer.name: maps[layer.name] for layer in graph.layers}
 
@@ -61,7 +61,10 @@ class GraphBuilder:
         depthwise: bool = False,
         extreme: bool = False,
     ) -> str:
-        """Padding keeps the size unless given. `extreme` has the largest weights, and any shift, bias and table."""
+        """The default padding keeps the map's size.
+
+        With `extreme`, the weights are as large as they can be, and the shifts, biases and table take any value.
+        """
         listed = [sources] if isinstance(sources, str | Source) else sources
         parts = tuple(Source(each) if isinstance(each, str) else each for each in listed)
         rows, columns = (kernel, kernel) if isinstance(kernel, int) else kernel
@@ -114,7 +117,7 @@ class GraphBuilder:
         return name
 
     def _limits(self, channels: int, extreme: bool) -> NDArray[np.int32] | None:
-        """Every other layer has floors and ceilings. Unless it is `extreme`, they spare most of its values."""
+        """Gives every second layer floors and ceilings. Unless the layer is `extreme`, they clip few of its values."""
         random = np.random.default_rng([self._seed, len(self.layers), 2])
         if not extreme and len(self.layers) % 2 == 0:
             return None

@@ -1,4 +1,5 @@
-"""What an instruction asks of each unit, from the meaning of its fields: addresses and orders, and no arithmetic.
+"""A model of what an instruction asks of each unit of an engine: which addresses, in which order. It does no
+arithmetic.
 
 Words are Python integers. Nothing here needs PyTorch, so a simulator can import it.
 """
@@ -13,7 +14,7 @@ from yolith.hardware.isa import InputFormat, Opcode
 from yolith.hardware.targets import Engine
 
 TABLE_WORDS = 128
-FOLD = 8  # planes in the taps of a nine-tap engine, where they are not a window
+FOLD = 8  # the planes that a nine-tap engine reads at once when its taps are not a 3x3 window
 
 
 class Instruction(SimpleNamespace):
@@ -68,11 +69,11 @@ def input_segments(instr: Instruction) -> list[Segment]:
     return [_input_segment(instr, row, plane) for row in rows for plane in range(instr.last_plane + 1)]
 
 
-def _rows_written(instr: Instruction, place: Callable[[int], tuple[int, int]]) -> list[Segment]:
-    """`place` gives a plane's target, and its number within that."""
+def _rows_written(instr: Instruction, locate: Callable[[int], tuple[int, int]]) -> list[Segment]:
+    """`locate` gives the destination of an output plane, 0 or 1, and the plane's number within that destination."""
     segments = []
     for band, plane in product(range(instr.last_band + 1), range(instr.last_out_plane + 1)):
-        index, within = place(plane)
+        index, within = locate(plane)
         first, plane_pitch, row_pitch = (
             getattr(instr, f"{name}{index}") for name in ("target", "out_plane_pitch", "out_row_pitch")
         )
@@ -111,17 +112,17 @@ def weight_segments(instr: Instruction, engine: Engine) -> list[Segment]:
 
 def local_word(address: int, local_words: int) -> int:
     """Where an address with the bit `isa.LOCAL` lies in the local RAM."""
-    ring, offset = divmod(address - isa.LOCAL, 1 << isa.LOCAL_OFFSET_BITS)
-    units, unit = ~ring & ring + 1, isa.local_unit(local_words)
-    return (ring + 1 - units) // 2 * unit + offset % (units * unit)
+    buffer_code, offset = divmod(address - isa.LOCAL, 1 << isa.LOCAL_OFFSET_BITS)
+    units, unit = ~buffer_code & buffer_code + 1, isa.local_unit(local_words)
+    return (buffer_code + 1 - units) // 2 * unit + offset % (units * unit)
 
 
 def _repeat(value: int, bits: int) -> int:
     return sum(value << shift for shift in range(0, 128, bits))
 
 
-def ring_word(instr: Instruction, memory: Callable[[int], int], plane: int, row: int, column: int) -> int:
-    """One pixel of the padded input."""
+def row_buffer_word(instr: Instruction, memory: Callable[[int], int], plane: int, row: int, column: int) -> int:
+    """The word that the row buffer should hold for one pixel of the padded input."""
     paired = instr.input_format == InputFormat.FOCUS_PAIRED
     step, within = divmod(column + instr.column_phase % 2, 2) if paired else (column, 0)
     if not (instr.pad_top <= row <= instr.last_real_row and instr.pad_left <= step <= instr.last_real_column):
@@ -129,12 +130,12 @@ def ring_word(instr: Instruction, memory: Callable[[int], int], plane: int, row:
 
     def fetch(plane: int, per_word: int) -> tuple[int, int]:
         real = step - instr.pad_left
-        index, place = (real, within) if paired else divmod(instr.column_phase % per_word + real, per_word)
-        return memory(_input_segment(instr, row, plane).address + index), place
+        index, position = (real, within) if paired else divmod(instr.column_phase % per_word + real, per_word)
+        return memory(_input_segment(instr, row, plane).address + index), position
 
     def pixels(plane: int, size: int) -> list[int]:
-        word, place = fetch(plane, 16 // size)
-        return [value - 128 for value in word.to_bytes(16, "little")[size * place : size * (place + 1)]]
+        word, position = fetch(plane, 16 // size)
+        return [value - 128 for value in word.to_bytes(16, "little")[size * position : size * (position + 1)]]
 
     if instr.input_format == InputFormat.MAP:
         return fetch(plane, 1 + _source(instr, "upsample", plane))[0]
@@ -144,8 +145,9 @@ def ring_word(instr: Instruction, memory: Callable[[int], int], plane: int, row:
 
 
 class Pass(NamedTuple):
-    fields: dict[str, int]  # those of `pass_t` that do not depend on where the ring stands
-    taps: list[tuple[int, int, int] | None]  # plane, row and column of the first pixel's; None if not in use
+    fields: dict[str, int]  # the fields of `pass_t` that do not depend on the row buffer's write position
+    # Each tap's plane, row and column for the first pixel; None if it is unused.
+    taps: list[tuple[int, int, int] | None]
 
 
 def passes(instr: Instruction, engine: Engine) -> Iterator[Pass]:

@@ -13,13 +13,13 @@ from yolith.ir.qgraph import QGraph
 
 
 def noise(graph: QGraph) -> NDArray[np.uint8]:
-    """A picture for it. Cycles do not depend on what a picture shows."""
+    """A random picture for a graph. Cycle counts do not depend on what a picture shows."""
     picture = graph.maps[IMAGE]
     return np.random.default_rng(0).integers(0, 256, (picture.height, picture.width, picture.channels), np.uint8)
 
 
 def moved_bytes(program: Program, target: Target) -> tuple[int, int]:
-    """What the instructions move: through the memory port, and through the local RAM."""
+    """The bytes that the instructions move through the memory port, and through the local RAM."""
     words = {False: 0, True: 0}
     for step, fields in zip(program.steps, map(isa.decode, program.instructions), strict=False):
         instr = Instruction(**fields)

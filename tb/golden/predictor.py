@@ -26,7 +26,10 @@ class _Piece(NamedTuple):
 
 
 class Prediction:
-    """Where maps share memory, the writes to one address are due in the order of the program."""
+    """The writes that one frame should make.
+
+    Where maps share memory, writes to an address must come in program order.
+    """
 
     def __init__(self, case: Case, picture: int, bases: Mapping[Region, int]) -> None:
         self.case = case
@@ -34,17 +37,17 @@ class Prediction:
         self.written: Counter[str] = Counter()
         self._due: dict[int, deque[_Piece]] = defaultdict(deque)
         program, expected = case.program, case.expected[picture]
-        # The padded copy of a map of weights has no place that the host knows. Its reader checks it.
+        # The program does not list the address of a weight map's padded copy. The layer that reads the copy checks it.
         self._unlisted = any(name.endswith(COPY_SUFFIX) for step in program.steps for name in step.layers)
         self._scratch = range(bases[Region.SCRATCH], bases[Region.SCRATCH] + program.region_bytes[Region.SCRATCH])
         dtype = np.dtype(f"int{case.graph.activation_bits}")
         for name in dict.fromkeys(name for step in program.steps for name in step.layers if name in program.maps):
-            place = program.maps[name]
-            shape = place.channels, place.height, place.width
+            placement = program.maps[name]
+            shape = placement.channels, placement.height, placement.width
             # A copy that the compiler made has no value of its own in the reference. Its readers check it.
             values = pack_map(expected.get(name, np.zeros(shape, dtype))).view("<u8").tolist()
             masks = pack_map(np.full(shape, -1 if name in expected else 0, dtype)).view("<u8").tolist()
-            start = bases[place.region] + place.offset
+            start = bases[placement.region] + placement.offset
             for index, (value, mask) in enumerate(zip(values, masks, strict=True)):
                 self._due[start + PIECE * index].append(_Piece(name, index, value, mask))
             self.missing[name] = len(values)
@@ -67,9 +70,9 @@ class Prediction:
             raise Mismatch(f"{self.case.name}: the frame is done, but results are missing: {listed}")
 
     def _describe(self, piece: _Piece, value: int, wrong: int) -> str:
-        place, size = self.case.program.maps[piece.layer], self.case.graph.activation_bits // 8
+        placement, size = self.case.program.maps[piece.layer], self.case.graph.activation_bits // 8
         first = ((wrong & -wrong).bit_length() - 1) // (8 * size)
-        shape = -(-place.channels * size // WORD), place.height, place.width, WORD // size
+        shape = -(-placement.channels * size // WORD), placement.height, placement.width, WORD // size
         plane, row, column, lane = np.unravel_index(piece.position * PIECE // size + first, shape)
         got, wanted = (np.array([each], "<u8").view(f"<i{size}")[first] for each in (value, piece.value))
         return (

@@ -1,4 +1,4 @@
-"""Directed graphs. Each aims at one corner, and is as small as that allows."""
+"""The graphs of the directed cases. Each aims at one corner of the design, and is as small as that allows."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -75,7 +75,7 @@ def long_output(start: Start) -> GraphBuilder:
 
 
 def every_operator(start: Start) -> GraphBuilder:
-    """YOLOv5 in little: Focus, siblings, a residual, concatenation, pooling, a stride and upsampling."""
+    """A miniature YOLOv5: Focus, siblings, a residual, concatenation, pooling, a stride and upsampling."""
     builder = start(8, 12)
     stem = builder.conv(IMAGE, 8, 6, 2, Padding(2, 2, 2, 2))
     left, right = builder.conv(stem, 4), builder.conv(stem, 3)
@@ -105,7 +105,7 @@ def odd_sides_tall(start: Start) -> GraphBuilder:
 
 
 def negative_pools(start: Start) -> GraphBuilder:
-    """Padding must lose against every value, even when all are below zero."""
+    """Padding must never be a pool's maximum, even when every real value is below zero."""
     builder = start(5, 7)
     negative = builder.conv(IMAGE, 17)
     bases = (np.arange(256) // 2 - 130) * (256 if builder.bits == 8 else 2048)
@@ -168,7 +168,7 @@ def upsampled(start: Start) -> GraphBuilder:
 
 
 def bands(start: Start) -> GraphBuilder:
-    """Tall enough for several bands and a short last one, at both strides, and to wrap round the small rings."""
+    """Tall enough for several bands and a short last one, at both strides, and to wrap round a small row buffer."""
     builder = start(23, 30)
     builder.pool(builder.conv(builder.pool(IMAGE, 3), 2, 3, 2), 3)
     return builder
@@ -185,15 +185,15 @@ def page_ends(start: Start) -> GraphBuilder:
     return builder
 
 
-def full_ring(start: Start) -> GraphBuilder:
-    """One window takes exactly the 1,024 words of the ring of `tiny`'s second engine."""
+def full_row_buffer(start: Start) -> GraphBuilder:
+    """One window takes exactly the 1,024 words of the row buffer of `tiny`'s second engine."""
     builder = start(1, 1)
     builder.pool(builder.conv(IMAGE, 256), 8)
     return builder
 
 
 def overtaking(start: Start, height: int = 12, width: int = 32) -> GraphBuilder:
-    """The second layer's input waits for room in a small ring, and fills it faster than the first layer reads it."""
+    """The second layer's input waits for room in a small row buffer, and fills it faster than the first reads it."""
     builder = start(height, width)
     builder.pool(IMAGE, 3)
     builder.conv(IMAGE, 1)
@@ -201,7 +201,7 @@ def overtaking(start: Start, height: int = 12, width: int = 32) -> GraphBuilder:
 
 
 def fused_pools(start: Start) -> GraphBuilder:
-    """With odd sides, whose last row and column no pool reads, and as siblings."""
+    """Fused pools: one on odd sides, whose last row and column it skips, and two siblings."""
     builder = start(7, 11)
     first = builder.pool(builder.conv(IMAGE, 4, 3), 2, 2, Padding())
     builder.conv([builder.pool(builder.conv(first, channels), 2, 2, Padding()) for channels in (17, 3)], 2)
@@ -216,7 +216,7 @@ def chained(start: Start) -> GraphBuilder:
 
 
 def rings(start: Start) -> GraphBuilder:
-    """Maps that are long enough to wrap round their rings: siblings, a residual and two sources."""
+    """Maps that are tall enough to wrap round their circular buffers: siblings, a residual and two sources."""
     builder = start(28, 8)
     stem = builder.conv(IMAGE, 4, 3)
     left, right = builder.conv(stem, 4), builder.conv(stem, 3)
@@ -225,7 +225,9 @@ def rings(start: Start) -> GraphBuilder:
 
 
 def stems(start: Start) -> GraphBuilder:
-    """Focus, in pairs of columns with each kind of padding. A 2x2 kernel leaves it no window, and so no pairs."""
+    """First layers that use Focus on pairs of columns, with each kind of padding, and a 2x2 kernel, which uses no
+    pairs.
+    """
     builder = start(6, 20)
     for kernel, side in ((6, 2), (4, 0), (3, 1), (7, 3), (2, 0)):
         builder.conv(IMAGE, 3, kernel, 2, Padding(side, side, side, side))
@@ -276,7 +278,7 @@ RECIPES: tuple[Recipe, ...] = (
     upsampled,
     bands,
     page_ends,
-    full_ring,
+    full_row_buffer,
     overtaking,
     fused_pools,
     chained,

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import tracemalloc
+import zipfile
 from contextlib import closing
 from dataclasses import replace
 from http.client import HTTPConnection
@@ -160,6 +161,21 @@ def test_no_name_gives_the_terminal_a_command(run, command):
         assert r"=1\x1b[2J\x9b\u202e" in text and text.replace("\n", "").isprintable()
     assert "b;=" not in Path("a.csv").read_text()
     assert json.loads(Path("a.json").read_text())["images"][0]["detections"][0]["label"] == name
+
+
+@pytest.mark.parametrize(
+    "arguments", [["info"], ["profile", "day1/a.png"], ["freeze", "day1/a.png", "--layer", "x\n\ty"]]
+)
+def test_line_break_in_a_name_breaks_no_line_of_a_table(run, command, arguments):
+    with zipfile.ZipFile(NETWORK) as old, zipfile.ZipFile("net.ylt", "w") as new:
+        for member in old.namelist():
+            stored = old.read(member)
+            new.writestr(member, stored.replace(b'"spread"', rb'"x\n\ty"') if member.endswith(".json") else stored)
+    network = yolith.load("net.ylt")
+    replace(network, graph=replace(network.graph, class_names=("one\ntwo", "three"))).save("net.ylt")
+    outcome = command(arguments[0], "net.ylt", *arguments[1:])
+    assert outcome.status == 0 and r"x\x0a\x09y" in outcome.out and "\t" not in outcome.out
+    assert arguments != ["info"] or r"2: one\x0atwo, three" in outcome.out
 
 
 @pytest.fixture

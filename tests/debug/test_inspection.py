@@ -82,7 +82,7 @@ def test_two_faults_are_told_from_what_they_spoil(sample):
         inspection = walk(driver, graph, pixels)
     assert own_faults(inspection) == ["conv1", "conv5"]
     assert [check.probe.name for check in inspection.differing] == ["conv1", "conv3", "pool4", "conv5", "conv6"]
-    assert inspection.spoilt_constants.tolist() == addresses
+    assert inspection.corrupt_constants.tolist() == addresses
     first = inspection.differing[0]
     places = np.argwhere(first.hardware != expected_maps(graph, pixels)["conv1"])
     assert (first.mismatch.count, first.mismatch.first) == (len(places), tuple(places[0]))

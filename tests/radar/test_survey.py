@@ -126,7 +126,7 @@ def test_axes_read_the_target_s_place_in_a_later_panel():
     found = panels(np.zeros((224, 3000), np.uint8), record | {"detections": [target]})
     ((panel, mark),) = [(panel, mark) for panel in found for mark in panel.marks]
     assert panel is not found[0] and read_off(found[-1].across, found[-1].width) == pytest.approx(120, abs=0.02)
-    x, y, *_ = mark.place
+    x, y, *_ = mark.geometry
     readings = read_off(panel.across, x), read_off(panel.down[0], y), read_off(panel.down[1], y)
     assert readings == pytest.approx((80, 0.8, 16), abs=0.02)
 

@@ -38,7 +38,7 @@ def terminal():
 @pytest.fixture
 def cable(board, terminal, monkeypatch):
     """Joins the terminal to the board. It drops or corrupts the share `rate` of the bytes each way, and counts them."""
-    cable = SimpleNamespace(path=terminal.path, rate=0.0, faults=Counter(), film=None)
+    cable = SimpleNamespace(path=terminal.path, rate=0.0, faults=Counter(), waveform=None)
     chance, unplugged = random.Random(1), threading.Event()
     simulating, read = threading.Lock(), serial.Serial.read
 
@@ -68,9 +68,11 @@ def cable(board, terminal, monkeypatch):
                     sent = os.read(terminal.far, 4096)
                     board.write(carry(sent, "down"))
                     os.write(terminal.far, carry(board.read(4096), "up"))
-                    if cable.film is not None and struct.pack("<I", Board.TICKS) in sent:  # the host has begun to wait
-                        board.film(cable.film)
-                        cable.film = None
+                    if (
+                        cable.waveform is not None and struct.pack("<I", Board.TICKS) in sent
+                    ):  # the host has begun to wait
+                        board.play_camera(cable.waveform)
+                        cable.waveform = None
 
     thread = threading.Thread(target=serve)
     thread.start()
@@ -107,7 +109,7 @@ def test_memory_survives_a_bad_line_in_both_directions(cable):
 
 def test_the_command_arms_a_board_and_can_ask_it_later(cable, command, assets, tmp_path):
     box_network().save(tmp_path / "net.ylt")
-    cable.film = pins.camera_frame(read_image(assets / "bus.jpg")[:240, :320])
+    cable.waveform = pins.camera_frame(read_image(assets / "bus.jpg")[:240, :320])
     armed = command("standalone", tmp_path / "net.ylt", "--device", cable.path)
     assert armed.status == 0 and "1 frames run; 0 torn" in armed.out and "box from" in armed.out
     assert command("standalone", tmp_path / "net.ylt", "--device", cable.path, "--status").out == armed.out

@@ -87,19 +87,19 @@ def test_a_torn_frame_is_dropped_and_the_next_is_right(board, device, photograph
     board.set_clocks(**QUICK)
     assert not board.screen().any()
 
-    board.film(pins.camera_frame(second)[-50 * LINE :], pins.camera_frame(first))  # the loop starts in mid-frame
+    board.play_camera(pins.camera_frame(second)[-50 * LINE :], pins.camera_frame(first))  # the loop starts in mid-frame
     before = loop.wait_for_frame(device.link, network, PATIENCE)
     check_report(before, network, first)
     assert before.torn == 0
 
-    for count, (fault, film) in enumerate(torn_frames(second).items(), 1):
-        board.film(film)
-        board.finish_film()
+    for count, (fault, waveform) in enumerate(torn_frames(second).items(), 1):
+        board.play_camera(waveform)
+        board.finish_playing()
         report = loop.report(device.link, network)
         assert (report.frames, report.torn) == (1, count), fault
     assert np.array_equal(board.screen(), with_box(first, before.box))
 
-    board.film(pins.camera_frame(second))
+    board.play_camera(pins.camera_frame(second))
     after = loop.wait_for_frame(device.link, network, PATIENCE, count=2)
     check_report(after, network, second)
     assert after.box != before.box
@@ -111,7 +111,7 @@ def test_the_display_never_tears_and_the_core_runs_every_frame(board, device, ph
     network, order = box_network(), [0, 1, 2, 0, 1, 2]
     loop.arm(device, network, 0.5)
     board.set_clocks(111.7, display_mhz)
-    board.film(*(pins.camera_frame(photographs[index]) for index in order))
+    board.play_camera(*(pins.camera_frame(photographs[index]) for index in order))
     frames = pins.shown_frames(board.record(pins.SCAN * (10 if keeps_up else 5)))
     shown = [which(frame, photographs) for frame in frames if frame.any()]
     report = loop.report(device.link, network)
@@ -150,7 +150,7 @@ def test_crop_and_scale_are_settings(board, device, photographs, options, asked,
     network = box_network(**options)
     loop.arm(device, network, 0.5, asked)
     board.set_clocks(**QUICK)
-    board.film(pins.camera_frame(photographs[0]) ^ pins.VSYNC)  # either polarity will do
+    board.play_camera(pins.camera_frame(photographs[0]) ^ pins.VSYNC)  # either polarity will do
     report = loop.wait_for_frame(device.link, network, PATIENCE)
     assert report.box
     check_report(report, network, photographs[0], crop)
@@ -165,7 +165,7 @@ def test_a_box_is_drawn_only_above_the_threshold(board, device, photographs):
     board.set_clocks(camera_mhz=111.7)
     for margin, drawn in ((0, False), (-1e-4, True), (1e-4, False)):
         loop.arm(device, network, score + margin)
-        board.film(pins.camera_frame(photographs[1]))
+        board.play_camera(pins.camera_frame(photographs[1]))
         report = loop.wait_for_frame(device.link, network, PATIENCE)
         assert (report.frames, report.box is not None) == (1, drawn)
         score = report.score
@@ -180,8 +180,8 @@ def test_a_slow_network_skips_frames_and_never_mixes_them(board, device, photogr
         device.memory = range(footprint(network.program))
     loop.arm(device, network, 0.5)
     board.set_clocks(camera_mhz=111.7)
-    board.film(*map(pins.camera_frame, photographs))
-    board.finish_film()
+    board.play_camera(*map(pins.camera_frame, photographs))
+    board.finish_playing()
     check_report(loop.wait_for_frame(device.link, network, PATIENCE), network, photographs[0])
     report = loop.wait_for_frame(device.link, network, PATIENCE, count=pictures_in_memory)
     check_report(report, network, photographs[2 if pictures_in_memory == 2 else 0])
@@ -193,11 +193,11 @@ def test_a_fault_of_the_core_stops_the_loop_until_it_is_armed_again(board, devic
     loop.arm(device, network, 0.5)
     device.link.write_words(instruction_offset(0, 0), 0)
     board.set_clocks(camera_mhz=111.7)
-    board.film(pins.camera_frame(photographs[0]))
+    board.play_camera(pins.camera_frame(photographs[0]))
     with pytest.raises(HardwareFault, match="ILLEGAL_INSTRUCTION"):
         loop.wait_for_frame(device.link, network, PATIENCE)
     loop.arm(device, network, 0.5)
-    board.film(pins.camera_frame(photographs[1]))
+    board.play_camera(pins.camera_frame(photographs[1]))
     check_report(loop.wait_for_frame(device.link, network, PATIENCE), network, photographs[1])
 
 
@@ -209,8 +209,8 @@ def test_the_camera_obeys_its_polarity_register(board, device, photographs, pola
     assert board.sensor[0x4740] == 0x21
     board.sensor[0x4740] = polarity
     board.set_clocks(camera_mhz=111.7)
-    board.film(pins.camera_frame(photographs[0]))
-    board.finish_film()
+    board.play_camera(pins.camera_frame(photographs[0]))
+    board.finish_playing()
     with pytest.raises(fault) if fault else nullcontext():
         check_report(loop.wait_for_frame(device.link, network, 100_000), network, photographs[0])
 
@@ -228,7 +228,7 @@ def test_camera_faults_are_named(board, device, photographs):
     loop.arm(device, network, 0.5)
     with pytest.raises(HardwareFault, match="sends no frames"):
         loop.wait_for_frame(device.link, network, 5000)
-    board.film(pins.camera_frame(photographs[0][:2]))
+    board.play_camera(pins.camera_frame(photographs[0][:2]))
     with pytest.raises(HardwareFault, match="1 camera frames were torn"):
         loop.wait_for_frame(device.link, network, 5000)
 

@@ -6,7 +6,7 @@ import pytest
 
 from yolith.evaluation.dataset import Sample
 from yolith.training.radar import display
-from yolith.training.radar.dice import Dice
+from yolith.training.radar.rng import Rng
 from yolith.training.radar.views import Scan, View, Views, read_scan
 from yolith.vision.images import encode_image
 
@@ -24,8 +24,8 @@ def middle_of(strength):
 
 @pytest.mark.parametrize("shape", [(224, 224), (224, 500), (500, 224)])
 def test_boxes_follow_their_targets_through_every_distortion(shape):
-    views, dice, misses = Views([block(*shape, (70, 60, 98, 116))], 224), Dice(0), []
-    for view in (views.draw(dice, blend=False) for _ in range(400)):
+    views, rng, misses = Views([block(*shape, (70, 60, 98, 116))], 224), Rng(0), []
+    for view in (views.draw(rng, blend=False) for _ in range(400)):
         if len(view.corners) and view.corners.min() > 0 and view.corners.max() < 224:
             strength = abs(cv2.blur(view.echo, (5, 5)))
             misses.append(np.hypot(*(middle_of(strength) - view.corners.reshape(2, 2).mean(axis=0))))
@@ -38,7 +38,7 @@ def test_boxes_follow_their_targets_into_a_figure(monkeypatch):
     scan, moved = block(224, 224, (100, 110, 130, 150)), 0
     for seed in range(60):
         blank, marked = (View(scan.pixels * np.float32(gain) - 128 * gain, 100, *scan[1:]) for gain in (0, 0.8))
-        (without, _), (picture, corners) = (display.shown(each, Dice(seed)) for each in (blank, marked))
+        (without, _), (picture, corners) = (display.render(each, Rng(seed)) for each in (blank, marked))
         strength = cv2.blur(cv2.absdiff(picture, without).max(axis=2), (5, 5))
         assert np.hypot(*(middle_of(strength) - corners.reshape(2, 2).mean(axis=0))) < 6
         moved += np.abs(corners - scan.corners).max() > 10
@@ -46,17 +46,17 @@ def test_boxes_follow_their_targets_into_a_figure(monkeypatch):
 
 
 def test_views_come_grey_and_coloured_and_in_either_polarity():
-    views, dice = Views([block(64, 64, (20, 20, 44, 44))], 64), Dice(0)
-    drawn = [views.draw(dice, blend=False) for _ in range(200)]
+    views, rng = Views([block(64, 64, (20, 20, 44, 44))], 64), Rng(0)
+    drawn = [views.draw(rng, blend=False) for _ in range(200)]
     assert np.mean([view.echo.max() > -view.echo.min() for view in drawn]) == pytest.approx(0.5, abs=0.12)
-    coloured = [np.ptp(display.shown(view, dice)[0], axis=2).any() for view in drawn]
+    coloured = [np.ptp(display.render(view, rng)[0], axis=2).any() for view in drawn]
     assert np.mean(coloured) == pytest.approx(display.COLOURED_SHARE, abs=0.1)
 
 
 def test_a_long_scan_is_drawn_as_often_as_it_has_windows():
-    views, dice = Views([block(64, 64, (0, 0, 64, 64), 0), block(64, 192, (0, 0, 192, 64), 1)], 64), Dice(0)
+    views, rng = Views([block(64, 64, (0, 0, 64, 64), 0), block(64, 192, (0, 0, 192, 64), 1)], 64), Rng(0)
     assert len(views) == 4
-    assert np.mean([views._scan(dice, 0).class_ids[0] for _ in range(400)]) == pytest.approx(0.75, abs=0.08)
+    assert np.mean([views._scan(rng, 0).class_ids[0] for _ in range(400)]) == pytest.approx(0.75, abs=0.08)
 
 
 def test_a_scan_is_read_at_a_tile_s_scale_and_keeps_its_colours(tmp_path):
@@ -64,5 +64,5 @@ def test_a_scan_is_read_at_a_tile_s_scale_and_keeps_its_colours(tmp_path):
     (tmp_path / "a.png").write_bytes(encode_image(picture, ".png"))
     scan = read_scan(Sample(tmp_path / "a.png", np.array([0]), np.array([[0.25, 0.25, 0.5, 0.75]], "f")), 64)
     assert scan.pixels.shape == (64, 192, 3) and scan.corners.tolist() == [[48, 16, 96, 48]]
-    views, dice = Views([scan, block(64, 64, (20, 20, 44, 44))], 64), Dice(0)
-    assert {display.shown(views.draw(dice), dice)[0].shape for _ in range(100)} == {(64, 64, 3)}
+    views, rng = Views([scan, block(64, 64, (20, 20, 44, 44))], 64), Rng(0)
+    assert {display.render(views.draw(rng), rng)[0].shape for _ in range(100)} == {(64, 64, 3)}

@@ -1,7 +1,7 @@
 """The `yolith` command.
 
-Each command is a module here, with `add_arguments(parser)` and `run(arguments) -> exit status`, and its docstring for
-help. It imports anything heavy inside `run`, so that `--help` stays quick.
+Each command is a module here. Its docstring is its help, and it has `add_arguments(parser)` and `run(arguments)`, which
+returns the exit status. It imports anything heavy inside `run`, so that `--help` stays quick.
 """
 
 import argparse
@@ -61,12 +61,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged image gets our message, not OpenCV's too
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold what the terminal's encoding lacks
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have characters that the terminal's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     log, messages = logging.getLogger("yolith"), logging.StreamHandler()
     messages.setFormatter(_Formatter())
     log.addHandler(messages)
-    if sys.stderr.isatty():  # someone is waiting, so say what takes long
+    if sys.stderr.isatty():  # a user is watching, so report the steps that take long
         log.setLevel(logging.INFO)
     try:
         # Ultralytics draws its progress on standard output with control codes of its own.

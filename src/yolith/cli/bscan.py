@@ -19,7 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE|DIR", help="radar files, or folders of them")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="write the PNG files here")
     parser.add_argument(
-        "--imgsz", type=positive, default=224, metavar="N", help="the network's input height (default: %(default)s)"
+        "--imgsz",
+        type=positive,
+        default=224,
+        metavar="N",
+        help="the height of the network's input (default: %(default)s)",
     )
     parser.add_argument("--tile", action="store_true", help="write overlapping square windows, not one long strip")
     add_radar_arguments(parser)
@@ -27,25 +31,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_radar_arguments(parser: argparse.ArgumentParser) -> None:
     radar = parser.add_argument_group("radar files (.DZT, .DT1, .rd3, .rd7, SEG-Y, gprMax)")
-    radar.add_argument("--channel", type=positive, metavar="N", help="the antenna's channel (default: 1)")
+    radar.add_argument("--channel", type=positive, metavar="N", help="the channel to read (default: 1)")
     radar.add_argument(
-        "--traces", type=positive, metavar="N", help="the traces in a square window (default: from the header)"
+        "--traces",
+        type=positive,
+        metavar="N",
+        help="the number of traces in a square window of the picture (default: chosen from the header)",
     )
     radar.add_argument(
         "--permittivity",
         type=permittivity,
         metavar="X",
-        help="the ground's, relative (default: the header's, or else from the hyperbolas)",
+        help="the ground's relative permittivity (default: the header's, or else fitted to the hyperbolas)",
     )
     radar.add_argument(
         "--time-zero",
         type=finite,
         metavar="NS",
-        help="when in a trace the surface lies (default: from the header or the direct wave)",
+        help="the time from a trace's start to the surface (default: from the header or the direct wave)",
     )
-    radar.add_argument("--time-step", type=above_zero, metavar="NS", help="between samples (default: the header's)")
-    radar.add_argument("--trace-step", type=above_zero, metavar="M", help="between traces (default: the header's)")
-    radar.add_argument("--crs", metavar="EPSG:N", help="the system of the eastings and northings in .xyz or SEG-Y")
+    radar.add_argument(
+        "--time-step", type=above_zero, metavar="NS", help="the time between samples (default: the header's)"
+    )
+    radar.add_argument(
+        "--trace-step", type=above_zero, metavar="M", help="the distance between traces (default: the header's)"
+    )
+    radar.add_argument(
+        "--crs", metavar="EPSG:N", help="the coordinate system of the eastings and northings in .xyz or SEG-Y files"
+    )
 
 
 def read_scan(path: Path, height: int, arguments: argparse.Namespace) -> "BScan":

@@ -1,4 +1,4 @@
-"""Measure accuracy, float beside integer, and their agreement, which needs no labels."""
+"""Measure the accuracy of the float and integer models, and how well they agree, which needs no labels."""
 
 import argparse
 import json
@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="data.yaml|DIR",
-        help="an Ultralytics data set, whose `val` part is used; or a folder of images, for a classifier by class",
+        help="an Ultralytics data set, whose `val` part is used; or a folder of images, "
+        "with a subfolder for each class if the network is a classifier",
     )
     add_backend(parser, "ref")
     add_bits(parser)
@@ -81,7 +82,7 @@ def _print(evaluation: "Evaluation", backend: str, integer: str) -> None:
             _print_table(name, figures, {"float": "float", "int8": f"{integer} ({backend})"})
     print(f"{evaluation.images} images" + ("" if evaluation.sqnr else "; figures are in percent"))
     for label, sqnr in evaluation.sqnr.items():
-        print(f"SQNR of {integer} against float, in {label}: {sqnr:.1f} dB")
+        print(f"SQNR of {integer} against float, in {one_line(label)}: {sqnr:.1f} dB")
     for name, figures in parts.items() if backend != "float" and not evaluation.sqnr else ():
         nothing = "not measured, since the float model finds nothing in these images"
         measured = nothing if figures.agreement is None else f"{figures.agreement:.1f}"

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="NET.ylb",
-        help="the file to write; NET.c or NET.h gets an array called NET_ylb",
+        help="the file to write; if it is called NET.c or NET.h, it holds a C array called NET_ylb",
     )
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from yolith.cli.profile import add_core_arguments, read_input, subject
 from yolith.files import check_destinations
 from yolith.marks import check_replaceable
+from yolith.printable import one_line
 
 if TYPE_CHECKING:
     from yolith.debug.freeze import Row
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--layer",
         metavar="NAME",
-        help="such as model.4.m.1.cv1 (default: walk them all, and name the first that differs)",
+        help="the layer to compare, such as model.4.m.1.cv1 (default: compare all, and name the first that differs)",
     )
     parser.add_argument(
         "-o",
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_destinations([page], [arguments.network, arguments.image])
     check_replaceable([page], "freeze")
 
-    # These load PyTorch and Matplotlib, which a mistyped name need not wait for.
+    # These imports load PyTorch and Matplotlib, which is slow, so a mistyped name is refused before them.
     from yolith.debug.core import loaded
     from yolith.debug.freeze import assess
     from yolith.debug.freeze_page import write_freeze_page
@@ -55,7 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     findings = assess(network, pixels, inspection, probes, asked)
     if findings.rows:
         _print_table(findings.shown)
-    print(*filter(None, [note, *findings.hardware_verdict, findings.quantisation_verdict]), sep="\n")
+    for sentence in filter(None, [note, *findings.hardware_verdict, findings.quantisation_verdict]):
+        print(one_line(sentence))
     save_tensors(findings.shown, arguments.output)
     write_freeze_page(page, findings, subject(arguments, network) | ({"note": note} if note else {}))
     print(f"Wrote {page}{', and the tensors beside it' if findings.rows else ''}.")
@@ -63,11 +65,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_table(rows: "list[Row]") -> None:
-    names = max(len("layer"), *(len(row.name) for row in rows))
+    names = max(len("layer"), *(len(one_line(row.name)) for row in rows))
     status = max(len("hardware"), *(len(row.status) for row in rows))
     print(f"  #  {'layer':{names}}{'output':>14}  {'hardware':{status}}  SQNR, dB  cosine  saturated")
     for row in rows:
         figures = "{:>10}{:>8}{:>11}".format(*row.figures)
-        line = f"{row.number:3}  {row.name:{names}}{row.shape:>14}  {row.status:{status}}{figures}"
-        print(f"{line}  {row.note}".rstrip())
+        line = f"{row.number:3}  {one_line(row.name):{names}}{row.shape:>14}  {row.status:{status}}{figures}"
+        print(f"{line}  {one_line(row.note)}".rstrip())
     print()

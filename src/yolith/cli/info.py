@@ -6,6 +6,7 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from yolith.cli.options import add_network
+from yolith.printable import one_line
 
 if TYPE_CHECKING:
     from yolith.ir.feed import Feed
@@ -28,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     network = load(arguments.network)
     print_network(network)
     for warning in network.calibration.warnings:
-        print(f"warning      {warning}")
+        print(f"warning      {one_line(warning)}")
     return 0
 
 
@@ -36,17 +37,17 @@ def print_network(network: "Network") -> None:
     _print_layers(network)
     print()
     for name, text in _summary(network).items():
-        print(textwrap.fill(text, 120, initial_indent=f"{name:13}", subsequent_indent=" " * 13))
+        print(textwrap.fill(one_line(text), 120, initial_indent=f"{name:13}", subsequent_indent=" " * 13))
 
 
 def _print_layers(network: "Network") -> None:
-    width = max(len("layer"), *(len(layer.name) for layer in network.qgraph.layers))
+    width = max(len("layer"), *(len(one_line(layer.name)) for layer in network.qgraph.layers))
     print(f"{'layer':{width}}  {'operation':24}{'output':>14}{'SQNR, dB':>10}")
     for layer in network.qgraph.layers:
         output = network.qgraph.maps[layer.name]
         shape = f"{output.channels}x{output.height}x{output.width}"
         sqnr = f"{network.calibration.sqnr.get(layer.name, math.nan):10.1f}" if layer.float_node else ""
-        print(f"{layer.name:{width}}  {_operation(layer):24}{shape:>14}{sqnr}")
+        print(f"{one_line(layer.name):{width}}  {_operation(layer):24}{shape:>14}{sqnr}")
 
 
 def _operation(layer: "Layer") -> str:
@@ -66,7 +67,7 @@ def _operation(layer: "Layer") -> str:
 def _order(graph: "Graph") -> str:
     if graph.channels == 1:
         return "grey"
-    if graph.feed is None:  # the releases that did not record it knew no other
+    if graph.feed is None:  # the releases that did not record the order supported only RGB
         return "RGB"
     return f"{'BGR' if graph.feed.bgr else 'RGB'}, {_BASES.get(graph.feed.order_basis, 'assumed (see --bgr)')}"
 

@@ -1,4 +1,4 @@
-"""Write a target's core as a folder that stands alone: Verilog, a FuseSoC core, the C runtime and a bench."""
+"""Write a target's core as a self-contained folder: its Verilog, a FuseSoC file, the C runtime and a test bench."""
 
 import argparse
 from pathlib import Path

@@ -15,7 +15,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = group.add_argument
     add("--imgsz", type=image_size, metavar="N|HxW", help="the input's size (default: the model's own, else 640)")
     add("--cfg", type=Path, metavar="FILE", help="the .cfg of Darknet weights (default: the one beside them)")
-    add("--names", type=Path, metavar="FILE", help="the classes' names, one a line")
+    add("--names", type=Path, metavar="FILE", help="a text file with one class name on each line")
     add(
         "--head",
         metavar="KIND",
@@ -25,8 +25,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--anchors",
         metavar="LIST|yolov5",
-        help="the anchors of an export that has lost them: widths and heights in pixels, finest level first, such as "
-        "10,13,16,30; or yolov5 for the stock ones",
+        help="the anchors, if an exported model does not hold them: widths and heights in pixels, finest level first, "
+        "such as 10,13,16,30; or yolov5 for that model's usual ones",
     )
     add(
         "--mean",
@@ -34,7 +34,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         metavar="N|R,G,B",
         help="the model takes (pixel - mean) / std, for pixels in 0..255; red comes first here even with --bgr",
     )
-    add("--std", type=_numbers, metavar="N|R,G,B", help="see --mean")
+    add("--std", type=_numbers, metavar="N|R,G,B", help="the std in that formula")
     order = group.add_mutually_exclusive_group().add_argument
     order("--bgr", action="store_const", const=True, help="the model takes blue first, as OpenCV reads pictures")
     order("--rgb", action="store_const", const=False, dest="bgr", help="the model takes red first (the default)")
@@ -42,7 +42,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def model_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Those that were given, apart from the size, as keywords of `compile` and `load_model`."""
+    """The options that the user gave, apart from the size, as keywords of `compile` and `load_model`."""
     return {name: value for name in _KEYWORDS if (value := getattr(arguments, name)) is not None}
 
 

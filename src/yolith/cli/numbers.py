@@ -9,7 +9,8 @@ def add_bits(parser: argparse.ArgumentParser) -> None:
         "--bits",
         type=_bits,
         metavar="N",
-        help="the bits in use in pictures of more than 8, such as 12 for a 12-bit camera's 16-bit files (default: all)",
+        help="how many bits of each sample are in use, in image files of more than 8 bits; "
+        "give 12 for a 12-bit camera's 16-bit files (default: all)",
     )
 
 

@@ -17,7 +17,7 @@ def add_backend(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument(
         "--backend",
         default=default,
-        help="float (the model as trained), ref (the integer reference), rtl (the Verilog, simulated) or a board's "
-        "(default: %(default)s)",
+        help="float (the model as trained), ref (the integer reference), rtl (the Verilog, simulated) or a board: "
+        "xdma, zynq or uart (default: %(default)s)",
     )
     parser.add_argument("--device", metavar="PATH", help="the board's device file")

@@ -11,6 +11,7 @@ from yolith.cli.options import add_network
 from yolith.errors import YolithError
 from yolith.files import check_destinations, write_file
 from yolith.marks import check_replaceable
+from yolith.printable import one_line
 
 if TYPE_CHECKING:
     from yolith.debug.profile import LayerProfile, Profile
@@ -27,11 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_core_arguments(parser: argparse.ArgumentParser) -> None:
-    """Of a command that runs one picture on a core."""
+    """Adds the arguments of a command that runs one picture on a core."""
     add_network(parser)
     parser.add_argument("image", type=Path, metavar="IMAGE", help="one picture, which is run as one frame")
     add_bits(parser)
-    parser.add_argument("--backend", default="rtl", help="rtl (the Verilog, simulated) or a board's (default: rtl)")
+    parser.add_argument(
+        "--backend", default="rtl", help="rtl (the Verilog, simulated) or a board: xdma, zynq or uart (default: rtl)"
+    )
     parser.add_argument("--device", metavar="PATH", help="the board's device file")
 
 
@@ -46,7 +49,7 @@ def read_input(arguments: argparse.Namespace) -> "tuple[Network, Pixels]":
 
 
 def subject(arguments: argparse.Namespace, network: "Network") -> dict[str, str]:
-    """What a page says was run."""
+    """The captions at the top of a page, which say what was run."""
     return {
         "network": arguments.network.name,
         "picture": arguments.image.name,
@@ -68,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
         check_replaceable([page], "profile")
         if arguments.json and arguments.json.resolve() in (page.resolve(), arguments.output.resolve()):
             raise YolithError(f"{arguments.json}: --json and -o need a place each")
-        from yolith.debug.profile_page import write_profile_page  # before the frame, in case its extra is missing
+        from yolith.debug.profile_page import write_profile_page  # a missing extra then fails before the frame is run
     with loaded(network.program, arguments.backend, arguments.device, target_of(network)) as driver:
         profile = measure(driver, pixels, target_of(network))
     _print_table(profile)
@@ -84,7 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_table(profile: "Profile") -> None:
-    rows = [(str(number), " + ".join(layer.names), layer) for number, layer in enumerate(profile.layers)]
+    rows = [(str(number), one_line(" + ".join(layer.names)), layer) for number, layer in enumerate(profile.layers)]
     rows.append(("", "frame", profile.frame))
     width = max(len(name) for _, name, _ in rows)
     print(f"  #  {'layer':{width}}{'cycles':>12}{'use':>6}{'read, kB':>11}{'written':>10}{'busy':>6}  waited for")

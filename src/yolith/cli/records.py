@@ -1,4 +1,4 @@
-"""What `run` found, as JSON and as CSV."""
+"""Writes the results of `run` as JSON and as CSV."""
 
 import csv
 import io
@@ -36,7 +36,10 @@ _DIGITS = dict.fromkeys(_POSITION, 3) | dict.fromkeys(("latitude", "longitude", 
 
 
 class Findings:
-    """What a run has so far. The records wait on disk, so its memory does not grow with them. Close it."""
+    """The results of a run so far.
+
+    They are kept on disk, so that memory does not grow with them. Close it after use.
+    """
 
     def __init__(self, backend: str, json_file: Path | None, csv_file: Path | None) -> None:
         self.count = 0  # of records
@@ -59,7 +62,10 @@ class Findings:
         report(error)
 
     def save(self, others: Iterable[tuple[Path, bytes]] = (), incomplete: str | None = None) -> None:
-        """`incomplete` is why the run ended early. Neither Ctrl-C nor one file's failure costs another file."""
+        """Writes the output files. `incomplete` says why the run ended early, if it did.
+
+        Ctrl-C is ignored meanwhile, and a failure to write one file does not stop the others.
+        """
         with caught():
             if self._csv:
                 self._write(self._csv.path, as_csv(map(json.loads, self._csv.lines()), self._surveyed, incomplete))

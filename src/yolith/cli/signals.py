@@ -1,4 +1,4 @@
-"""Makes a request to end a command unwind it as Ctrl-C does, so that it saves its work and removes its scratch."""
+"""Makes SIGTERM and SIGHUP unwind a command as Ctrl-C does, so that it saves its work and cleans up."""
 
 import os
 import signal
@@ -33,7 +33,7 @@ def unwinding() -> Iterator[None]:
 
 @contextmanager
 def caught(signals: Iterable[signal.Signals] = STOPS) -> Iterator[threading.Event]:
-    """Within the block, these only set the event."""
+    """Within the block, these signals interrupt nothing, and only set the event that it yields."""
     came = threading.Event()
     with _handling(signals, lambda *_: came.set()):
         yield came
@@ -41,7 +41,10 @@ def caught(signals: Iterable[signal.Signals] = STOPS) -> Iterator[threading.Even
 
 @contextmanager
 def _handling(signals: Iterable[signal.Signals], handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
-    """Only the main thread may set a handler, and what nohup has made the process ignore stays ignored."""
+    """Sets a handler within the block.
+
+    It does nothing outside the main thread, and keeps SIGHUP ignored under nohup.
+    """
     ours = signals if threading.current_thread() is threading.main_thread() else ()
     ignored = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     before = {each: signal.signal(each, handler) for each in ours if not (ignored and each == signal.SIGHUP)}

@@ -1,4 +1,4 @@
-"""Estimate a model's speed and a core's size for a target, or find the best core for a budget."""
+"""Estimate a core's resources and a model's speed on it, or find the best core for a budget of resources."""
 
 import argparse
 import json
@@ -23,10 +23,8 @@ _BUDGET_OPTIONS = "dsp", "bram", "lut", "family", "mhz", "bytes_per_cycle", "axi
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "model", type=Path, nargs="?", metavar="MODEL", help="what `yolith compile` takes, or a .ylt file, or gpr"
-    )
-    parser.add_argument("--target", metavar="NAME|FILE.toml", help="the core to estimate; it needs no MODEL")
+    parser.add_argument("model", type=Path, nargs="?", metavar="MODEL", help="a model file, a .ylt file, or gpr")
+    parser.add_argument("--target", metavar="NAME|FILE.toml", help="the core to estimate; MODEL is then optional")
     parser.add_argument(
         "--act-bits", type=int, choices=(8, 16), help="the activations' bits (default: a target's widest, else 8)"
     )
@@ -40,7 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--family", choices=_USUAL, help="7-series, UltraScale+, ECP5 or any other (default: xc7)")
     add("--mhz", type=positive, metavar="N", help=f"the core's clock (default: {_by_family(0)})")
     add("--bytes-per-cycle", type=positive, metavar="N", help=f"the memory's bandwidth (default: {_by_family(1)})")
-    add("--axi-bits", type=int, choices=(64, 128, 256), help="the memory port (default: wide enough for that)")
+    add(
+        "--axi-bits",
+        type=int,
+        choices=(64, 128, 256),
+        help="the memory port's width (default: enough for the bandwidth)",
+    )
 
 
 def _count(text: str) -> int:

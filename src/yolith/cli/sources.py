@@ -15,7 +15,7 @@ _KINDS_NAMED = 12
 
 
 def find_sources[T: Source](given: Sequence[T], suffixes: Sequence[str], kind: str) -> list[T | Path]:
-    """Files as they are given. A folder stands for its files with these suffixes, with a warning about the others."""
+    """Replaces each folder by the files in it that have these suffixes, and warns about the files that it skips."""
     found: list[T | Path] = []
     for each in given:
         found += _in_folder(each, suffixes, kind) if isinstance(each, Path) and each.is_dir() else [each]
@@ -30,7 +30,7 @@ def model_inputs(arguments: argparse.Namespace) -> Iterator[Path]:
     named = (given.get(name) for name in ("model", "cfg", "names", "target", "head"))
     yield from (Path(each) for each in named if each and Path(each).is_file())
     if not any(given.get(name) and given[name].exists() for name in ("output", "json")):
-        return  # nothing can be overwritten, so the search is spared
+        return  # no output exists yet, so no input can be overwritten
     if (model := given.get("model")) and model.is_file():
         yield model.with_suffix(".cfg")
         yield from _external_data(model) if model.suffix.lower() == ".onnx" else ()
@@ -52,7 +52,7 @@ def _external_data(model: Path) -> list[Path]:
 
 
 def with_companions(paths: Sequence[Source]) -> set[Path]:
-    """The files among these, and the headers and GPS logs of the radar files among them."""
+    """The given files, and the headers and GPS logs of those that are radar files."""
     from yolith.radar.formats import companions
 
     return {each for path in paths if isinstance(path, Path) for each in (path, *companions(path))}
@@ -73,7 +73,7 @@ def _in_folder(folder: Path, suffixes: Sequence[str], kind: str) -> list[Path]:
 
 
 def _summary(paths: Sequence[Path], folder: Path) -> str:
-    """One name for each suffix."""
+    """Describes a list of files briefly, by naming one file for each suffix and counting the rest."""
     kinds: defaultdict[str, list[Path]] = defaultdict(list)
     for path in paths:
         kinds[path.suffix.lower()].append(path.relative_to(folder))
@@ -86,8 +86,10 @@ def _summary(paths: Sequence[Path], folder: Path) -> str:
 
 
 def picture_paths[T: Source](paths: Sequence[T], folder: Path) -> dict[T, Path]:
-    """Each keeps its source's name, with a number where two would clash. A video becomes an MP4, and what else
-    is not a JPEG, a PNG."""
+    """The output file for each source. It has the source's name, with a number added where two would clash.
+
+    A video is written as an MP4, a JPEG as a JPEG, and anything else as a PNG.
+    """
     from yolith.vision.video import is_video
 
     pictures: dict[T, Path] = {}

@@ -13,16 +13,19 @@ _PIECE = 1 << 20
 
 
 class Spool:
-    """Lines of text for the file `path`. They wait in a nameless file on the same disk, as /tmp may be in memory."""
+    """Holds lines of text for the output file `path`.
+
+    They are kept in an unnamed file on the same disk as `path`, because /tmp may be in memory.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file: BinaryIO | None = None
-        self._lines = self._bytes = 0  # of the whole lines; an interrupt may leave part of another after them
+        self._lines = self._bytes = 0  # these count complete lines; Ctrl-C may leave part of another after them
         self._failure: OSError | None = None
 
     def add(self, parts: Iterable[str]) -> None:
-        """One line. A failure stops nothing now, and is reported when the lines are read."""
+        """Adds one line, made of these parts. A failure to write is not raised until the lines are read."""
         if self._failure:
             return
         try:
@@ -38,7 +41,10 @@ class Spool:
             yield from islice(file, self._lines)
 
     def joined(self, separator: bytes) -> Iterator[bytes]:
-        """The lines with this between them, in pieces, since one line may be too long to hold."""
+        """Yields the lines with `separator` between them.
+
+        It yields pieces, since one line may be too long for memory.
+        """
         if file := self._rewound():
             while piece := file.read(min(_PIECE, max(self._bytes - 1, 0) - file.tell())):
                 yield piece.replace(b"\n", separator)

@@ -1,4 +1,4 @@
-"""Set the k325t board running by itself, from its camera to its display; or simulate that on a photograph."""
+"""Start the k325t board running by itself, from its camera to its display, or simulate that with a photograph."""
 
 import argparse
 from contextlib import closing
@@ -9,24 +9,33 @@ from yolith.cli.numbers import add_bits
 from yolith.cli.options import add_network
 from yolith.errors import YolithError
 from yolith.files import check_destinations, write_file
+from yolith.printable import one_line
 
 if TYPE_CHECKING:
     from yolith.network import Network
     from yolith.standalone.loop import Crop, Report
 
-PATIENCE = 200_000_000  # cycles for the first frame: two seconds on the board
+PATIENCE = 200_000_000  # the cycles to wait for the first frame, which is two seconds on the board
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_network(parser)
     board = parser.add_mutually_exclusive_group(required=True)
-    board.add_argument("--device", metavar="PATH", help="the board's serial port; PATH@BAUD if not at 921600 baud")
+    board.add_argument(
+        "--device", metavar="PATH", help="the board's serial port; write PATH@BAUD for a rate other than 921600"
+    )
     board.add_argument("--simulate", type=Path, metavar="IMAGE", help="show this picture to a simulated board's camera")
     add_bits(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE.png", help="save what the simulated display shows")
-    parser.add_argument("--conf", type=float, default=0.5, help="the score to exceed (default: %(default)s)")
     parser.add_argument(
-        "--crop", type=int, nargs=4, metavar=("X", "Y", "W", "H"), help="the part of the 320x240 picture to look at"
+        "--conf", type=float, default=0.5, help="draw a box only if its score is above this (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--crop",
+        type=int,
+        nargs=4,
+        metavar=("X", "Y", "W", "H"),
+        help="the part of the camera's 320x240 picture that the network sees",
     )
     parser.add_argument("--status", action="store_true", help="only report on a board that is running this network")
 
@@ -49,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"{report.frames} frames run; {report.torn} torn, {report.skipped} skipped, {report.unshown} not shown")
     if report.frames:
         box = "box from ({}, {}) to ({}, {})".format(*report.box) if report.box else "no box"
-        print(f"latest: {network.class_names[0]} {report.score:.2f}, {box}; {report.cycles:,} cycles")
+        print(f"latest: {one_line(network.class_names[0])} {report.score:.2f}, {box}; {report.cycles:,} cycles")
     return 0
 
 
@@ -81,7 +90,7 @@ def _simulate(network: "Network", crop: "Crop", arguments: argparse.Namespace) -
     with closing(SimulatedBoard(target("k325t"))) as board:
         link = Link(board, "the simulated board")
         loop.arm(UartDevice(link), network, arguments.conf, crop)
-        board.film(pins.camera_frame(picture))
+        board.play_camera(pins.camera_frame(picture))
         report = loop.wait_for_frame(link, network, PATIENCE)
         if arguments.output:
             write_file(arguments.output, encode_image(board.screen(), ".png"))

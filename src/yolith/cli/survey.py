@@ -1,4 +1,4 @@
-"""What `run` writes of a survey as a whole: its map and its report."""
+"""The outputs of `run` that cover a whole survey: the GeoJSON file and the HTML report."""
 
 import argparse
 import logging
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 from yolith.cli.records import Findings, Record
 
 if TYPE_CHECKING:
-    from yolith.radar.geojson import Places
+    from yolith.radar.geojson import Coordinates
     from yolith.radar.report import Sheet
     from yolith.radar.survey import RadarLine
     from yolith.vision.letterbox import Pixels
@@ -24,19 +24,21 @@ _log = logging.getLogger(__name__)
 
 
 def add_survey_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--geojson", type=Path, metavar="FILE", help="write radar files' lines and targets for a map")
+    parser.add_argument(
+        "--geojson", type=Path, metavar="FILE", help="write the radar lines and their targets as GeoJSON"
+    )
     parser.add_argument(
         "--report", type=Path, metavar="FILE.html", help="write one page with every picture, its boxes and its targets"
     )
 
 
 class Survey(logging.Handler):
-    """Within a `with` block it also keeps Yolith's warnings, for the report."""
+    """Collects each file's results. Inside a `with` block it also collects Yolith's warnings, for the report."""
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         super().__init__(logging.WARNING)
         self._arguments = arguments
-        self._lines: list[tuple[Record, Places]] = []
+        self._lines: list[tuple[Record, Coordinates]] = []
         self._sheets: list[Sheet] = []
         self._warnings: dict[str, None] = {}  # in order, once each
 
@@ -51,7 +53,7 @@ class Survey(logging.Handler):
         self._warnings[record.getMessage()] = None
 
     def add(self, record: Record, picture: "Pixels", line: "RadarLine | None") -> None:
-        """A picture is kept only as the page will hold it."""
+        """Adds one file. Its picture is kept only as the compressed panels that the report will show."""
         if self._arguments.geojson and line:
             self._lines.append((record, line.path))
         if self._arguments.geojson and not (line and line.path) and not record.get("frame"):

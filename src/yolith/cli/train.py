@@ -11,23 +11,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, metavar="data.yaml", help="an Ultralytics data set")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.pt", help="the file to write")
     parser.add_argument(
-        "--model", choices=MODELS, help=f"what to train (default: what the weights are of, else {DEFAULT_MODEL})"
+        "--model",
+        choices=MODELS,
+        help=f"the model to train (default: the one that --weights fits, else {DEFAULT_MODEL})",
     )
     parser.add_argument(
         "--weights",
         type=Path,
         metavar="FILE",
-        help="a checkpoint to start from (default: the model's stock one, such as yolov5n.pt, if here)",
+        help="a checkpoint to start from (default: the model's published one, such as yolov5n.pt, "
+        "if it is in the current folder)",
     )
     for flag, default, meaning in (
         ("--epochs", 50, "passes over the training images"),
-        ("--imgsz", 640, "the input's side"),
-        ("--batch", 16, "images in a step"),
+        ("--imgsz", 640, "the side of the square input, in pixels"),
+        ("--batch", 16, "images in each batch"),
     ):
         parser.add_argument(flag, type=positive, default=default, metavar="N", help=f"{meaning} (default: {default})")
-    parser.add_argument(
-        "--radar", action="store_true", help="the images are B-scans: vary them as radars and ground do"
-    )
+    parser.add_argument("--radar", action="store_true", help="augment the images as radar B-scans, not as photographs")
     parser.add_argument("--val-once", action="store_true", help="validate after the last epoch only, to save time")
 
 

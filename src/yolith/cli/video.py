@@ -22,7 +22,7 @@ LOCAL_HOST = "127.0.0.1"
 
 
 class Moment(NamedTuple):
-    """Where in its video a picture is."""
+    """A frame's number within its video, and the video's frame rate."""
 
     frame: int
     fps: float
@@ -39,7 +39,7 @@ def add_video_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_frames(path: Source, limit: int | None) -> Iterator[tuple["Pixels", Moment]]:
-    """Ctrl-C is how a camera or a stream ends, so what it has seen is still saved."""
+    """Yields a video's frames. Ctrl-C ends a camera or a stream normally, so that its results are still saved."""
     from yolith.vision.video import Video, is_live
 
     with Video(path) as video, caught(STOPS if is_live(path) else ()) as stopped:
@@ -50,9 +50,9 @@ def read_frames(path: Source, limit: int | None) -> Iterator[tuple["Pixels", Mom
 
 
 class Screen(ExitStack):
-    """Where pictures with boxes go: to the file that `files` names for their source, and to the live view.
+    """Sends each picture with its boxes to the file that `files` names for its source, and to the live view.
 
-    A file that cannot be written stops nothing: `failed` is told its source, and why.
+    If a file cannot be written, the run goes on, and `failed` is called with its source and the error.
     """
 
     def __init__(
@@ -67,8 +67,8 @@ class Screen(ExitStack):
         self._files, self._failed = files, failed
         self._encoder: VideoEncoder | None = None
         self._live = self.enter_context(closing(LiveView(*address))) if address else None
-        self._film = ExitStack()
-        self.callback(self._film.close)  # as if all were well, so that an interrupted film keeps its frames
+        self._recording = ExitStack()
+        self.callback(self._recording.close)  # it sees no exception, so an interrupted recording is kept
         self.wanted = bool(files or address)
         if self._live:
             print(f"live at {self._live.url}", flush=True)
@@ -81,14 +81,14 @@ class Screen(ExitStack):
         if not self._files:
             return
         if moment is None or moment.frame == 0:
-            self._film.close()
+            self._recording.close()
             self._encoder = None
             with self._reporting(source):
                 if moment is None:
                     write_image(self._files[source], picture, "run")
                 else:
-                    self._film.enter_context(self._reporting(source))
-                    self._encoder = self._film.enter_context(_filming(self._files[source], moment.fps, picture))
+                    self._recording.enter_context(self._reporting(source))
+                    self._encoder = self._recording.enter_context(_record(self._files[source], moment.fps, picture))
         if self._encoder:
             self._encoder.write(picture)
 
@@ -101,18 +101,21 @@ class Screen(ExitStack):
 
 
 @contextmanager
-def _filming(path: Path, fps: float, first: "Pixels") -> Iterator["VideoEncoder"]:
-    """OpenCV would take some names for a URL or a numbered series, so the film is made under one that it cannot."""
+def _record(path: Path, fps: float, first: "Pixels") -> Iterator["VideoEncoder"]:
+    """Records a video in a temporary folder, and then copies it to `path`.
+
+    OpenCV is never given the user's name for it, which it might take for a URL or a numbered series.
+    """
     from yolith.vision.video import VideoEncoder, is_whole_mp4
 
     with scratch_folder() as folder:
-        film = folder / "film.mp4"
-        film.write_bytes(bytes(4096))  # or the encoder's failure to start would be blamed on the frames
-        with closing(VideoEncoder(film, fps, *first.shape[:2])) as encoder:
+        temporary = folder / "video.mp4"
+        temporary.write_bytes(bytes(4096))  # so that a full disk is reported as such, and not as an encoder's error
+        with closing(VideoEncoder(temporary, fps, *first.shape[:2])) as encoder:
             yield encoder
-        if not is_whole_mp4(film):
+        if not is_whole_mp4(temporary):
             raise YolithError(f"{no_scratch_room()} ({path} is not written)")
-        with film.open("rb") as finished:
+        with temporary.open("rb") as finished:
             write_marked(path, finished, "run")
 
 

@@ -1,1 +1,1 @@
-"""Sees inside the hardware: which layer is wrong (`freeze`), and where the cycles go (`profile`)."""
+"""The debugging tools. `freeze` finds which layer is wrong, and `profile` shows where the cycles go."""

@@ -1,4 +1,4 @@
-"""Reads layers' outputs from a core, through its registers and memory alone."""
+"""Runs frames and reads the layers' outputs from a core, using only its registers and memory."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,8 +14,9 @@ from yolith.ir.program import Region
 from yolith.ir.qgraph import Integers
 from yolith.runtime.driver import SLOTS, Driver
 
-# Maps are filled before a frame, or a right answer left by an earlier one could stand in for a missing write, or for
-# one that comes after its reader. No value can equal both fills, and the positive one wins a max-pool.
+# Memory is filled with one of these bytes before a frame. Otherwise a correct value from an earlier frame could hide a
+# write that is missing, or that comes after its reader. The two kinds of run use different bytes, so that no correct
+# value can equal both. One is large and positive, so that it shows through a max-pool.
 UNINTERRUPTED_FILL = 0x7B
 STEPPED_FILL = 0x84
 
@@ -26,13 +27,13 @@ class Capture:
 
     fill: int
     maps: dict[str, Integers] = field(default_factory=dict)
-    fault: str | None = None  # why the frame did not get to its end
+    fault: str | None = None  # why the frame did not finish, if it did not
 
 
 def uninterrupted(
     driver: Driver, pixels: NDArray[np.uint8], probes: Sequence[Probe], stop: int | None = None
 ) -> Capture:
-    """Runs the loaded program to its end or to `stop`, and only then reads every map that is there."""
+    """Runs the loaded program to its end, or to the breakpoint `stop`, and then reads every map that is in memory."""
     capture = _prepare(driver, UNINTERRUPTED_FILL)
     try:
         driver.start(pixels, stop)
@@ -47,10 +48,13 @@ def uninterrupted(
 
 
 def stepped(driver: Driver, pixels: NDArray[np.uint8], probes: Sequence[Probe]) -> Capture:
-    """Freezes wherever the program turns to another layer, and reads each map once it is whole, in one frame."""
+    """Runs one frame, which freezes whenever the program moves to another layer.
+
+    Each map is read once it is complete.
+    """
     capture, steps = _prepare(driver, STEPPED_FILL), driver.program.steps
-    turns = {index + 1 for index, (step, following) in enumerate(pairwise(steps)) if step.layers != following.layers}
-    for index, stop in enumerate([*sorted(turns | {probe.stop for probe in probes}), None]):
+    edges = {index + 1 for index, (step, following) in enumerate(pairwise(steps)) if step.layers != following.layers}
+    for index, stop in enumerate([*sorted(edges | {probe.stop for probe in probes}), None]):
         try:
             if index:
                 driver.resume(stop)
@@ -65,7 +69,7 @@ def stepped(driver: Driver, pixels: NDArray[np.uint8], probes: Sequence[Probe]) 
     return capture
 
 
-def spoilt_constants(driver: Driver) -> NDArray[np.intp]:
+def corrupt_constants(driver: Driver) -> NDArray[np.intp]:
     """The addresses at which the weights, scales and tables in device memory are not the program's."""
     constants, base = driver.program.constants, driver.base(Region.CONSTANTS)
     stored = np.frombuffer(driver.device.read_memory(base, constants.size), np.uint8)

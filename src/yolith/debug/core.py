@@ -1,4 +1,4 @@
-"""Opens a core with a program loaded."""
+"""Opens a core and loads a program into it."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

@@ -1,4 +1,4 @@
-"""Puts a core, the integer reference and the float model side by side, and says which is to blame."""
+"""Compares a core, the integer reference and the float model, and says in sentences which of them is at fault."""
 
 from dataclasses import dataclass
 
@@ -13,23 +13,25 @@ from yolith.quant import report
 from yolith.reference import floating
 from yolith.vision.letterbox import Pixels, float_input
 
-MOST_NAMED = 5  # of the further layers, or the instructions, that a sentence lists
+MOST_NAMED = 5  # the most layers or instructions that one sentence lists
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """One layer. Its figures set the reference against the float model, and include the error that it inherits.
+    """One layer's row of the table. Its figures compare the reference with the float model, and so they include the
+    error of earlier layers.
 
-    A step within a node of the float model has no figures, and the reference's map stands in for that model's.
+    A layer that computes only part of a float node has nothing to be compared with. It gets no figures, and the
+    reference's map stands in for the float model's.
     """
 
-    number: int  # its place among the layers that reach memory
+    number: int  # its position among the layers that can be read
     check: Check
-    exact: NDArray[np.float32]  # the float model's map
-    signal: NDArray[np.float32]  # the same, but clipped as the integers are if it is one of the network's outputs
+    float_map: NDArray[np.float32]  # the float model's output
+    signal: NDArray[np.float32]  # the same, but clipped to the integers' range if it is an output of the network
     sqnr: float  # dB
     cosine: float
-    saturated: float  # the share of the float model's values that the integers cannot reach
+    saturated: float  # the share of the float model's values that lie beyond the integers' range
     note: str
 
     @property
@@ -38,7 +40,7 @@ class Row:
 
     @property
     def shape(self) -> str:
-        return "x".join(map(str, self.exact.shape))
+        return "x".join(map(str, self.float_map.shape))
 
     @property
     def measured(self) -> bool:
@@ -67,7 +69,7 @@ class Findings:
 
     @property
     def shown(self) -> list[Row]:
-        """Every layer after a walk; else the one that was named, and the first that differs."""
+        """The rows to print: all of them, or if the user named a layer, that one and the first that differs."""
         if self.asked is None:
             return list(self.rows)
         return [row for row in self.rows if row in (self.asked, self.first_wrong)]
@@ -99,16 +101,16 @@ def assess(
     )
 
 
-def _row(network: Network, number: int, check: Check, exact: NDArray[np.float32], sqnr: float) -> Row:
+def _row(network: Network, number: int, check: Check, floats: NDArray[np.float32], sqnr: float) -> Row:
     scaling, ends = network.qgraph.maps[check.probe.name], np.iinfo(check.reference.dtype)
     low, high = np.sort([dequantize(scaling, np.full((1, 1, 1), end)) for end in (ends.min, ends.max)], axis=0)
     half_step = abs(scaling.scale[:, None, None]) / 2
-    saturated = float(np.mean((exact < low - half_step) | (exact > high + half_step)))
+    saturated = float(np.mean((floats < low - half_step) | (floats > high + half_step)))
     is_output = check.probe.name in network.qgraph.outputs
-    signal = exact.clip(low, high) if is_output else exact  # as for the SQNR
-    notes = check.probe.note, "an output: far logits are clipped by design" if is_output and saturated else ""
+    signal = floats.clip(low, high) if is_output else floats  # the SQNR is computed after the same clipping
+    notes = check.probe.note, "an output: extreme logits are clipped on purpose" if is_output and saturated else ""
     cosine = _cosine(signal, dequantize(scaling, check.reference))
-    return Row(number, check, exact, signal, sqnr, cosine, saturated, "; ".join(filter(None, notes)))
+    return Row(number, check, floats, signal, sqnr, cosine, saturated, "; ".join(filter(None, notes)))
 
 
 def _step_row(network: Network, number: int, check: Check) -> Row:
@@ -124,7 +126,7 @@ def _cosine(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
 
 
 def hardware_verdict(inspection: Inspection) -> list[str]:
-    """Sentences, the most telling first."""
+    """Sentences that say how the hardware differs from the reference, with the most important first."""
     if inspection.exact:
         count = len(inspection.checks)
         return [f"The hardware equals the reference in {f'all {count} layers' if count > 1 else 'the layer'} compared."]
@@ -135,17 +137,19 @@ def hardware_verdict(inspection: Inspection) -> list[str]:
         sentences += _describe(first, first.mismatch)
         own = [check.probe.name for check in others if check.mismatch and not check.mismatch.inherited]
         if own:
-            sentences.append(f"Also wrong beyond what their inputs explain: {_some(own)}.")
+            sentences.append(f"Also wrong beyond what their inputs explain: {_first_few(own)}.")
         elif others:
             sentences.append(f"Every later difference follows from it (layers affected: {len(others)}).")
     if inspection.fault:
         sentences.append(f"The frame did not finish: {inspection.fault}.")
     if inspection.unread:
-        sentences.append(f"Already overwritten, and so not compared: {_some(list(inspection.unread))}. Omit --layer.")
-    if (spoilt := inspection.spoilt_constants).size:
         sentences.append(
-            f"The weights and tables in device memory are not the program's (bytes that differ: {spoilt.size:,}, "
-            f"the first at 0x{spoilt[0]:08x}): suspect the memory or the link to it, or a stray write."
+            f"Already overwritten, and so not compared: {_first_few(list(inspection.unread))}. Omit --layer."
+        )
+    if (corrupt := inspection.corrupt_constants).size:
+        sentences.append(
+            f"The weights and tables in device memory are not the program's (bytes that differ: {corrupt.size:,}, "
+            f"the first at 0x{corrupt[0]:08x}): suspect the memory or the link to it, or a stray write."
         )
     return sentences
 
@@ -167,7 +171,7 @@ def _describe(check: Check, mismatch: Mismatch) -> list[str]:
         )
         if mismatch.on_chip:
             sentences.append(
-                f"Only that frame keeps {_some(list(mismatch.on_chip))} on chip: suspect the local RAM too."
+                f"Only that frame keeps {_first_few(list(mismatch.on_chip))} on chip: suspect the local RAM too."
             )
     return sentences
 
@@ -176,11 +180,11 @@ def _describe_share(share: Share) -> str:
     where = f"Engine {share.engine}, rows {share.rows[0]} to {share.rows[1] - 1}"
     if not share.differences:
         return f"{where}: exact."
-    listed = f"instruction{'s' * (len(share.instructions) > 1)} {_some(list(map(str, share.instructions)))}"
+    listed = f"instruction{'s' * (len(share.instructions) > 1)} {_first_few(list(map(str, share.instructions)))}"
     return f"{where}: {share.differences:,} differ, from {listed}."
 
 
-def _some(names: list[str]) -> str:
+def _first_few(names: list[str]) -> str:
     return ", ".join(names[:MOST_NAMED]) + (f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else "")
 
 

@@ -1,4 +1,4 @@
-"""The page of `yolith freeze`: each layer's maps side by side, and error by layer."""
+"""Writes the HTML page of `yolith freeze`, which shows each layer's maps side by side and plots the errors."""
 
 import math
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Picture:
 
 
 def write_freeze_page(path: Path, findings: Findings, subject: dict[str, str]) -> None:
-    """`subject` says what was run, as titles and text."""
+    """`subject` holds the captions at the top of the page, which say what was run."""
     measured = tuple(row for row in findings.rows if row.measured)
     focus = findings.asked or findings.first_wrong or min(measured, key=lambda row: row.sqnr, default=None)
     page.write_page(
@@ -40,24 +40,24 @@ def write_freeze_page(path: Path, findings: Findings, subject: dict[str, str]) -
 
 
 def _pictures(findings: Findings, row: Row) -> list[Picture]:
-    """One channel of each map on one scale: the first that differs, or else the liveliest."""
+    """Draws one channel of each map, on one colour scale: the first channel that differs, or else the most varied."""
     check, scaling = row.check, findings.network.qgraph.maps[row.name]
     maps = row.signal, dequantize(scaling, check.reference), dequantize(scaling, check.hardware)
     wrong = check.hardware != check.reference
-    if row.exact[0].size == 1:
+    if row.float_map[0].size == 1:
         what, differences = "all channels", _square(wrong.astype(np.float32))
-        exact, reference, hardware = map(_square, maps)
+        floats, reference, hardware = map(_square, maps)
     else:
         channel = check.mismatch.first[0] if check.mismatch else int(row.signal.var(axis=(1, 2)).argmax())
         what, differences = f"channel {channel}", wrong.sum(axis=0, dtype=np.float32)
-        exact, reference, hardware = (each[channel] for each in maps)
-    low, high = float(np.nanmin([exact, reference])), float(np.nanmax([exact, reference]))
-    error, most = reference - exact, int(np.nanmax(differences))
+        floats, reference, hardware = (each[channel] for each in maps)
+    low, high = float(np.nanmin([floats, reference])), float(np.nanmax([floats, reference]))
+    error, most = reference - floats, int(np.nanmax(differences))
     reach, values = float(np.nanmax(abs(error))), f"{what}, {low:.3g} to {high:.3g}"
     # Any difference starts well up the colour scale, so that a single one shows.
     marked = np.where(differences > 0, differences + most, differences)
     pictures = [
-        Picture("Float model", values, _png(exact, "viridis", low, high)),
+        Picture("Float model", values, _png(floats, "viridis", low, high)),
         Picture("Integer reference", values, _png(reference, "viridis", low, high)),
         Picture("Hardware", values, _png(hardware, "viridis", low, high)),
         Picture(
@@ -71,7 +71,7 @@ def _pictures(findings: Findings, row: Row) -> list[Picture]:
 
 
 def _square(vector: NDArray[np.float32]) -> NDArray[np.float32]:
-    """A map of one pixel, such as a classifier's, with its channels in rows."""
+    """Lays out the channels of a one-pixel map, such as a classifier's, as a square picture."""
     side = math.ceil(math.sqrt(vector.size))
     return np.pad(vector.ravel(), (0, -vector.size % side), constant_values=np.nan).reshape(-1, side)
 
@@ -97,12 +97,12 @@ def _difference_plot(rows: tuple[Row, ...]) -> Picture:
     axes.plot(exact, [0] * len(exact), ".", color=page.GREEN, clip_on=False, zorder=3)
     for row in rows:
         if mismatch := row.check.mismatch:
-            colour, share = page.GREY if mismatch.inherited else page.RED, mismatch.count / row.exact.size
+            colour, share = page.GREY if mismatch.inherited else page.RED, mismatch.count / row.float_map.size
             axes.bar(row.number, share, color=colour)
             if not mismatch.inherited:  # a bar for a few wrong values is too low to see
                 axes.plot(row.number, share, "v", color=colour, clip_on=False, zorder=3)
     axes.set(xlabel="layer number", ylabel="values that differ", ylim=(0, 1 if len(exact) == len(rows) else None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    caption = "Green is exact, red is a layer's own fault, and grey is inherited."
+    caption = "Green layers are exact. Red ones are at fault, and grey ones were given wrong inputs."
     return Picture("Hardware against reference", caption, page.svg(figure))

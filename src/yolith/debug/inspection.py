@@ -1,4 +1,4 @@
-"""Compares a core with the integer reference, layer by layer. The program is the one that the driver has loaded."""
+"""Compares a core with the integer reference, layer by layer, on the program that the driver has loaded."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from yolith.debug.capture import Capture, spoilt_constants, stepped, uninterrupted
+from yolith.debug.capture import Capture, corrupt_constants, stepped, uninterrupted
 from yolith.debug.exposure import exposing
 from yolith.debug.probes import Probe, find_probes, reads
 from yolith.ir.program import Program
@@ -21,19 +21,19 @@ class Share:
     """One engine's part of a layer."""
 
     engine: int
-    rows: tuple[int, int]  # first, and one past the last
+    rows: tuple[int, int]  # the first row, and one past the last
     differences: int
-    instructions: tuple[int, ...]  # those whose results differ
+    instructions: tuple[int, ...]  # the instructions whose results differ
 
 
 @dataclass(frozen=True)
 class Mismatch:
     count: int
     first: tuple[int, int, int]  # channel, row, column
-    inherited: bool  # it is the right result for the wrong inputs that it was given
+    inherited: bool  # the layer computed correctly, but from inputs that were already wrong
     unwritten: bool  # every wrong value is still what memory was filled with
-    uninterrupted_only: bool  # it is exact when the core stops after every layer, and every map is in memory
-    on_chip: tuple[str, ...]  # the maps that it reads from the local RAM, when deployed
+    uninterrupted_only: bool  # the layer is exact if the core stops after every layer and keeps no map on chip
+    on_chip: tuple[str, ...]  # the maps that the layer reads from the local RAM in a normal frame
     shares: tuple[Share, ...]
 
 
@@ -47,10 +47,10 @@ class Check:
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    checks: tuple[Check, ...]  # each after those that it reads
+    checks: tuple[Check, ...]  # each layer comes after the layers that it reads
     unread: tuple[str, ...]  # layers that ran, but were overwritten before the breakpoint
     fault: str | None  # where and why the core stopped, if it did
-    spoilt_constants: NDArray[np.intp]  # addresses; looked for only where something is wrong
+    corrupt_constants: NDArray[np.intp]  # their addresses; they are checked only if something else is wrong
 
     @property
     def differing(self) -> list[Check]:
@@ -62,19 +62,19 @@ class Inspection:
 
 
 def walk(driver: Driver, qgraph: QGraph, pixels: Pixels) -> Inspection:
-    """Checks every layer twice.
+    """Checks every layer twice, in two frames.
 
-    Stopping after each layer, with every map in memory, shows what it wrote before anything else can spoil it. But
-    that drains the engines, which hides a missing dependency, and it leaves the local RAM unused. So a frame as it
-    is deployed is judged too.
+    One frame stops after each layer, with every map in external memory. That shows what a layer wrote before anything
+    can overwrite it. But stopping empties the engines' pipelines, which hides a missing dependency, and that frame does
+    not use the local RAM. So the other frame runs without a stop, exactly as it is deployed.
     """
     probes, reference = find_probes(qgraph, driver.program), integer.run(qgraph, integer_input(pixels))
-    free = uninterrupted(driver, pixels, probes)
+    deployed = uninterrupted(driver, pixels, probes)
     with exposing(driver):
         frozen = stepped(driver, pixels, probes)
     if not _differs(frozen, reference):
-        _trace_back(driver, pixels, probes, reference, free)
-    return _judge(driver, qgraph, probes, reference, [frozen, free], unread=())
+        _trace_back(driver, pixels, probes, reference, deployed)
+    return _judge(driver, qgraph, probes, reference, [frozen, deployed], unread=())
 
 
 def inspect_layer(driver: Driver, qgraph: QGraph, pixels: Pixels, stop: int) -> Inspection:
@@ -93,7 +93,11 @@ def inspect_layer(driver: Driver, qgraph: QGraph, pixels: Pixels, stop: int) -> 
 def _trace_back(
     driver: Driver, pixels: Pixels, probes: Sequence[Probe], reference: Mapping[str, Integers], capture: Capture
 ) -> None:
-    """A fault may have begun in a map that stayed on chip, or that is gone by the end. Each gets its own frame."""
+    """If the capture has a wrong map, looks for an earlier wrong one among the maps that it lacks.
+
+    A fault may have begun in a map that stayed on chip, or that was overwritten before the frame ended. Each such map
+    is read in a frame of its own, and is added to the capture.
+    """
     if not _differs(capture, reference):
         return
     for probe in probes:
@@ -116,7 +120,10 @@ def _judge(
     captures: Sequence[Capture],
     unread: tuple[str, ...],
 ) -> Inspection:
-    """A layer is shown as the first of the captures in which it differs has it."""
+    """Compares the captures with the reference.
+
+    A wrong layer is reported from the first capture in which it is wrong.
+    """
     explained = [_explained(qgraph, capture, reference) for capture in captures]
     local = {name for group in driver.program.on_chip.groups for name in group} if driver.program.on_chip else set()
     checks = []
@@ -143,11 +150,11 @@ def _judge(
             checks += [Check(probe, capture.maps[name], expected, None) for capture, _ in seen[:1]]
     fault = next((capture.fault for capture in captures if capture.fault), None)
     suspect = fault or any(check.mismatch for check in checks)
-    return Inspection(tuple(checks), unread, fault, spoilt_constants(driver) if suspect else np.zeros(0, np.intp))
+    return Inspection(tuple(checks), unread, fault, corrupt_constants(driver) if suspect else np.zeros(0, np.intp))
 
 
 def _explained(qgraph: QGraph, capture: Capture, reference: Mapping[str, Integers]) -> set[str]:
-    """The layers that the reference reproduces when it is given the hardware's own wrong inputs."""
+    """The wrong layers whose errors are inherited: given the hardware's wrong inputs, the reference agrees with it."""
     maps, wrong, explained = dict(reference), set[str](), set[str]()
     for layer in qgraph.layers:
         name = layer.name

@@ -1,4 +1,7 @@
-"""Renders self-contained HTML pages. Names go only through the templates, which escape them; plots use numbers."""
+"""Renders self-contained HTML pages.
+
+Users' names for layers and files appear only in the templates, which escape them. Plots show layers by number.
+"""
 
 import base64
 import io

@@ -13,12 +13,12 @@ from yolith.ir.qgraph import Layer, QConv, QGraph
 
 @dataclass(frozen=True)
 class Probe:
-    """A layer whose output reaches memory, or can be sent there."""
+    """A layer whose output is written to external memory, or can be redirected there, and when it can be read."""
 
     layer: Layer
     stop: int  # the instruction to freeze before
-    kept_until: int | None  # the last stop at which its memory has not been reused, if it ever is
-    fused: tuple[str, ...]  # layers whose own outputs never reach memory, and that show first in this one
+    kept_until: int | None  # the last breakpoint before its memory is reused; None if it never is
+    fused: tuple[str, ...]  # the layers that are fused into this one, whose own outputs are never stored
 
     @property
     def name(self) -> str:
@@ -26,7 +26,7 @@ class Probe:
 
     @property
     def note(self) -> str:
-        """What else its map holds the work of."""
+        """A remark for the user, if the map also holds the work of other layers."""
         notes = [f"includes {', '.join(self.fused)}, whose own output is never stored"] if self.fused else []
         if isinstance(self.layer, QConv) and self.layer.residual and self.layer.float_node not in (self.name, ""):
             notes.append(f"compared after its fused add, {self.layer.float_node}")
@@ -43,10 +43,11 @@ def reads(layer: Layer) -> list[str]:
 
 
 def find_probes(qgraph: QGraph, program: Program) -> list[Probe]:
-    """In the graph's order, so each comes after those that it reads."""
+    """The probes in the graph's order, so that each comes after the layers that it reads."""
     program = exposed(program)
     stops = {name: index + 1 for index, step in enumerate(program.steps) for name in step.layers}
-    stops |= {step.target: step.before for step in program.host_steps}  # the driver does these before it returns
+    # The driver runs these before it reports the freeze.
+    stops |= {step.target: step.before for step in program.host_steps}
     fused: dict[str, tuple[str, ...]] = {}
     for layer in qgraph.layers:
         hidden = (name for name in reads(layer) if name not in program.maps)
@@ -59,9 +60,9 @@ def find_probes(qgraph: QGraph, program: Program) -> list[Probe]:
 
 
 def _kept_until(name: str, stop: int, program: Program) -> int | None:
-    rivals = {other for other, place in program.maps.items() if _overlap(place, program.maps[name])}
-    writers = [index for index, step in enumerate(program.steps) if rivals.intersection(step.layers)]
-    writers += [step.before - 1 for step in program.host_steps if step.target in rivals]
+    overlapping = {other for other, place in program.maps.items() if _overlap(place, program.maps[name])}
+    writers = [index for index, step in enumerate(program.steps) if overlapping.intersection(step.layers)]
+    writers += [step.before - 1 for step in program.host_steps if step.target in overlapping]
     return min((index for index in writers if index >= stop), default=None)
 
 
@@ -74,7 +75,10 @@ def _end(place: Placement) -> int:
 
 
 def find_layer(name: str, graph: Graph, probes: list[Probe]) -> tuple[Probe, str]:
-    """The probe for a layer, a node or a block of the float model, and why, if it has another name."""
+    """Finds the probe for the name of a layer, a node or a module of the model.
+
+    If the probe has another name than the one that was asked for, the string explains why. Otherwise it is empty.
+    """
     holders = {each: probe for probe in probes for each in (*probe.fused, probe.layer.float_node)}
     holders |= {probe.name: probe for probe in probes}
     if name in holders:

@@ -1,4 +1,4 @@
-"""Turns the core's counters into figures for each layer. It needs numpy alone."""
+"""Computes each layer's figures from the core's counters. It does not need PyTorch."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ _COUNTED_WAITS = {
     "weights": Trace.WAIT_WEIGHTS,
     "output": Trace.WAIT_OUTPUT,
 }
-CAUSES = (*_COUNTED_WAITS, "dispatch")  # the last is what remains: the engine had no instruction
+CAUSES = (*_COUNTED_WAITS, "dispatch")  # "dispatch" is the remaining time, in which the engine had no instruction
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class LayerProfile:
 @dataclass(frozen=True)
 class Profile:
     target: Target
-    multipliers: int  # products a cycle at most: half the target's with 16-bit activations
+    multipliers: int  # the most products in a cycle, which is half the target's multipliers with 16-bit activations
     estimated_cycles: int
     frame: LayerProfile  # all the layers together, with no names; its cycles are the core's own count
     layers: tuple[LayerProfile, ...]  # in program order
@@ -130,10 +130,12 @@ def _figures(
 
 
 def _share_cycles(spans: Sequence[Span], layers: int, target: Target, cycles: int) -> list[float]:
-    """Layers overlap, so each cycle is shared between those that the engines are on, by the engines' multipliers.
+    """Divides the frame's cycles between the layers, which overlap in time.
 
-    An engine is on an instruction from when both are ready to its last pixel. Cycles in which no engine is on one go
-    to the layer whose results are being written. So the shares add up to the frame, and no layer's use passes 100%.
+    Each cycle is divided between the layers that the engines are working on, in proportion to the engines' multipliers.
+    An engine works on an instruction from when it is free and the instruction has begun to load, until the last pixel.
+    A cycle in which no engine works goes to the layers that ran last, whose results are being written. So the shares
+    add up to the frame, and no layer's use of the multipliers exceeds 100%.
     """
     free = [0] * len(target.engines)
     periods = []
@@ -144,7 +146,7 @@ def _share_cycles(spans: Sequence[Span], layers: int, target: Target, cycles: in
     weights = np.zeros((len(edges) - 1, layers))
     for span, period in zip(spans, periods, strict=True):
         weights[slice(*np.searchsorted(edges, period)), span.layer] += target.engines[span.engine].multipliers
-    weights[0, 0] += 1  # fetching the first instruction
+    weights[0, 0] += 1  # the time to fetch the first instruction goes to the first layer
     weights = weights[np.maximum.accumulate(np.where(weights.any(axis=1), np.arange(len(weights)), 0))]
     shares = np.diff(edges) @ (weights / weights.sum(axis=1, keepdims=True))
     return [float(each) for each in shares]

@@ -1,4 +1,4 @@
-"""The page of `yolith profile`: a timeline of the engines and the DMA, a roofline, and the waits by layer."""
+"""Writes the HTML page of `yolith profile`: a timeline of the engines and the DMA, a roofline, and the waits."""
 
 from itertools import groupby
 from pathlib import Path
@@ -10,40 +10,40 @@ from yolith.debug import page
 from yolith.debug.profile import CAUSES, Profile
 
 _PHASES = {
-    "input DMA": ("load_start", "load_end", (page.GREEN, "#a5d6bf")),
+    "loads input": ("load_start", "load_end", (page.GREEN, "#a5d6bf")),
     "computes": ("compute_start", "compute_end", (page.BLUE, "#a3c2e8")),
-    "output DMA's tail": ("compute_end", "retired", (page.ORANGE, "#f2cf8f")),
+    "last writes": ("compute_end", "retired", (page.ORANGE, "#f2cf8f")),
 }
 _COLOURS = dict(
     zip(("busy", *CAUSES), (page.BLUE, page.RED, page.GREEN, page.PURPLE, page.ORANGE, page.GREY), strict=True)
 )
 _LABEL_WIDTH = 0.014  # the share of the frame that a layer's number needs on the timeline
 _LABELLED_POINTS = 12
-_LABEL_GAP = 0.25  # between numbered dots, as the logarithm of a ratio
+_LABEL_GAP = 0.25  # the least distance between numbered dots, as the logarithm of a ratio
 
 
 def write_profile_page(path: Path, profile: Profile, subject: dict[str, str]) -> None:
-    """`subject` says what was run, as titles and text."""
+    """`subject` holds the captions at the top of the page, which say what was run."""
     plots = {"timeline": _timeline(profile), "roofline": _roofline(profile), "waits": _waits(profile)}
     page.write_page(path, "profile.html", profile=profile, subject=subject, causes=CAUSES, **plots)
 
 
 def _timeline(profile: Profile) -> str:
-    lanes = [(engine, phase) for engine in range(len(profile.target.engines)) for phase in _PHASES]
-    figure, axes = page.new_plot(12, 0.7 + 0.33 * len(lanes))
-    for lane, (engine, phase) in enumerate(lanes):
+    tracks = [(engine, phase) for engine in range(len(profile.target.engines)) for phase in _PHASES]
+    figure, axes = page.new_plot(12, 0.7 + 0.33 * len(tracks))
+    for track, (engine, phase) in enumerate(tracks):
         start, end, colours = _PHASES[phase]
         spans = [span for span in profile.spans if span.engine == engine]
         bars = [(getattr(span, start), getattr(span, end) - getattr(span, start)) for span in spans]
-        axes.broken_barh(bars, (lane - 0.4, 0.8), facecolors=[colours[span.layer % 2] for span in spans])
+        axes.broken_barh(bars, (track - 0.4, 0.8), facecolors=[colours[span.layer % 2] for span in spans])
         for layer, group in groupby(spans if phase == "computes" else (), key=lambda span: span.layer):
             widest = max(group, key=lambda span: span.compute_end - span.compute_start)
             first, last = widest.compute_start, widest.compute_end
             if last - first > _LABEL_WIDTH * profile.frame.cycles:
                 colour = "black" if layer % 2 else "white"
-                axes.text((first + last) / 2, lane, str(layer), ha="center", va="center", size=8, color=colour)
-    axes.set_yticks(range(len(lanes)), [f"engine {engine}: {phase}" for engine, phase in lanes])
-    axes.set(xlabel="cycles from the start command", xlim=(0, profile.frame.cycles), ylim=(len(lanes) - 0.5, -0.5))
+                axes.text((first + last) / 2, track, str(layer), ha="center", va="center", size=8, color=colour)
+    axes.set_yticks(range(len(tracks)), [f"engine {engine}: {phase}" for engine, phase in tracks])
+    axes.set(xlabel="cycles from the start command", xlim=(0, profile.frame.cycles), ylim=(len(tracks) - 0.5, -0.5))
     axes.xaxis.set_major_formatter(EngFormatter())
     return page.svg(figure)
 
@@ -64,7 +64,7 @@ def _roofline(profile: Profile) -> str:
         if all(abs(np.log(np.divide(points[number], other))).max() > _LABEL_GAP for other in labelled):
             axes.annotate(str(number), points[number], xytext=(4, -8), textcoords="offset points", size=8)
             labelled.append(points[number])
-    axes.set(xscale="log", yscale="log", xlabel="MACs a byte moved", ylabel="MACs a cycle")
+    axes.set(xscale="log", yscale="log", xlabel="MACs per byte moved", ylabel="MACs per cycle")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())

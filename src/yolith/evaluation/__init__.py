@@ -1,1 +1,1 @@
-"""`yolith eval`: labelled images in, accuracy out."""
+"""Measures a network's accuracy on a data set, for `yolith eval`."""

@@ -1,4 +1,4 @@
-"""Measures a network on images: float beside INT8 where they have labels, and how well the two agree."""
+"""Measures the float and integer models' accuracy on labelled images, and their agreement on any images."""
 
 import logging
 from collections import deque
@@ -26,12 +26,12 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluation(Figures):
-    """Its own figures are of the boxes, or of a classifier's classes."""
+    """The inherited fields hold the figures for the boxes, or for a classifier's classes."""
 
     images: int
     errors: tuple[str, ...]  # one for each image that could not be read, and was left out
-    further: dict[str, Figures]  # of the "masks" or the "keypoints"
-    sqnr: dict[str, float]  # of each array of a network with no head, in dB
+    further: dict[str, Figures]  # the figures for "masks" or "keypoints", if the network has them
+    sqnr: dict[str, float]  # in dB, for each output of a network with no head
 
 
 def evaluate(

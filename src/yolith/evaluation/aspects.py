@@ -1,4 +1,7 @@
-"""What of an object is measured: its box, its mask or its keypoints, each likened to the truth as Ultralytics does."""
+"""The aspects of an object that are scored: its box, its mask or its keypoints.
+
+Each aspect has its own measure of how similar a detection is to a label, which is the one that Ultralytics uses.
+"""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
@@ -17,11 +20,14 @@ from yolith.vision.boxes import Boxes, overlap
 
 type Array = NDArray[Any]
 
-_VISIBLE = 0.5  # the score of a keypoint that the float model is taken to see
+_VISIBLE = 0.5  # a keypoint with at least this score counts as visible
 
 
 class Aspect[T](ABC):
-    """`T` describes all the objects of one picture. Accuracy is taken in the input's pixels, with nothing clipped."""
+    """A `T` holds this aspect of all the objects in one picture.
+
+    Accuracy is measured in the pixels of the network's input, without clipping to the picture.
+    """
 
     NAME: ClassVar[str]
 
@@ -39,11 +45,11 @@ class Aspect[T](ABC):
     def found(self, boxes: Boxes, output: Output) -> T: ...
 
     @abstractmethod
-    def likeness(self, truth: T, found: T) -> Array:
-        """[true object, found object], from 0 to 1."""
+    def similarity(self, truth: T, found: T) -> Array:
+        """The similarity of each pair, from 0 to 1, as [true object, found object]."""
 
     def reported(self, boxes: Boxes, output: Output) -> T:
-        """What agreement is taken on."""
+        """The form in which the float and integer models' detections are compared, for their agreement."""
         return self.found(boxes, output)
 
 
@@ -63,7 +69,7 @@ class Corners(Aspect[Array]):
     def reported(self, boxes: Boxes, output: Output) -> Array:
         return output.place.restore(boxes.corners)
 
-    def likeness(self, truth: Array, found: Array) -> Array:
+    def similarity(self, truth: Array, found: Array) -> Array:
         return overlap(truth[:, None], found[None])
 
 
@@ -81,12 +87,12 @@ class Oriented(Aspect[Array]):
         assert boxes.values is not None
         return boxes.values
 
-    def likeness(self, truth: Array, found: Array) -> Array:
-        return oriented.likeness(truth, found)
+    def similarity(self, truth: Array, found: Array) -> Array:
+        return oriented.probiou(truth, found)
 
 
 class Masks(Aspect[list[Array]]):
-    """At the prototypes' size."""
+    """Masks are compared at the resolution of the head's prototype maps."""
 
     NAME = "masks"
 
@@ -102,7 +108,7 @@ class Masks(Aspect[list[Array]]):
     def found(self, boxes: Boxes, output: Output) -> list[Array]:
         return list(self._head.masks(boxes, output.maps, self._network.size, coarse=True))
 
-    def likeness(self, truth: list[Array], found: list[Array]) -> Array:
+    def similarity(self, truth: list[Array], found: list[Array]) -> Array:
         return metrics.mask_overlap(truth, found)
 
     @property
@@ -113,7 +119,7 @@ class Masks(Aspect[list[Array]]):
 
 
 class Keypoints(Aspect[tuple[Array, Array]]):
-    """The boxes' corners, and [object, keypoint] (x, y, whether it is visible)."""
+    """Each object has its box's corners, and (x, y, whether it is visible) for each keypoint."""
 
     NAME = "keypoints"
 
@@ -128,12 +134,12 @@ class Keypoints(Aspect[tuple[Array, Array]]):
         return output.place.project(sample.corners), np.dstack([output.place.project_points(points), visible])
 
     def found(self, boxes: Boxes, output: Output) -> tuple[Array, Array]:
-        """An object's surest keypoint counts as visible, so that every object can be matched."""
+        """An object's best keypoint always counts as visible, so that every object can be matched."""
         assert boxes.points is not None and boxes.values is not None
         visible = boxes.values >= boxes.values.max(axis=1, keepdims=True).clip(max=_VISIBLE)
         return boxes.corners, np.dstack([boxes.points, visible])
 
-    def likeness(self, truth: tuple[Array, Array], found: tuple[Array, Array]) -> Array:
+    def similarity(self, truth: tuple[Array, Array], found: tuple[Array, Array]) -> Array:
         return metrics.keypoint_similarity(*truth, found[1], self._dataset.sigmas if self.labelled else ())
 
 

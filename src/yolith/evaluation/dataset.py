@@ -18,7 +18,7 @@ from yolith.vision.images import SUFFIXES, find_images
 type Part = Literal["train", "val"]
 
 _PART_NAMES = {"train": "training", "val": "validation"}
-_TOLERANCE = 0.01  # by which a label may overhang its image, as in Ultralytics
+_TOLERANCE = 0.01  # how far a label may extend beyond its image, as in Ultralytics
 _NO_KEYPOINTS = (0, 3)
 _MAX_KEYPOINTS = 100_000
 
@@ -27,24 +27,24 @@ _MAX_KEYPOINTS = 100_000
 class Sample:
     image: Path
     class_ids: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
-    # Coordinates are shares of the image's width and height.
+    # Coordinates are fractions of the image's width and height.
     corners: Floats = field(default_factory=lambda: np.empty((0, 4), np.float32))  # [label] (x1, y1, x2, y2)
     polygons: tuple[Floats, ...] = ()  # [point] (x, y), of those labels that have one
     keypoints: Floats = field(default_factory=lambda: np.empty((0, 0, 3), np.float32))  # (x, y, 0 if not labelled)
-    class_id: int | None = None  # of the picture as a whole
+    class_id: int | None = None  # the class of the whole picture, for a classifier
 
 
 @dataclass(frozen=True)
 class Dataset:
     class_names: tuple[str, ...]
     samples: tuple[Sample, ...]
-    keypoints: int = 0  # of each label
-    sigmas: tuple[float, ...] = ()  # how far labellers differ on each keypoint, if the set says
+    keypoints: int = 0  # the number in each label
+    sigmas: tuple[float, ...] = ()  # each keypoint's tolerance for the OKS, if the set gives them
     listings: tuple[Path, ...] = ()  # the files that list its images
 
     @property
     def files(self) -> list[Path]:
-        """All that it was read from, but for its data.yaml."""
+        """Every file that the set was read from, apart from its data.yaml."""
         images = [sample.image for sample in self.samples]
         return [*self.listings, *images, *map(_label_path, images)]
 
@@ -121,12 +121,12 @@ def _images(path: Path, settings: dict[str, object], part: Part) -> tuple[list[P
     for entry in entries if isinstance(entries, list) else [entries]:
         # Roboflow writes ../valid/images for a folder that lies beside the file.
         relatives = _path(entry), _path(str(entry).removeprefix("../"))
-        places = [base / relative for base in (path.parent / root, root) for relative in relatives]
-        place = next((place for place in places[: 4 if "path" in settings else 2] if place.exists()), None)
-        if place is None:
-            raise YolithError(f"{path}: `{part}` leads to {places[0]}, which does not exist; check it and `path`")
-        images += find_images(place) if place.is_dir() else _listed_images(place, part)
-        listings += [] if place.is_dir() else [place]
+        candidates = [base / relative for base in (path.parent / root, root) for relative in relatives]
+        source = next((source for source in candidates[: 4 if "path" in settings else 2] if source.exists()), None)
+        if source is None:
+            raise YolithError(f"{path}: `{part}` leads to {candidates[0]}, which does not exist; check it and `path`")
+        images += find_images(source) if source.is_dir() else _listed_images(source, part)
+        listings += [] if source.is_dir() else [source]
     return list(dict.fromkeys(images)), listings
 
 
@@ -154,13 +154,13 @@ def _label_path(image: Path) -> Path:
 
 
 def read_sample(image: Path, classes: int, keypoint_shape: tuple[int, int] = _NO_KEYPOINTS) -> Sample:
-    """An image with no label file shows nothing but background."""
+    """Reads an image's labels. An image with no label file is taken to show no objects."""
     path = _label_path(image)
     lines = enumerate(_lines(path) if path.exists() else [], 1)
     read = (_label(f"{path}, line {number}", line, classes, keypoint_shape) for number, line in lines if line.strip())
     labels = list(dict.fromkeys(read))
     keypoints = np.array([each.keypoints for each in labels], np.float32).reshape(len(labels), *keypoint_shape)
-    if keypoint_shape[1] == 2:  # a keypoint that is not labelled lies outside
+    if keypoint_shape[1] == 2:  # in this form, a keypoint that is not labelled has negative coordinates
         keypoints = np.dstack([keypoints, (keypoints >= 0).all(axis=2)])
     return Sample(
         image,

@@ -1,4 +1,4 @@
-"""Reads a data set that is only a folder: of images, or for a classifier of a folder of images for each class."""
+"""Reads a data set that has no data.yaml: a folder of images, or for a classifier a subfolder for each class."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,12 +10,18 @@ _PARTS = ("val", "validation", "valid", "test")
 
 
 def read_folder(folder: Path, class_names: Sequence[str] = ()) -> Dataset:
-    """Folders match `class_names` by name, or if there is one for each, in sorted order as Ultralytics takes them."""
+    """Subfolders are matched to `class_names` by name.
+
+    If their names differ, but there is one for each class, they are matched in sorted order, as Ultralytics does.
+    """
     folder = next((folder / part for part in _PARTS if (folder / part).is_dir()), folder)
-    homes = {image: image.relative_to(folder).parts[:-1][:1] for image in find_images(folder)}
-    names = sorted({name for home in homes.values() for name in home})
+    subfolders = {image: image.relative_to(folder).parts[:-1][:1] for image in find_images(folder)}
+    names = sorted({name for subfolder in subfolders.values() for name in subfolder})
     by_name = {name: index for index, name in enumerate(class_names)}
     if not by_name.keys() >= set(names):
         by_name = {name: index for index, name in enumerate(names)} if len(names) == len(class_names) else {}
-    samples = (Sample(image, class_id=by_name.get(home[0]) if home else None) for image, home in homes.items())
+    samples = (
+        Sample(image, class_id=by_name.get(subfolder[0]) if subfolder else None)
+        for image, subfolder in subfolders.items()
+    )
     return Dataset(tuple(class_names), tuple(samples))

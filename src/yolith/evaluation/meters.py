@@ -1,4 +1,7 @@
-"""Each takes one picture's outputs after another, under "float" and perhaps "int8", and gives figures at the end."""
+"""The meters that accumulate `yolith eval`'s figures, one for each kind of task.
+
+A meter is given each picture's outputs, under the keys "float" and perhaps "int8", and gives its figures at the end.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -15,7 +18,7 @@ from yolith.inference.runner import Output
 from yolith.network import Network
 from yolith.vision.boxes import Boxes
 
-MAP_CONF, MAP_IOU = 0.001, 0.7  # those of Ultralytics' validation
+MAP_CONF, MAP_IOU = 0.001, 0.7  # the thresholds that Ultralytics validates with
 ORIENTED_MAP_CONF = 0.01
 AGREEMENT_TRUTH_CONF, AGREEMENT_CONF, AGREEMENT_IOU = 0.25, 0.05, 0.45
 
@@ -29,7 +32,7 @@ class Row:
     label: str
     class_id: int | None
     instances: int
-    scores: Mapping[str, Scores | Ranks]  # by the kind of output; empty without labels
+    scores: Mapping[str, Scores | Ranks]  # under "float" and "int8"; empty if there are no labels
 
 
 @dataclass(frozen=True)
@@ -56,14 +59,16 @@ class ObjectMeter:
         for kind, output in outputs.items() if truths else ():
             found = self._boxes(output, conf, MAP_IOU, every_class=True)
             for each, truth in truths.items():
-                likeness = each.likeness(truth, each.found(found, output))
-                self._tallies[each.NAME][kind].add_likeness(found, likeness, sample.class_ids)
+                similarity = each.similarity(truth, each.found(found, output))
+                self._tallies[each.NAME][kind].add_similarity(found, similarity, sample.class_ids)
         if "int8" in outputs:
             true = self._boxes(outputs["float"], AGREEMENT_TRUTH_CONF, AGREEMENT_IOU)
             found = self._boxes(outputs["int8"], AGREEMENT_CONF, AGREEMENT_IOU)
             for each in self._aspects:
-                likeness = each.likeness(each.reported(true, outputs["float"]), each.reported(found, outputs["int8"]))
-                self._agreement[each.NAME].add_likeness(found, likeness, true.class_ids)
+                similarity = each.similarity(
+                    each.reported(true, outputs["float"]), each.reported(found, outputs["int8"])
+                )
+                self._agreement[each.NAME].add_similarity(found, similarity, true.class_ids)
 
     def figures(self) -> dict[str, Figures]:
         return {each.NAME: self._figures(each.NAME) for each in self._aspects}
@@ -119,7 +124,7 @@ class ClassMeter:
 
 
 class ArrayMeter:
-    """With no head there is nothing to match, so each array gets its ratio of signal to quantisation noise."""
+    """A network with no head has no detections to match, so each output gets its signal-to-quantisation-noise ratio."""
 
     def __init__(self, network: Network) -> None:
         self._head = head_of(network.graph)
@@ -134,5 +139,5 @@ class ArrayMeter:
         return {"arrays": Figures(_NO_LABELS, (), None)}
 
     def sqnr(self) -> dict[str, float]:
-        """In dB."""
+        """Each output's SQNR, in dB."""
         return {label: float(10 * np.subtract(*np.log10(each + 1e-30))) for label, each in self._powers.items()}

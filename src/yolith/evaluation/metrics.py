@@ -25,7 +25,7 @@ with redirect_stdout(sys.stderr):
 # All that `match_predictions` needs of a validator, whose constructor would create a folder for a run.
 _VALIDATOR: Any = SimpleNamespace(iouv=torch.linspace(0.5, 0.95, 10))
 _OUTLINE_POINTS = 1000  # to which Ultralytics resamples a label's polygon
-_OBJECT_SHARE = 0.53  # of its box, which an object with keypoints is taken to cover
+_OBJECT_SHARE = 0.53  # the share of its box that an object with keypoints is taken to cover
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,15 @@ class Ranks:
 
 
 class Tally:
-    """Collects one image after another."""
+    """Matches each image's detections to its labels, and collects the matches for the average precision."""
 
     def __init__(self) -> None:
         self._images: list[tuple[NDArray[np.bool_], Floats, NDArray[np.intp], NDArray[np.intp]]] = []
 
     def add(self, found: Boxes, true_corners: Floats, true_class_ids: NDArray[np.intp]) -> None:
-        self.add_likeness(found, overlap(true_corners[:, None], found.corners[None]), true_class_ids)
+        self.add_similarity(found, overlap(true_corners[:, None], found.corners[None]), true_class_ids)
 
-    def add_likeness(self, found: Boxes, overlaps: Floats, true_class_ids: NDArray[np.intp]) -> None:
+    def add_similarity(self, found: Boxes, overlaps: Floats, true_class_ids: NDArray[np.intp]) -> None:
         """`overlaps` is [true object, found object]."""
         correct = np.zeros((len(found.scores), len(_VALIDATOR.iouv)), bool)
         if len(found.scores) and len(true_class_ids):
@@ -70,7 +70,10 @@ class Tally:
         self._images.append((correct, found.scores, found.class_ids, true_class_ids))
 
     def by_class(self, pooled: bool = False) -> dict[int, Scores]:
-        """For each class that the truth holds. Pooled, all count as class 0, though a match needed the same class."""
+        """The scores of each class that has a label.
+
+        With `pooled`, all classes are scored together as class 0, though a match still needs the same class.
+        """
         correct, scores, class_ids, true_class_ids = (np.concatenate(part) for part in zip(*self._images, strict=True))
         if not len(true_class_ids):
             return {}
@@ -82,7 +85,9 @@ class Tally:
 
 
 def true_masks(polygons: Sequence[Floats], size: tuple[int, int], stride: int) -> list[NDArray[np.bool_]]:
-    """At `size` over `stride`. A pixel that several cover belongs to the smallest."""
+    """Draws the labels' masks for an input of `size`, scaled down by `stride`. A pixel that several masks cover belongs
+    to the smallest.
+    """
     if not polygons:
         return []
     resampled = resample_segments(list(polygons), max(_OUTLINE_POINTS, *(len(each) + 1 for each in polygons)))
@@ -98,7 +103,7 @@ def mask_overlap(truth: Sequence[NDArray[np.bool_]], found: Sequence[NDArray[np.
 
 
 def keypoint_similarity(true_corners: Floats, truth: Floats, found: Floats, sigmas: Sequence[float]) -> Floats:
-    """Without `sigmas`, 17 keypoints are taken for COCO's, and any others are weighted alike."""
+    """The object keypoint similarity (OKS). Without `sigmas`, 17 keypoints get COCO's, and others get equal ones."""
     count = truth.shape[1]
     sigmas = sigmas or (OKS_SIGMA.tolist() if count == len(OKS_SIGMA) else [1 / count] * count)
     areas = _OBJECT_SHARE * (true_corners[:, 2:] - true_corners[:, :2]).prod(axis=1)

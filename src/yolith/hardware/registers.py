@@ -30,7 +30,10 @@ class Register(IntEnum):
 DESCRIPTIONS = {
     Register.IDENTITY: ("ro", 'the letters "YLTH"'),
     Register.FINGERPRINT: ("ro", "a hash of the instruction set and the core's parameters"),
-    Register.SCRATCH: ("rw", "holds any value, for testing the bus"),
+    Register.SCRATCH: (
+        "rw",
+        "holds any value; a driver marks the core as its own here, and the self-test checks the bus",
+    ),
     Register.COMMAND: ("wo", "`Command` bits"),
     Register.STATUS: ("ro", "`Status` bits"),
     Register.INTERRUPT: ("w1c", "pending `Interrupt` bits"),

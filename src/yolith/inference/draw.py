@@ -12,9 +12,9 @@ from yolith.vision import masks, oriented
 from yolith.vision.letterbox import Pixels, with_channels
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-_GOLDEN_RATIO = 0.618  # steps of this round the colour wheel keep neighbouring classes apart
+_GOLDEN_RATIO = 0.618  # hues this far apart on the colour wheel keep neighbouring classes distinct
 _FAR = 1 << 20  # beyond any picture, and within OpenCV's coordinates
-_VISIBLE = 0.5  # the score of a keypoint that is drawn
+_VISIBLE = 0.5  # a keypoint is drawn if it has at least this score
 _PERSON_KEYPOINTS = 17  # COCO's: nose, then left and right eye, ear, shoulder, elbow, wrist, hip, knee and ankle
 _PERSON_LINES = ((3, 1, 0, 2, 4), (9, 7, 5, 6, 8, 10), (5, 11, 13, 15), (6, 12, 14, 16), (11, 12))
 
@@ -50,7 +50,7 @@ def _colour(index: int) -> list[int]:
 
 
 def _draw_details(canvas: Pixels, detection: Detection, line: int) -> None:
-    """Its mask, half transparent, and its visible keypoints."""
+    """Draws a detection's mask, half transparent, and its visible keypoints."""
     colour = _colour(detection.class_id)
     if detection.polygons:
         (height, width), (left, top) = masks.window(detection.polygons)

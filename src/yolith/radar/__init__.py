@@ -1,1 +1,1 @@
-"""Ground-penetrating radar: from raw traces to a model's picture, and from its boxes back to the ground."""
+"""Ground-penetrating radar: makes a picture from raw traces, and converts its boxes to positions in the ground."""

@@ -10,7 +10,7 @@ MAX_TEXT_BYTES = 256 << 20
 
 
 def beside(path: Path, *suffixes: str) -> Path | None:
-    """The first that there is, with its suffix in either case."""
+    """The first file that exists with this path's name and one of the suffixes, in upper or lower case."""
     paths = (path.with_suffix(spelt) for suffix in suffixes for spelt in (suffix.upper(), suffix.lower()))
     return next(filter(os.path.isfile, paths), None)
 
@@ -40,7 +40,7 @@ class Header:
         return self._values.get(name, "")
 
     def number(self, name: str) -> float | None:
-        """None if it is absent or zero."""
+        """A field's value as a number, or None if the field is absent or zero."""
         try:
             value = float(self.text(name) or 0)
         except ValueError:

@@ -1,4 +1,4 @@
-"""Reads GSSI's .DZT files: a header of 1,024 bytes for each channel, then each trace's channels in turn."""
+"""Reads GSSI's .DZT files: a 1,024-byte header for each channel, and then the channels' traces interleaved."""
 
 import math
 import struct
@@ -20,11 +20,11 @@ _DAMAGED = "not a GSSI .DZT file, or a truncated or damaged one"
 
 
 class _Header(NamedTuple):
-    blocks: int  # before the first trace; 1,024 or more means one for each channel
+    blocks: int  # the header blocks before the first trace; a value of 1,024 or more means one for each channel
     samples: int  # in a trace
     bits: int
     traces_per_m: float
-    position_ns: float  # of a trace's first sample, from the surface
+    position_ns: float  # the time of a trace's first sample, counted from the surface
     range_ns: float
     channels: int
     permittivity: float
@@ -33,8 +33,8 @@ class _Header(NamedTuple):
 def read_dzt(path: Path, channel: int | None = None) -> Profile:
     first = _header(path, 0)
     blocks = first.blocks if first.blocks < _BLOCK else first.channels
-    sound = first.bits in _SAMPLE_TYPES and first.samples >= MIN_SAMPLES
-    if not (sound and 1 <= first.channels <= min(blocks, _MAX_CHANNELS) and path.stat().st_size >= blocks * _BLOCK):
+    valid = first.bits in _SAMPLE_TYPES and first.samples >= MIN_SAMPLES
+    if not (valid and 1 <= first.channels <= min(blocks, _MAX_CHANNELS) and path.stat().st_size >= blocks * _BLOCK):
         raise YolithError(_DAMAGED)
     index = channel_index(path, channel, first.channels)
     own = _header(path, index)

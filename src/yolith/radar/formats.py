@@ -27,7 +27,10 @@ def is_radar_file(path: Path) -> bool:
 
 
 def is_stray(path: Path) -> bool:
-    """Other programs use gprMax's suffixes, and it leaves a file for each trace beside the merged one."""
+    """Whether a file has one of gprMax's suffixes but is not a B-scan, so that a search of a folder should skip it.
+
+    Other programs use the same suffixes, and gprMax itself leaves a file for each trace beside the merged one.
+    """
     if path.suffix.lower() not in _GPRMAX:
         return False
     try:
@@ -44,7 +47,7 @@ def is_stray(path: Path) -> bool:
 
 
 def companions(path: Path) -> Iterator[Path]:
-    """The files that belong to a radar file."""
+    """The header files and GPS logs that belong to a radar file."""
     kind = path.suffix.lower()
     yield from filter(None, (beside(path, suffix) for suffix in _NOTES.get(kind, ()) + _GPS_LOGS.get(kind, ())))
     if log := _gps_log(path):
@@ -52,7 +55,7 @@ def companions(path: Path) -> Iterator[Path]:
 
 
 def read_profile(path: Path, channel: int | None = None, crs: str | None = None) -> Profile:
-    """One channel, counted from 1. `crs` names the system of any eastings and northings."""
+    """Reads one channel, counted from 1. `crs` names the coordinate system of any eastings and northings."""
     with blaming(path, "a damaged radar file"):
         if not is_radar_file(path):
             raise YolithError(f"not a radar file that Yolith reads; those end in {', '.join(SUFFIXES)}")
@@ -69,7 +72,7 @@ def read_profile(path: Path, channel: int | None = None, crs: str | None = None)
 
 
 def _read(path: Path, channel: int | None, crs: str | None) -> Profile:
-    """A format's library is needed only by those who have such files."""
+    """A format's library is imported only here, so that users who have no such files need not install it."""
     if path.suffix.lower() in _SEGY:
         from yolith.radar.segy import read_segy
 
@@ -82,7 +85,7 @@ def _read(path: Path, channel: int | None, crs: str | None) -> Profile:
 
 
 def _gps_log(path: Path) -> Path | None:
-    """A GPS.xyz that is named after no line can only be that of a folder's one .DT1."""
+    """The line's GPS log. A file called GPS.xyz names no line, so it is used only if its folder has just one .DT1."""
     own = beside(path, *_GPS_LOGS.get(path.suffix.lower(), ()))
     if own or path.suffix.lower() != ".dt1" or not (log := beside(path.with_name("GPS"), ".xyz")):
         return own

@@ -16,7 +16,7 @@ _COMPONENTS = (("Ex", "Ey", "Ez"), ("Hx", "Hy", "Hz"))
 
 
 def read_gprmax(path: Path, channel: int | None = None) -> Profile:
-    """A channel is a receiver. Of the field's components, the strongest is the one that the source drives."""
+    """Each receiver is a channel. It reads the field's strongest component, which is the one that the source drives."""
     try:
         file = h5py.File(path, "r", locking=False)
     except OSError as error:
@@ -34,7 +34,10 @@ def read_gprmax(path: Path, channel: int | None = None) -> Profile:
 
 
 def is_something_else(path: Path) -> bool:
-    """Such as a single trace, or another program's arrays. A damaged file may be a B-scan."""
+    """Whether an HDF5 file holds no B-scan, but a single trace or another program's arrays.
+
+    It is false for a damaged file, which may be a B-scan and so should be reported.
+    """
     try:
         with h5py.File(path, "r", locking=False) as file:
             return "rxs/rx1" not in file or all(each.ndim != 2 for each in _fields(file["rxs/rx1"]))

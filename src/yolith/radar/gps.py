@@ -1,4 +1,4 @@
-"""Reads the positions that are logged beside a radar file. A log that is of no use costs only the positions."""
+"""Reads the GPS log beside a radar file. If the log is unusable, the line is still run, but without positions."""
 
 import logging
 import re
@@ -13,7 +13,8 @@ from yolith.errors import YolithError
 from yolith.radar.companions import read_lines
 from yolith.radar.track import Fix, Track, path_lengths, projected_track
 
-# Each NMEA log's way to say which trace the sentences that follow belong to, and its number for the first trace.
+# For each kind of NMEA log: the pattern of the mark that says which trace the next sentences belong to, and the number
+# that it gives the first trace.
 _MARKS = {
     ".dzg": (re.compile(r"\$GSSIS,(\d+)"), 0),
     ".gps": (re.compile(r"Trace #\s*(\d+)"), 1),
@@ -26,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 def read_track(path: Path, traces: int, crs: str | None) -> Track | None:
-    """For a line of `traces` traces."""
+    """Reads the track of a line that has `traces` traces. It gives None, with a warning, if the log is unusable."""
     try:
         lines, kind = read_lines(path), path.suffix.lower()
     except YolithError as error:
@@ -52,7 +53,7 @@ def _nmea_fixes(lines: list[str], mark: re.Pattern[str], first: int) -> Iterator
             valid = set(fix.mode_indicator) & set("ADFPR") if found[1] == "GNS" else fix.is_valid
             if valid and fix.lat and fix.lon and fix.lat_dir and fix.lon_dir:
                 yield trace, fix.latitude, fix.longitude
-                trace = None  # the first is the nearest in time; later ones may belong to a torn mark
+                trace = None  # the first fix is the nearest in time, and later ones may follow a damaged mark
 
 
 def _mala_fixes(lines: list[str]) -> Iterator[Fix]:
@@ -63,7 +64,9 @@ def _mala_fixes(lines: list[str]) -> Iterator[Fix]:
 
 
 def _surveyed(path: Path, lines: list[str], traces: int, crs: str | None) -> Track | None:
-    """Eastings and northings, from the line's start to its end, with nothing to say which trace is where."""
+    """Reads eastings and northings from the line's start to its end. The file numbers no traces, so they are spread
+    evenly.
+    """
     if crs is None:
         _log.warning("%s: does not name its coordinate system, so the line gets no positions; see --crs", path)
         return None

@@ -1,8 +1,11 @@
 """Fits a hyperbola to the echo in a box, for its apex and for the speed of the wave above it.
 
-Everything is in the picture's pixels. A cylinder's echo comes at sqrt((t0 + r)^2 + (s (x - x0))^2) - r, in rows from
-the surface, where r is its radius in rows, and the slope s of the asymptotes goes as one over the speed. A fit that
-left r out would take a thick pipe for fast ground.
+All lengths are in the picture's pixels. A cylinder's echo arrives at sqrt((t0 + r)^2 + (s (x - x0))^2) - r rows below
+the surface. Here (x0, t0) is the apex, r is the radius in rows, and s is the slope of the asymptotes, which is
+inversely proportional to the wave's speed. A fit without r would mistake a thick pipe for fast ground.
+
+A coarse search finds a first curve. Each round then picks the row of the echo in every trace, near that curve, and fits
+a new curve to those picks.
 """
 
 import math
@@ -16,15 +19,16 @@ type Floats = NDArray[np.floating[Any]]
 
 _APEXES, _SLOPES, _SEARCH_COLUMNS, _SEARCH_ROWS = 21, 48, 32, 128
 _MAX_COLUMNS, _MIN_COLUMNS = 256, 7
-_MARGIN = 0.25  # of a box's width: the limbs are followed this far beyond it
+_MARGIN = 0.25  # the limbs are followed this far beyond a box, as a fraction of its width
 _ROUNDS = 3
-_RADII = np.linspace(0, 1, 41)  # as shares of the depth
+_RADII = np.linspace(0, 1, 41)  # the radii that are tried, as fractions of the depth
 _USUAL_RADIUS = 0.25
-_INDEPENDENT_PICKS = 8  # clutter moves neighbouring picks together
-_MIN_LIKENESS = 0.8  # of a trace's pulse to the others'
+_INDEPENDENT_PICKS = 8  # the picks count as only this many, since clutter moves neighbouring ones together
+_MIN_CORRELATION = 0.8  # a pick is used only if its pulse correlates this well with the mean pulse
 _MIN_SHARE_ALIKE = 0.5
-_MIN_DROP = 0.5  # in periods: how far a limb must fall
-_CLEAN_MISFIT, _MAX_MISFIT = 0.015, 0.05  # and how far the picks may stray
+_MIN_DROP = 0.5  # how far a limb must fall below the apex, in periods of the pulse
+# The picks' RMS error, in periods, above which a fit is rough, and is rejected.
+_CLEAN_MISFIT, _MAX_MISFIT = 0.015, 0.05
 
 
 class Hyperbola(NamedTuple):
@@ -32,7 +36,7 @@ class Hyperbola(NamedTuple):
     rows: float  # from the surface to the apex
     slope: float
     radius: float = 0
-    rough: bool = False  # as a void's broad roof is, whose flat curve passes for fast ground
+    rough: bool = False  # it fits badly, like a void's broad roof, whose flat curve looks like fast ground
 
     def at(self, columns: Floats) -> Floats:
         return np.hypot(self.rows + self.radius, self.slope * (columns - self.column)) - self.radius
@@ -46,7 +50,10 @@ class _Picks(NamedTuple):
 def fit_hyperbola(
     echoes: NDArray[np.float32], box: tuple[float, float, float, float], surface: float, slopes: tuple[float, float]
 ) -> Hyperbola | None:
-    """None unless the echo follows one, with a slope within `slopes`. Whole numbers are pixels' centres."""
+    """Gives None unless the echo follows a hyperbola whose slope is within `slopes`.
+
+    In the result's coordinates, whole numbers are the centres of pixels.
+    """
     x1, y1, x2, y2 = box
     left, right = max(int(x1 - _MARGIN * (x2 - x1)), 0), min(int(x2 + _MARGIN * (x2 - x1)), echoes.shape[1])
     apexes = np.arange(max(y1, surface + 1), y2, max(1, (y2 - y1) / _SEARCH_ROWS)) - surface
@@ -70,7 +77,7 @@ def fit_hyperbola(
     seen = columns[weights > 0]
     misfit = np.sqrt(np.average((rows - curve.at(columns)) ** 2, weights=weights**2))
     drops = curve.at(seen[[0, -1]]) - curve.rows
-    sound = (
+    valid = (
         seen[0] < curve.column < seen[-1]
         and x1 - left < curve.column < x2 - left
         and np.mean(weights[inside] > 0) >= _MIN_SHARE_ALIKE
@@ -78,7 +85,7 @@ def fit_hyperbola(
         and misfit <= _MAX_MISFIT * period
         and slopes[0] <= curve.slope <= slopes[1]
     )
-    return curve._replace(column=curve.column + left, rough=bool(misfit > _CLEAN_MISFIT * period)) if sound else None
+    return curve._replace(column=curve.column + left, rough=bool(misfit > _CLEAN_MISFIT * period)) if valid else None
 
 
 def _sampled(crop: NDArray[np.float32], columns: Floats, rows: Floats, how: int = cv2.INTER_CUBIC) -> Floats:
@@ -91,7 +98,7 @@ def _sampled(crop: NDArray[np.float32], columns: Floats, rows: Floats, how: int 
 def _strongest(
     crop: NDArray[np.float32], span: tuple[float, float], apexes: Floats, surface: float, slopes: tuple[float, float]
 ) -> Hyperbola:
-    """The point's hyperbola along which the box's echoes add up to most."""
+    """The hyperbola of radius zero along which the echoes in the box have the largest sum."""
     columns = np.linspace(*span, _SEARCH_COLUMNS).round()
     middles = span[0] + (span[1] - span[0]) * np.linspace(0.25, 0.75, _APEXES)
     tried = np.geomspace(*slopes, _SLOPES)
@@ -103,7 +110,7 @@ def _strongest(
 
 
 def _period(crop: NDArray[np.float32], columns: Floats, rows: Floats, reach: float) -> float | None:
-    """Of the pulse, in rows, from the spectrum of the traces' sum along the curve."""
+    """The pulse's period in rows, from the spectrum of the traces' mean along the curve."""
     if len(columns) < _MIN_COLUMNS:
         return None
     offsets = np.arange(-int(reach) - 4, int(reach) + 5)
@@ -118,14 +125,17 @@ def _picks(crop: NDArray[np.float32], columns: Floats, rows: Floats, period: flo
     pulses = _sampled(crop, columns[:, None, None], rows[:, None, None] + lags[:, None] + window)
     mean = pulses[:, len(lags) // 2].mean(axis=0)
     strengths = pulses @ mean / (np.linalg.norm(mean) + 1e-9)
-    likeness = strengths / (np.linalg.norm(pulses, axis=-1) + 1e-9)
-    best = np.arange(len(columns)), likeness.argmax(axis=1)
-    return _Picks(rows + lags[best[1]], np.where(likeness[best] >= _MIN_LIKENESS, strengths[best], 0))
+    correlation = strengths / (np.linalg.norm(pulses, axis=-1) + 1e-9)
+    best = np.arange(len(columns)), correlation.argmax(axis=1)
+    return _Picks(rows + lags[best[1]], np.where(correlation[best] >= _MIN_CORRELATION, strengths[best], 0))
 
 
 def _regression(columns: Floats, rows: Floats, weights: Floats, period: float) -> Hyperbola | None:
-    """For any one radius, (t + r)^2 is a parabola in x. The picks seldom settle the radius, so it is their mean over
-    all radii, each weighted by how well it fits and how usual it is."""
+    """Fits a hyperbola to the picks. For a given radius r, (t + r)^2 is a parabola in x, which least squares can fit.
+
+    The picks seldom determine the radius. So this uses the mean of all the radii, each weighted by how well it fits and
+    by how common such a radius is.
+    """
     depth = max(float(rows[weights > 0].min()), 1)
 
     def solve(radius: float) -> Hyperbola | None:

@@ -34,7 +34,7 @@ def wave_speed(permittivity: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """What the recording does not say is None."""
+    """The traces of one line. A field is None if the recording does not give it."""
 
     samples: NDArray[Any]  # [sample, trace]
     range_ns: float | None
@@ -42,7 +42,8 @@ class Profile:
     permittivity: float | None
     time_zero_ns: float | None = None  # from the start of a trace to the surface
     track: Track | None = None
-    oversampled: bool = False  # a solver's time steps are far finer than a radar's, and say nothing of scale
+    # True for a simulation, whose time steps are far finer than a radar's and so say nothing of scale.
+    oversampled: bool = False
 
     def checked(self) -> "Profile":
         samples = self.samples
@@ -57,7 +58,7 @@ class Profile:
         return self
 
     def with_steps(self, time_step_ns: float | None, trace_step_m: float | None) -> "Profile":
-        """A recorded time zero stays at its sample."""
+        """The profile with the user's steps in place of the header's. A recorded time zero stays at the same sample."""
         range_ns = time_step_ns * len(self.samples) if time_step_ns else self.range_ns
         stretch = range_ns / self.range_ns if range_ns and self.range_ns else 1
         return replace(
@@ -69,7 +70,10 @@ class Profile:
 
     @property
     def traces_per_square(self) -> float:
-        """A trace is as wide as a sample is high, unless that would make hyperbolas too flat or too steep to know."""
+        """How many traces a square of the picture holds.
+
+        It is as many as a trace has samples, unless that would make hyperbolas too flat or too steep to recognise.
+        """
         samples = min(len(self.samples), _USUAL_SAMPLES) if self.oversampled else len(self.samples)
         if not (self.range_ns and self.traces_per_m):
             return min(samples, self.samples.shape[1]) if self.oversampled else samples
@@ -79,10 +83,10 @@ class Profile:
 
 @dataclass(frozen=True)
 class Position:
-    """Of the first strong echo down the middle of a box: for a pipe, the apex of its hyperbola."""
+    """The position of the first strong echo down the middle of a box. For a pipe, that is its hyperbola's apex."""
 
     trace: int  # from 0
-    time_ns: float | None  # two-way, from the surface; None above it, as is the depth
+    time_ns: float | None  # the two-way time from the surface; it and the depth are None above the surface
     distance_m: float | None
     depth_m: float | None
 
@@ -120,7 +124,9 @@ class BScan:
         self.picture = (128.5 + GREY_PER_RMS * self._echoes).clip(0, 255).astype(np.uint8)
 
     def fit(self, box: tuple[float, float, float, float]) -> Fit | None:
-        """Of the hyperbola in a box, if there is a clear one and the steps in time and distance are known."""
+        """Fits the hyperbola in a box. It gives None unless there is a clear one, and the steps in time and distance
+        are known.
+        """
         profile, (height, width) = self.profile, self._echoes.shape
         if not (profile.range_ns and profile.traces_per_m):
             return None
@@ -135,13 +141,16 @@ class BScan:
         height, width = self._echoes.shape
         top, column = min(int(box[1]), height - 1), min(int(middle or (box[0] + box[2]) / 2), width - 1)
         strength = abs(self._echoes[top : max(int(box[3]), top + 1), max(column - 2, 0) : column + 3].mean(axis=1))
-        falls = np.diff(strength, append=0) <= 0  # so that it is the echo's peak, as time zero is the direct wave's
+        falls = np.diff(strength, append=0) <= 0  # take the echo's peak, since time zero is the direct wave's peak
         return column, top + int(np.argmax(falls & (strength >= _PEAK_SHARE * strength.max())))
 
     def locate(
         self, box: tuple[float, float, float, float], middle: float | None = None, permittivity: float | None = None
     ) -> Position:
-        """`box` is x1, y1, x2, y2 in the picture's pixels. The others replace its middle, and the scan's own."""
+        """`box` is x1, y1, x2, y2 in the picture's pixels.
+
+        `middle` replaces the x of the box's middle, and `permittivity` replaces the scan's own.
+        """
         profile, (height, width) = self.profile, self._echoes.shape
         length = profile.samples.shape[1]
         middle, permittivity = middle or (box[0] + box[2]) / 2, permittivity or self.permittivity
@@ -171,7 +180,9 @@ def _time_zero(profile: Profile, given: float | None) -> tuple[float | None, Tim
 
 
 def _resampled(samples: NDArray[Any], height: int, width: int) -> NDArray[np.float32]:
-    """Floats may be in any unit. A power of two brings them to about 1, and rounds nothing."""
+    """Resizes the traces to the picture. Floats may be in any unit, so they are scaled to about 1 by a power of two,
+    which is exact.
+    """
     exponent = math.frexp(max(samples.max(), -samples.min()))[1] if samples.dtype.kind == "f" else 0
     rows = np.empty((height, samples.shape[1]), np.float32)
     for first in range(0, samples.shape[1], _TRACES_AT_ONCE):
@@ -182,20 +193,23 @@ def _resampled(samples: NDArray[Any], height: int, width: int) -> NDArray[np.flo
 
 
 def _resized(values: NDArray[np.float32], height: int, width: int) -> NDArray[np.float32]:
-    """For an axis at a time: averaging, which keeps noise down, is right only for one that shrinks."""
+    """Resizes along one axis. It averages if the axis shrinks, which reduces noise, and interpolates if it grows."""
     how = cv2.INTER_AREA if height * width < values.size else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(values, (width, height), interpolation=how))
 
 
 def _without_background(echoes: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Takes off the median trace, which unlike the mean holds no ghost of a strong target, then each trace's offset."""
+    """Subtracts the median trace, and then each trace's offset.
+
+    The mean trace would hold a ghost of any strong target.
+    """
     echoes -= np.median(echoes, axis=1, keepdims=True)
     echoes -= echoes.mean(axis=0)
     return echoes
 
 
 def _gained(echoes: NDArray[np.float32]) -> NDArray[np.float32]:
-    """One smooth curve for all traces brings every depth to an RMS of about 1, and leaves targets standing out."""
+    """Scales every depth to an RMS of about 1. All traces get the same smooth gain, so that targets still stand out."""
     power = np.square(echoes).mean(axis=1, keepdims=True)
     rms = np.sqrt(cv2.GaussianBlur(power, (1, 0), sigmaX=1, sigmaY=len(power) / 8))
     echoes /= np.maximum(rms, max(rms.max() / MAX_GAIN, 1e-6))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader
 
 from yolith.radar.figures import Panel, numbered, plans
-from yolith.radar.geojson import Places, Record
+from yolith.radar.geojson import Coordinates, Record
 
 _TEMPLATES = Environment(loader=PackageLoader("yolith.radar"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
@@ -16,7 +16,7 @@ class Sheet(NamedTuple):
     """What the page shows of one file."""
 
     record: Record
-    path: Places
+    path: Coordinates
     panels: Sequence[Panel]
 
 

@@ -29,7 +29,7 @@ _DAMAGED = "not a SEG-Y file, or one that is cut short or damaged"
 
 
 def read_segy(path: Path, channel: int | None = None, crs: str | None = None) -> Profile:
-    """`crs` names the system of coordinates that are lengths."""
+    """`crs` names the coordinate system, if the file's coordinates are lengths and not angles."""
     channel_index(path, channel, 1)
     with path.open("rb") as raw:
         headers = raw.read(_HEADERS)
@@ -60,7 +60,7 @@ def read_segy(path: Path, channel: int | None = None, crs: str | None = None) ->
 
 
 def _points(file: segyio.SegyFile) -> NDArray[np.float64] | None:
-    """[trace, 2], from the first pair of fields that moves. A negative scalar divides."""
+    """Each trace's x and y, from the first pair of header fields that varies. A negative scalar is a divisor."""
     scalars = file.attributes(TraceField.SourceGroupScalar)[:].astype(np.float64)
     scales = np.maximum(abs(scalars), 1) ** np.sign(scalars)
     pairs = (np.stack([file.attributes(field)[:] * scales for field in pair], axis=1) for pair in _COORDINATES)

@@ -22,7 +22,7 @@ SAMPLES, RANGE_NS, TRACES_PER_M, PERMITTIVITY = 512, 40.0, 100.0, 6.0
 SPEED_M_PER_NS: float = LIGHT_M_PER_NS / PERMITTIVITY**0.5
 _FREQUENCY_GHZ = 0.5
 _LOSS_PER_M = 0.5
-_REACH_M = 2.2  # to either side, beyond which the beam leaves nothing
+_REACH_M = 2.2  # a scatterer that is further than this to either side is outside the beam
 _STONES_PER_M = 60
 
 
@@ -45,7 +45,7 @@ DEMO_TARGETS = (Target("utility", 1.4, 1.2, 0.2), Target("cavity", 3.8, 0.5, 1.3
 
 
 def simulate(targets: Sequence[Target], traces: int, seed: int = 0, surface_ns: float = 0) -> Profile:
-    """The record starts `surface_ns`, to the nearest sample, before the pulse leaves. The profile does not say so."""
+    """The record starts `surface_ns` before the pulse leaves, to the nearest sample. The profile has no time zero."""
     random = np.random.default_rng(seed)
     length = traces / TRACES_PER_M
     spikes = np.zeros((SAMPLES + 1, traces))

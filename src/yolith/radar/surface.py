@@ -27,7 +27,10 @@ def direct_wave(samples: NDArray[Any]) -> int | None:
 
 
 def _envelope(trace: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Has one peak for a pulse of any shape or polarity. Mirroring keeps one at the start whole."""
+    """The trace's envelope, which has one peak for a pulse of any shape or polarity.
+
+    The trace is mirrored first, so that a pulse at its very start is not cut in half.
+    """
     mirrored = np.concatenate([trace, trace[-2:0:-1]])
     spectrum = np.fft.rfft(mirrored)
     spectrum[0] = 0

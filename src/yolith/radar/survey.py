@@ -22,23 +22,23 @@ from yolith.vision.windows import window_size
 
 type PermittivitySource = Literal["given", "header", "hyperbolas"]
 
-_DISAGREEMENT = 0.2  # between the fitted speed and the one used, beyond which there is a warning
+_DISAGREEMENT = 0.2  # there is a warning if the fitted speed differs from the header's by more than this
 _MANY_TARGETS = 16
-_SAME_APEX = range(-2, 3)  # pixels, each way
+_SAME_APEX = range(-2, 3)  # apexes within this many pixels of each other are the same one
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
 class RadarTarget(Detection):
-    """What the recording does not allow is None."""
+    """A detection with its position. A field is None if the recording does not say enough to compute it."""
 
     trace: int  # from 0
     time_ns: float | None  # two-way, from the surface
     distance_m: float | None  # from the first trace
     depth_m: float | None
-    speed_m_per_ns: float | None  # that the depth rests on
-    fitted_speed_m_per_ns: float | None  # that its own hyperbola shows, if it has a clear one
+    speed_m_per_ns: float | None  # the speed that was used for the depth
+    fitted_speed_m_per_ns: float | None  # the speed that fits its own hyperbola, if it has a clear one
     latitude: float | None
     longitude: float | None
 
@@ -47,16 +47,16 @@ class RadarTarget(Detection):
 class RadarLine:
     targets: tuple[RadarTarget, ...]  # best first
     time_zero_ns: float
-    time_zero_from: TimeZeroSource | None  # None: the top of the record was taken
+    time_zero_from: TimeZeroSource | None  # None if it is not known, and the start of the trace was used
     permittivity: float | None
     permittivity_from: PermittivitySource | None
     speed_m_per_ns: float | None
-    fitted_speed_m_per_ns: float | None  # the median of its targets'
+    fitted_speed_m_per_ns: float | None  # the median of its targets' fitted speeds
     traces: int
     range_ns: float | None
     trace_step_m: float | None
     path: tuple[tuple[float, float], ...] = field(repr=False)  # latitudes and longitudes
-    picture: Pixels = field(repr=False)  # that the boxes lie in
+    picture: Pixels = field(repr=False)  # the B-scan, in whose pixels the boxes are given
 
 
 def find_targets(
@@ -92,13 +92,13 @@ def find_targets(
 
 
 def locate_all(scan: BScan, result: Result, name: str) -> RadarLine:
-    """Depths rest on the permittivity that was given or recorded, and failing that on the hyperbolas."""
+    """Depths use the permittivity that was given or recorded, or else the speed that fits the hyperbolas."""
     profile = scan.profile
     quiet = len(result.detections) < _MANY_TARGETS or None
     found = list(_distinct(scan, tqdm(result.detections, "fitting", unit="target", leave=False, disable=quiet)))
     detections, fits = [each for each, _ in found], [fit for _, fit in found]
     rough = all(fit.rough for fit in fits if fit)
-    fits = [fit if fit and fit.rough == rough else None for fit in fits]  # rough ones serve only for want of others
+    fits = [fit if fit and fit.rough == rough else None for fit in fits]  # use rough fits only if all are rough
     speeds = [fit.speed_m_per_ns for fit in fits if fit]
     fitted = statistics.median(speeds) if speeds else None
     permittivity = scan.permittivity or (fitted and (LIGHT_M_PER_NS / fitted) ** 2)
@@ -134,7 +134,10 @@ def locate_all(scan: BScan, result: Result, name: str) -> RadarLine:
 
 
 def _distinct(scan: BScan, detections: Iterable[Detection]) -> Iterator[tuple[Detection, Fit | None]]:
-    """A hyperbola has no edge, so it can get boxes too unlike in size for NMS. The best on each apex is kept."""
+    """Keeps only the best detection on each apex.
+
+    A hyperbola has no clear edge, so it can get boxes that differ too much in size for NMS to merge them.
+    """
     taken: set[tuple[int, int]] = set()
     for each in detections:
         fit = scan.fit(each.box)

@@ -15,7 +15,7 @@ _log = logging.getLogger(__name__)
 
 
 def channel_index(path: Path, channel: int | None, count: int) -> int:
-    """Channels count from 1. Without `channel` it is the first, with a warning if there are more."""
+    """The index of a channel, which users count from 1. The default is the first, with a warning if there are more."""
     if channel is None and count > 1:
         _log.warning("%s has %d channels; using the first (see --channel)", path, count)
     if channel is not None and not 1 <= channel <= count:
@@ -24,7 +24,7 @@ def channel_index(path: Path, channel: int | None, count: int) -> int:
 
 
 def read_traces(path: Path, trace: np.dtype[Any], start: int = 0, stated: float | None = None) -> NDArray[Any]:
-    """The whole ones from byte `start` on. `stated` is how many the header says that there are."""
+    """Reads the complete traces from the byte `start` on. `stated` is the number of traces that the header gives."""
     count, left = divmod(path.stat().st_size - start, trace.itemsize)
     if count < 1:
         raise YolithError("holds no traces, or is cut short within its first")

@@ -1,4 +1,4 @@
-"""Where on the Earth a line runs."""
+"""Converts between a line's trace numbers and positions on the Earth."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from yolith.errors import YolithError
 type Fix = tuple[float, float, float]  # the trace, from 0; latitude; longitude
 
 _EQUATOR_M, _ECCENTRICITY_SQUARED = 6378137.0, 0.00669438  # WGS 84's
-_LEGS = 20  # few enough that the jitter of fixes, or the rounding of coordinates, adds little to a line's length
+_LEGS = 20  # a line is measured in this many straight legs, so that the jitter of its fixes adds little to its length
 _UNEVEN_SHARE, _UNEVEN_M = 0.02, 0.5
 
 
@@ -24,15 +24,20 @@ class Track:
 
     @staticmethod
     def of(fixes: Iterable[Fix]) -> "Track | None":
-        """Leaves out what is no place, and 0, 0, which a receiver gives for want of one. A trace keeps its last fix."""
-        sound = {fix[0]: fix for fix in fixes if abs(fix[1]) <= 90 and abs(fix[2]) <= 180 and (fix[1] or fix[2])}
-        if not sound:
+        """Leaves out impossible coordinates, and (0, 0), which a receiver gives when it has no fix.
+
+        If a trace has several fixes, the last is kept.
+        """
+        valid = {fix[0]: fix for fix in fixes if abs(fix[1]) <= 90 and abs(fix[2]) <= 180 and (fix[1] or fix[2])}
+        if not valid:
             return None
-        traces, latitudes, longitudes = np.array(sorted(sound.values()), np.float64).T.copy()
+        traces, latitudes, longitudes = np.array(sorted(valid.values()), np.float64).T.copy()
         return Track(traces, latitudes, np.unwrap(longitudes, period=360))
 
     def at(self, trace: float) -> tuple[float, float] | None:
-        """Latitude and longitude. Past an end, the last leg is continued for its own length, and no further."""
+        """A trace's latitude and longitude. Beyond the first or last fix, it extrapolates by at most the gap to the
+        next fix.
+        """
         if len(self.traces) == 1:
             return self._between(0, 0, 0) if trace == self.traces[0] else None
         after = min(max(int(np.searchsorted(self.traces, trace)), 1), len(self.traces) - 1)
@@ -46,7 +51,7 @@ class Track:
 
     @property
     def traces_per_m(self) -> float | None:
-        """Two fixes cannot show that the pace was steady."""
+        """None unless the pace was steady, which it takes at least three fixes to show."""
         metres = to_metres(self.latitudes, self.longitudes, (self.latitudes[0], self.longitudes[0]))
         return even_spacing(metres, self.traces) if len(self.traces) > 2 else None
 
@@ -72,7 +77,7 @@ def projected_track(traces: ArrayLike, points: NDArray[np.float64], crs: str) ->
 
 
 def to_metres(latitudes: ArrayLike, longitudes: ArrayLike, origin: tuple[float, float]) -> NDArray[np.float64]:
-    """[point, 2]: east and north of a place nearby."""
+    """Each point's metres east and north of a nearby origin, as [point, 2]."""
     angle = np.radians(origin[0])
     squash = 1 - _ECCENTRICITY_SQUARED * np.sin(angle) ** 2
     east = np.radians(_wrapped(np.asarray(longitudes) - origin[1])) * np.cos(angle) / squash**0.5
@@ -81,7 +86,7 @@ def to_metres(latitudes: ArrayLike, longitudes: ArrayLike, origin: tuple[float, 
 
 
 def path_lengths(points: NDArray[Any]) -> NDArray[np.float64]:
-    """From the first point to each, by way of those between."""
+    """The distance along a path from its first point to each of its points."""
     return np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()])
 
 

@@ -17,7 +17,10 @@ _DTYPES = {8: torch.int8, 16: torch.int16}
 
 
 def run(qgraph: QGraph, image: NDArray[np.int8]) -> dict[str, Integers]:
-    """Every map of one frame, by name. `image` is the letterboxed pixels minus 128, [channels, height, width]."""
+    """Computes every map of one frame, by name.
+
+    `image` is the fitted picture minus 128, as [channels, height, width].
+    """
     expected = qgraph.maps[IMAGE]
     shape = (expected.channels, expected.height, expected.width)
     if image.dtype != np.int8 or image.shape != shape:
@@ -44,7 +47,7 @@ def run_layer(layer: Layer, maps: Maps, bits: int = 8) -> Integers:
 
 
 def _weighted_by(values: Integers, layer: QConv) -> QConv:
-    """The same layer with weights of its own."""
+    """An ordinary convolution that does what `layer` does when its weight map holds `values`."""
     if values.min() == -128:
         raise OverflowError(f"{layer.name}: its weights, the map {layer.weight_map}, hold -128")
     weight = values.reshape(len(values), -1).T
@@ -55,7 +58,9 @@ def _weighted_by(values: Integers, layer: QConv) -> QConv:
 
 
 def _reorg(source: torch.Tensor, stride: int) -> torch.Tensor:
-    """Darknet takes the map's memory for one of fewer channels and longer sides, and splits that into its phases."""
+    """Darknet reinterprets the map's memory as a map of fewer channels and longer sides, and does a space-to-depth of
+    that.
+    """
     channels, height, width = source.shape
     phases = source.reshape(channels // stride**2, height, stride, width, stride).permute(2, 4, 0, 1, 3)
     return phases.reshape(channels * stride**2, height // stride, width // stride)
@@ -71,7 +76,11 @@ def _pad(values: torch.Tensor, padding: Padding, value: int) -> torch.Tensor:
 
 
 def accumulate(layer: QConv, source: torch.Tensor, bits: int) -> torch.Tensor:
-    """Every partial sum is exact, in any order: in float32 where none can pass 2**24, and else in float64."""
+    """Computes `total`, the bias plus the sum of products.
+
+    It uses floating point for speed, and is still exact in any order: it uses float32 if no partial sum can exceed
+    2**24, and float64 otherwise.
+    """
     weight = torch.tensor(layer.weight, dtype=torch.float64)
     largest = 2 ** (max(8 * source.element_size(), bits) - 1)
     kind = torch.float32 if float(weight.abs().sum((1, 2, 3)).max()) * largest < 2**24 else torch.float64
@@ -87,7 +96,7 @@ def accumulate(layer: QConv, source: torch.Tensor, bits: int) -> torch.Tensor:
 
 
 def _rescale(layer: QConv, total: torch.Tensor) -> torch.Tensor:
-    """`level`, computed in the storage of `total`."""
+    """Computes `level`, the activation's input. It overwrites `total`."""
     total <<= 16
     total >>= torch.tensor(layer.shift, dtype=torch.int64)[:, None, None]
     total.clamp_(-(2**24), 2**24 - 1)
@@ -101,7 +110,10 @@ def _rescale(layer: QConv, total: torch.Tensor) -> torch.Tensor:
 
 
 def _activate(layer: QConv, level: torch.Tensor, maps: Maps, bits: int) -> torch.Tensor:
-    """Interpolating once for each of the 65,536 values of `level` is quicker than once for each pixel."""
+    """Applies the activation's table, adds any residual, and saturates the result.
+
+    The table is interpolated once for each of the 65,536 values of `level`, which is quicker than once for each pixel.
+    """
     base, slope = torch.tensor(layer.table, dtype=torch.int64).T
     interpolated = ((base[:, None] << 8) + slope[:, None] * torch.arange(256)).flatten()
     level += 2**15

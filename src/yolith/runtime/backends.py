@@ -1,4 +1,4 @@
-"""The back ends that have a core behind them."""
+"""Opens the back ends that have a core: the simulator and the boards."""
 
 from collections.abc import Callable
 

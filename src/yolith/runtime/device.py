@@ -1,4 +1,4 @@
-"""All that the driver asks of a back end."""
+"""The interface that the driver needs from a back end."""
 
 from typing import Protocol
 
@@ -19,6 +19,9 @@ class Device(Protocol):
     def write_memory(self, address: int, data: bytes) -> None: ...
 
     def wait_interrupt(self, cycles: int) -> bool:
-        """Waits for at least `cycles` of the core's clock; False if no interrupt came. True may be stale."""
+        """Waits for an interrupt, and returns False if none has come after at least `cycles` of the core's clock.
+
+        It may return True for an earlier interrupt that has already been handled, so the caller must check the core.
+        """
 
     def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""The one driver: loads a program into a core and runs frames, through any `Device`."""
+"""The driver for every back end. It loads a program into a core and runs frames, through a `Device`."""
 
 import secrets
 from collections.abc import Iterable, Iterator
@@ -18,10 +18,12 @@ from yolith.ir.qgraph import Integers
 from yolith.runtime.device import Device
 from yolith.runtime.reorg import reorg
 
-SLOTS = 2  # of input and of output, if memory allows: the host works on one while the core works on the other
+# The copies of the input and output regions, if memory allows: the host works on one while the core works on the other.
+SLOTS = 2
 RESET_POLLS = 1000
-STALE_INTERRUPTS = 16
-PATIENCE_FACTOR, PATIENCE_CYCLES = 20, 100_000  # a frame may take so many times its estimate, and so many cycles more
+STALE_INTERRUPTS = 16  # the most wake-ups with no interrupt pending that one wait puts up with
+# A frame times out after this multiple of its estimated cycles, plus this many more.
+PATIENCE_FACTOR, PATIENCE_CYCLES = 20, 100_000
 EVERY_INTERRUPT = Interrupt.DONE | Interrupt.FROZEN | Interrupt.FAILED
 
 
@@ -42,10 +44,11 @@ def _blocks(program: Program, slots: int) -> list[tuple[Region, int]]:
 
 
 class Driver:
-    """After any fault the core has been reset, and the next frame may be run.
+    """Runs one program on one core. After any `HardwareFault` the core has been reset, and the next frame may be run.
 
-    A core holds one program. `load` leaves a random number in its SCRATCH register, so that a driver whose program has
-    since been replaced refuses to go on, and leaves the other's frame alone.
+    A core holds one program at a time. `load` claims the core by writing a random number to its SCRATCH register. If
+    another driver loads a program later, this one sees that the number has changed. It then refuses to go on, and so
+    does not disturb the other's frame.
     """
 
     def __init__(self, device: Device) -> None:
@@ -56,7 +59,7 @@ class Driver:
         self._stop_before = registers.NO_BREAKPOINT
         self._running = False
         self._claim: int | None = None
-        self._owner: object = None  # the stream whose frame the core holds
+        self._owner: object = None  # identifies the call of `stream` whose frame the core holds
 
     @property
     def program(self) -> Program:
@@ -96,12 +99,15 @@ class Driver:
         self._program = program
 
     def run(self, pixels: NDArray[np.uint8]) -> Frame:
-        """`pixels` is the letterboxed picture, [height, width, channels]."""
+        """Runs one frame. `pixels` is the picture, already fitted to the input, as [height, width, channels]."""
         (frame,) = self.stream([pixels])
         return frame
 
     def stream(self, pictures: Iterable[NDArray[np.uint8]]) -> Iterator[Frame]:
-        """While a frame runs, the last one is handed to the caller and the next one is uploaded."""
+        """Runs a frame for each picture.
+
+        While one runs, the previous result is read and the next picture is uploaded.
+        """
         owner, running = object(), None
         for pixels in chain(pictures, [None]):
             if running is not None and self._owner is not owner:  # the caller has used the core in between
@@ -131,15 +137,17 @@ class Driver:
         self._go(Command.RESUME, self.device.read_register(Register.PC) + 1)
 
     def wait(self) -> Status:
-        """Until the frame is done, or frozen where the caller asked. The host's steps are done on the way."""
+        """Waits until the frame is done, or has frozen where the caller asked. It computes the host's layers on the
+        way.
+        """
         self._check_claim()
         while Status.FROZEN in (status := self._wait_for_core()):
             pc = self.device.read_register(Register.PC)
             for step in self.program.host_steps:
                 if step.before == pc:
-                    place = self.program.maps[step.target]
+                    placement = self.program.maps[step.target]
                     values = reorg(self.read_map(step.source), step.stride)
-                    self.device.write_memory(self.base(place.region) + place.offset, layout.pack_map(values))
+                    self.device.write_memory(self.base(placement.region) + placement.offset, layout.pack_map(values))
             if pc == self._stop_before:
                 break
             self._go(Command.RESUME, pc + 1)
@@ -159,19 +167,19 @@ class Driver:
         self._running, self._owner = False, None
 
     def base(self, region: Region, slot: int | None = None) -> int:
-        """Where a region lies, for the latest frame unless a slot is given."""
+        """The address of a region, in the given slot or else in the slot of the latest frame."""
         slots = self._bases[region]
         return slots[(self._slot if slot is None else slot) % len(slots)]
 
     def read_map(self, name: str, slot: int | None = None) -> Integers:
-        """Any layer's output, after a frame or once it has frozen past that layer."""
-        place = self.program.maps[name]
-        shape = place.channels, place.height, place.width, place.bits
-        data = self.device.read_memory(self.base(place.region, slot) + place.offset, layout.map_bytes(*shape))
+        """Reads a layer's output from external memory, after the frame has finished or has frozen past that layer."""
+        placement = self.program.maps[name]
+        shape = placement.channels, placement.height, placement.width, placement.bits
+        data = self.device.read_memory(self.base(placement.region, slot) + placement.offset, layout.map_bytes(*shape))
         return layout.unpack_map(data, *shape)
 
     def read_trace(self) -> list[dict[Trace, int]]:
-        """What the counters logged for each step of the last finished frame."""
+        """The counters that the engines logged for each instruction of the last finished frame."""
         counts = [0, 0]
         trace = []
         for step in self.program.steps:
@@ -195,6 +203,7 @@ class Driver:
             raise YolithError("the core has been given another network, or has been reset; load this one again")
 
     def _go(self, command: Command, first_stop: int) -> None:
+        """Starts or resumes the core, with its breakpoint at the nearest stop from the instruction `first_stop` on."""
         stops = [self._stop_before, *(step.before for step in self.program.host_steps)]
         nearest = min((stop for stop in stops if stop >= first_stop), default=registers.NO_BREAKPOINT)
         self.device.write_register(Register.BREAKPOINT, nearest)
@@ -243,12 +252,12 @@ class Driver:
         )
 
     def _upload(self, pixels: NDArray[np.uint8], slot: int) -> None:
-        place = self.program.maps[IMAGE]
-        shape = place.height, place.width, place.channels
+        placement = self.program.maps[IMAGE]
+        shape = placement.height, placement.width, placement.channels
         if pixels.dtype != np.uint8 or pixels.shape != shape:
             raise YolithError(f"the program takes uint8 pixels of shape {shape}, not {pixels.dtype} of {pixels.shape}")
         self._check_claim()
-        self.device.write_memory(self.base(Region.INPUT, slot) + place.offset, layout.pack_picture(pixels))
+        self.device.write_memory(self.base(Region.INPUT, slot) + placement.offset, layout.pack_picture(pixels))
 
     def _start(self, slot: int, stop_before: int) -> None:
         if self._running:  # a stream or a freeze was left unfinished

@@ -1,4 +1,4 @@
-"""Linux device nodes, as the boards' back ends use them: opened with a clear message, held alone, and waited on."""
+"""Opens, locks and waits on the Linux device nodes of the boards' back ends."""
 
 import fcntl
 import select
@@ -7,8 +7,8 @@ from pathlib import Path
 
 from yolith.errors import YolithError
 
-SLOWEST_CLOCK_MHZ = 50  # the least that `make vivado` builds, so a timeout is long enough for any bitstream
-WAKE_MS = 500  # for the interrupt to reach a process on a busy host
+SLOWEST_CLOCK_MHZ = 50  # the slowest clock that `make vivado` builds for, so that timeouts suit any bitstream
+WAKE_MS = 500  # the time allowed for an interrupt to reach this process on a busy host
 
 
 def open_node(path: Path, mode: str, if_missing: str) -> FileIO:
@@ -24,7 +24,7 @@ def open_node(path: Path, mode: str, if_missing: str) -> FileIO:
 
 
 def lock(node: FileIO) -> None:
-    """Until the node is closed, or its process dies."""
+    """Takes the node for this process alone, until it is closed or the process ends."""
     try:
         fcntl.flock(node, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError as error:
@@ -32,7 +32,10 @@ def lock(node: FileIO) -> None:
 
 
 def take_event(node: FileIO, cycles: int) -> bool:
-    """XDMA and UIO alike take a read of four bytes, which would block for ever if no interrupt came."""
+    """Waits for an interrupt, and says whether one came.
+
+    Both XDMA and UIO report one through a read of four bytes. That read has no timeout, so the node is polled first.
+    """
     poller = select.poll()
     poller.register(node, select.POLLIN)
     if not poller.poll(WAKE_MS + cycles / SLOWEST_CLOCK_MHZ / 1e3):

@@ -6,8 +6,8 @@ from yolith.ir.qgraph import Integers
 def reorg(values: Integers, stride: int) -> Integers:
     """Darknet's reorg of [channels, height, width].
 
-    It is a space-to-depth of the same numbers taken as a map with fewer channels and longer sides, so it moves values
-    between distant pixels, and no addressing on load can do it.
+    It reinterprets the numbers as a map with fewer channels and longer sides, and does a space-to-depth of that. So it
+    moves values between distant pixels, which the core cannot do by the way that it addresses its input.
     """
     channels, height, width = values.shape
     spread = values.reshape(channels // stride**2, height, stride, width, stride)

@@ -8,15 +8,16 @@ import numpy as np
 from yolith.errors import HardwareFault
 from yolith.hardware.sources import RTL
 from yolith.hardware.targets import Target
-from yolith.runtime.tools import distrust
+from yolith.runtime.tools import invalidate
 from yolith.runtime.verilate import build
 
 BASE = 0x4000_0000
-SLICE = 20_000  # cycles in one call, so that Ctrl-C is heard
+SLICE = 20_000  # the most cycles in one call of the simulator, so that Ctrl-C takes effect promptly
 
 
 class RtlDevice:
-    """The clock runs only within a register access or `wait_interrupt`. `seed` picks the power-up contents.
+    """A simulated core. Its clock runs only during a register access or `wait_interrupt`. `seed` chooses the random
+    contents with which its registers and RAMs power up.
 
     An assertion that fails in the Verilog is a `HardwareFault`. For `optimise`, see `verilate.build`.
     """
@@ -34,8 +35,8 @@ class RtlDevice:
         library = build(target, rtl, optimise)
         try:
             self._library = _load(library)
-        except OSError:  # built on another kind of machine, or against the libraries of an environment that is gone
-            distrust(library)
+        except OSError:  # it was built on another kind of machine, or against libraries that are gone
+            invalidate(library)
             self._library = _load(build(target, rtl, optimise))
         timing = target.memory
         self._harness = self._library.yolith_open(

@@ -34,11 +34,11 @@ def time_limit() -> float:
     text = os.environ.get("YOLITH_TIME_LIMIT") or TIME_LIMIT
     with suppress(ValueError):
         if 0 < float(text) < math.inf:
-            return min(float(text), 1e6)  # the longest that a wait can be
+            return min(float(text), 1e6)  # the system's timeouts cannot be much longer
     raise YolithError(f"YOLITH_TIME_LIMIT must be a number of seconds above 0, not {text!r}")
 
 
-def overdue(name: str) -> str:
+def timeout_message(name: str) -> str:
     return f"{name} did not end within {time_limit():g} seconds, and was stopped; YOLITH_TIME_LIMIT sets that limit"
 
 
@@ -52,7 +52,7 @@ def run_tool(command: Sequence[str], folder: Path, **variables: str) -> subproce
         try:
             out, err = process.communicate(timeout=limit)
         except subprocess.TimeoutExpired:
-            raise YolithError(overdue(Path(command[0]).name)) from None
+            raise YolithError(timeout_message(Path(command[0]).name)) from None
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError):
@@ -61,9 +61,12 @@ def run_tool(command: Sequence[str], folder: Path, **variables: str) -> subproce
 
 
 def cached(product: Path, build: Callable[[Path], Path]) -> Path:
-    """Unless `product` is there and whole, `build` makes it in the temporary folder that it is given, and says where.
+    """Returns the cached file `product`, after building it if it is missing or damaged.
 
-    Processes that ask at once wait for one build. Nothing is written for a product that is whole.
+    `build` is given a temporary folder, and returns the path of the file that it has made there.
+
+    If several processes ask at once, one builds and the others wait. If the file is already in the cache, nothing is
+    written, so the cache may be read-only.
     """
     checksum = _checksum(product)
     if _is_whole(product, checksum):
@@ -86,8 +89,8 @@ def cached(product: Path, build: Callable[[Path], Path]) -> Path:
     return product
 
 
-def distrust(product: Path) -> None:
-    """Has it built again when it is next asked for."""
+def invalidate(product: Path) -> None:
+    """Makes `cached` build this file again the next time that it is asked for."""
     _checksum(product).unlink(missing_ok=True)
 
 

@@ -49,8 +49,11 @@ def check_board(link: Link) -> None:
         )
 
 
-def within(link: Link, cycles: int) -> Iterator[None]:
-    """Paces a poll by the board's clock, however slow the line or a simulator is. The last turn is past `cycles`."""
+def polls(link: Link, cycles: int) -> Iterator[None]:
+    """Yields once for each poll that the caller should make, until `cycles` of the board's own clock have passed.
+
+    The time limit therefore holds however slow the line or a simulator is. The last poll comes after the limit.
+    """
     yield
     then = link.read_word(Board.TICKS)
     while cycles > 0:
@@ -60,7 +63,11 @@ def within(link: Link, cycles: int) -> Iterator[None]:
 
 
 class UartDevice:
-    """Opening it stops the frame loop and the camera, which would use the core. It closes the link with itself."""
+    """A core behind a serial link.
+
+    Opening it stops the board's frame loop and its camera, which would otherwise use the core. Closing it closes the
+    link.
+    """
 
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -78,7 +85,9 @@ class UartDevice:
         return self.link.read_word(board_registers.CORE_WINDOW + offset)
 
     def write_register(self, offset: int, value: int) -> None:
-        """An instruction's words wait for the next access, and go in one frame: a round trip costs a millisecond."""
+        """Consecutive words of instructions are held back and sent together, because each round trip costs a
+        millisecond.
+        """
         if offset != self._held_offset + 4 * len(self._held):
             self._flush()
             self._held_offset = offset
@@ -99,7 +108,7 @@ class UartDevice:
 
     def wait_interrupt(self, cycles: int) -> bool:
         self._flush()
-        return any(self.link.read_word(Board.STATUS) & BoardStatus.IRQ for _ in within(self.link, cycles))
+        return any(self.link.read_word(Board.STATUS) & BoardStatus.IRQ for _ in polls(self.link, cycles))
 
     def close(self) -> None:
         self.link.close()

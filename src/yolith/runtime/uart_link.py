@@ -9,8 +9,8 @@ from typing import Protocol
 
 from yolith.errors import HardwareFault
 
-MAX_BYTES = 1024  # of data in one frame
-LONGEST_FRAME = 2 * (MAX_BYTES + 12) + 2  # on the line, if every byte is escaped
+MAX_BYTES = 1024  # the most data in one frame
+LONGEST_FRAME = 2 * (MAX_BYTES + 12) + 2  # the bytes on the line, if every byte is escaped
 ATTEMPTS = 20
 END, ESCAPE = b"\xc0", b"\xdb"  # SLIP's
 _ESCAPED_END, _ESCAPED_ESCAPE = b"\xdb\xdc", b"\xdb\xdd"
@@ -57,8 +57,11 @@ def decode(frame: bytes) -> bytes | None:
 
 
 class Link:
-    """Addresses and sizes are multiples of 4. Each write is done exactly once, but begin with a read: the board takes
-    a write for a retry if its sequence number is the last one that it saw, even from an earlier link."""
+    """A serial connection to a board. Addresses and sizes are multiples of 4.
+
+    Each write is done exactly once, even if it has to be sent again. A new link must begin with a read, because the
+    board ignores a write that repeats the last sequence number that it saw, even if that came from an earlier link.
+    """
 
     def __init__(self, port: Port, name: str) -> None:
         self.name = name
@@ -90,8 +93,8 @@ class Link:
         self._sequence = (self._sequence + 1) % 2**16
         request = encode(struct.pack("<HBBI", self._sequence, size // 4 - 1, operation, address) + data)
         heard = False
-        # A retry waits for a quiet line. The board is deaf while it replies, so one sent sooner could follow a frame
-        # that is still on its way, be damaged by the reply to that, and so on for ever.
+        # A retry waits until the line is quiet. The board does not receive while it replies, so an earlier retry could
+        # be damaged by the reply to the attempt before it, and so could every retry after that.
         for _ in range(ATTEMPTS):
             for reply in self._replies(request):
                 heard = True
@@ -109,7 +112,10 @@ class Link:
         raise HardwareFault(f"{self.name}: no answer; check that the board is on, programmed and at this baud rate")
 
     def _replies(self, request: bytes) -> Iterator[bytes | None]:
-        """Sends a request, and gives the frames that come, until the line is quiet or has plainly said too much."""
+        """Sends a request, and yields the frames that arrive, with None for a damaged one.
+
+        It stops when the line is quiet, or when more bytes have come than any reply could need.
+        """
         try:
             self._port.write(request)
             allowance = 4 * LONGEST_FRAME

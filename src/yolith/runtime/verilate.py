@@ -22,7 +22,8 @@ OPTIONS = (
     *("--x-assign", "fast", "--x-initial", "unique", "--output-split", "20000", "--output-split-cfuncs", "500"),
     *("-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared", "-MAKEFLAGS", "OPT_FAST=-O2", "-o", LIBRARY),
 )
-# Only Verilator's own files get the header: before a large core's, it would displace their precompiled one.
+# Only Verilator's own source files include assertions.h. If a large core's files did, they could not use their
+# precompiled header.
 ASSERTIONS = ("--assert", "-DYOLITH_ASSERTIONS", "-MAKEFLAGS", "OPT_GLOBAL='-Os -include ../assertions.h'")
 COVERAGE = ("--coverage-line", "--coverage-fsm")
 
@@ -44,7 +45,7 @@ def build(target: Target, rtl: Path = RTL, optimise: bool = True) -> Path:
 
 
 def cached_library(name: str, sources: list[Path], options: list[str]) -> Path:
-    """Processes that ask at once wait for one build."""
+    """Builds a simulator, unless the cache has one of these sources and options."""
 
     def verilate(folder: Path) -> Path:
         log.info("building the %s simulator; later runs reuse it", name)

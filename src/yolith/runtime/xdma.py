@@ -36,7 +36,8 @@ class XdmaDevice:
             )
             lock(self._user)
             self._opened = stack.pop_all()
-        # The driver pins pages for writing in both directions, and wants them aligned as the card's address is.
+        # The XDMA driver needs a writable buffer for transfers in both directions, and the buffer's offset within a
+        # page must equal that of the card's address.
         self._buffer = memoryview(mmap.mmap(-1, PIECE, mmap.MAP_PRIVATE))
 
     def read_register(self, offset: int) -> int:
@@ -85,7 +86,9 @@ class XdmaDevice:
             address += len(piece)
 
     def _transfer(self, move: Callable[[memoryview, int], int], piece: memoryview, address: int, verb: str) -> None:
-        """A short count says only how far the driver got; if an error lies behind it, the next call meets that."""
+        """Moves all of a piece. A short transfer is continued, and if an error caused it, the next call reports that
+        error.
+        """
         done = failures = 0
         while done < len(piece):
             try:

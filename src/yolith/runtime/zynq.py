@@ -1,6 +1,7 @@
 """The `zynq` back end: Linux on a Zynq's or a Kria's ARM, with UIO for registers and interrupt, u-dma-buf for memory.
 
-The HP ports do not see the ARM's caches, so every write is flushed, and every read invalidates first.
+The core reaches memory through the HP ports, which are not coherent with the ARM's caches. So the cache is flushed
+after every write, and invalidated before every read.
 """
 
 import mmap
@@ -69,7 +70,8 @@ class ZynqDevice:
 
     def write_memory(self, address: int, data: bytes) -> None:
         span = self._span(address, len(data))
-        # A line goes back whole, so one that is only partly written must first hold what the core left in the rest.
+        # A cache line is written back whole. So a line that is only partly written here must first be read again, or
+        # stale bytes would replace what the core wrote in the rest of it.
         for edge in (span.start, span.stop):
             if edge % CACHE_LINE:
                 self._invalidate.write(_cache_command(slice(edge, edge), FROM_DEVICE))
@@ -84,9 +86,10 @@ class ZynqDevice:
         self._opened.close()
 
     def _make_ready(self) -> None:
-        """A killed process may have left the core running, and dirty lines that would later land on its results.
+        """Resets the core and flushes the cache, before the buffer is used.
 
-        So the core is reset, and has finished its bursts, before the buffer is touched.
+        A killed process may have left the core running, and dirty cache lines that would later overwrite its results.
+        The reset comes first, and waits for the core's bursts to finish.
         """
         if (identity := self.read_register(Register.IDENTITY)) != registers.IDENTITY:
             raise HardwareFault(f"no Yolith core answers: its identity register reads 0x{identity:08x}")
@@ -100,7 +103,9 @@ class ZynqDevice:
 
 
 def _find_uio(path: str | None) -> Path:
-    """Another device's registers are never touched: on a Zynq, a read that nothing answers stops the ARM."""
+    """Finds the core's node by its name. No other device is ever probed, since a read that nothing answers hangs a
+    Zynq.
+    """
     ours = sorted(
         DEVICES / name.parent.name
         for name in CLASSES.glob("uio/*/name")
@@ -114,7 +119,7 @@ def _find_uio(path: str | None) -> Path:
 
 
 def _cache_command(span: slice, direction: int) -> bytes:
-    """u-dma-buf's one-write form, for the whole lines that a span touches."""
+    """The text that tells u-dma-buf, in a single write, to synchronise every cache line that a span touches."""
     start = span.start - span.start % CACHE_LINE
     size = layout.align(span.stop, CACHE_LINE) - start
     return f"0x{start:08X}{size | direction << 2 | 1:08X}".encode()

@@ -1,4 +1,5 @@
-"""Checks a back end from its wires upwards, so that the first failure names the part at fault.
+"""Checks a back end step by step, from its registers up to a whole frame, so that the first failure names the faulty
+part.
 
 Each check gives a line to print, or raises `HardwareFault`.
 """
@@ -27,7 +28,7 @@ MIN_CORRELATION = 0.95
 
 
 def check_core(device: Device, expected: Target | None = None) -> Iterator[str]:
-    """Overwrites whatever was loaded."""
+    """Runs every check on a core, and yields a line for each. It overwrites any program that was loaded."""
     target = _identify(device, expected)
     yield f"identity: a Yolith core, target {target.name}"
     driver = Driver(device)
@@ -53,7 +54,7 @@ def check_reference() -> str:
 
 
 def check_float() -> str:
-    """The known frame has no float form, so this takes the embedded model, in grey as it was calibrated."""
+    """The known network has no float model, so this compares the embedded model's float and integer outputs."""
     network, grey = load(EMBEDDED), known.picture()[:, :, 0]
     outputs = [next(Runner(network, backend).stream([grey])).logits for backend in ("float", "ref")]
     scores = [np.concatenate([np.tanh(each.ravel() / 2) for each in logits.values()]) for logits in outputs]
@@ -91,7 +92,7 @@ def _check_registers(device: Device) -> str:
 
 
 def _check_memory(device: Device) -> str:
-    """Noise both ways up finds a bad byte lane. A block at each power of two finds a bad address line."""
+    """Random bytes and their complement find a bad byte lane. A block at each power of two finds a bad address line."""
     size, start = len(device.memory), device.memory.start
     pattern = known.noise("pattern", min(PATTERN_BYTES, size))
     offsets = {
@@ -111,7 +112,7 @@ def _check_memory(device: Device) -> str:
 
 
 def _check_interrupt(driver: Driver) -> str:
-    """Twice, since an interrupt that is never cleared still comes once."""
+    """Runs two frames, since an interrupt that is never cleared would still arrive for the first."""
     device = driver.device
     for _ in range(2):
         if all(device.wait_interrupt(QUIET_CYCLES) for _ in range(STALE_INTERRUPTS)):
@@ -119,7 +120,7 @@ def _check_interrupt(driver: Driver) -> str:
         driver.start(known.picture())
         raised = device.wait_interrupt(PATIENCE_CYCLES)
         if device.read_register(Register.INTERRUPT) != Interrupt.DONE:
-            driver.wait()  # which names the fault
+            driver.wait()  # if the core has failed, this raises an error that says how
             raise HardwareFault("interrupt: it came before the frame had finished")
         driver.reset()
         if not raised:

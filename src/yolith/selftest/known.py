@@ -1,6 +1,7 @@
 """A small network, a picture, and the digest of what the integer reference makes of them.
 
-The digest is stored, so that a board's host needs no PyTorch. The values come from SHAKE, which no release changes.
+The digest is stored here, so that a board's host does not need PyTorch. The weights and pixels come from the SHAKE hash
+and not from a random number generator, so that no library's new release can change them.
 """
 
 import hashlib
@@ -25,7 +26,9 @@ def picture() -> NDArray[np.uint8]:
 
 
 def graph() -> QGraph:
-    """A stride, a residual, a pool, a concatenation and an upsample, with channels enough for every multiplier."""
+    """A network with a stride, a residual, a pool, a concatenation and an upsampling, and enough channels to use every
+    multiplier.
+    """
     layers = (
         _conv("stem", [Source(IMAGE)], (16, 3, 3, 3), shift=10, stride=2),
         _conv("add", [Source("stem")], (16, 16, 3, 3), shift=11, residual="stem"),

@@ -1,4 +1,4 @@
-"""Arms the board's frame loop, after which it needs no host, and reads what the loop has found."""
+"""Sets up the board's frame loop, which then runs without a host, and reads what the loop has found."""
 
 import struct
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from yolith.heads import BoxHead
 from yolith.ir.program import Region
 from yolith.network import Network
 from yolith.runtime.driver import Driver
-from yolith.runtime.uart import UartDevice, within
+from yolith.runtime.uart import UartDevice, polls
 from yolith.runtime.uart_link import Link
 from yolith.standalone import ov5640
 
-READINGS = 8  # at most, since on a line that is slower than the camera no two agree
+READINGS = 8  # the most attempts at a consistent report; on a line that is slower than the camera, no two agree
 
 
 class Crop(NamedTuple):
@@ -31,17 +31,21 @@ class Crop(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    frames: int  # that the core has run since the loop was armed; the rest of the counts are as in the registers
+    frames: int  # the frames run since the loop was started; the next three counts are the registers of those names
     torn: int
     skipped: int
     unshown: int
-    cycles: int  # this and what follows are of the latest frame
+    cycles: int  # this field and the following ones describe the latest frame
     score: float
     box: tuple[int, int, int, int] | None  # x1, y1, x2, y2 on the display, ends included; None if none is drawn
 
 
 def checked_crop(network: Network, conf: float, crop: Crop | None = None) -> Crop:
-    """Refuses what the loop cannot run. With no crop given, the picture is framed as the network was trained."""
+    """Refuses a network or a crop that the loop cannot run, and returns the crop.
+
+    If none is given, it chooses the crop that fits the camera's picture as the network's pictures were fitted in
+    training.
+    """
     height, width = network.size
     if not isinstance(network.graph.head, BoxHead) or network.graph.channels != 3 or network.program.host_steps:
         raise YolithError("the stand-alone loop runs RGB networks with a one-object head: a score and four coordinates")
@@ -90,7 +94,7 @@ def arm(device: UartDevice, network: Network, conf: float, crop: Crop | None = N
 
 
 def report(link: Link, network: Network) -> Report:
-    """It does not disturb the loop."""
+    """Reads the loop's counters and its latest result, without disturbing it."""
     running, block = link.read_word(Board.CONTROL) & Control.RUN, b""
     for _ in range(READINGS):  # a frame may end in mid-read, so read until two agree
         earlier, block = block, link.read(Board.STATUS, Board.BOX_Y + 4 - Board.STATUS)
@@ -110,8 +114,8 @@ def report(link: Link, network: Network) -> Report:
 
 
 def wait_for_frame(link: Link, network: Network, cycles: int, count: int = 1) -> Report:
-    """Until the loop has run `count` frames in all, for at most `cycles` of the core's clock."""
-    for _ in within(link, cycles):
+    """Waits until the loop has run `count` frames in all, for at most `cycles` of the core's clock."""
+    for _ in polls(link, cycles):
         latest = report(link, network)
         if latest.frames >= count:
             return latest
@@ -121,7 +125,7 @@ def wait_for_frame(link: Link, network: Network, cycles: int, count: int = 1) ->
 
 
 def _box_settings(network: Network, conf: float, crop: Crop) -> list[int]:
-    """THRESHOLD, the gains and the offsets, which take the head's integers straight to the display's pixels."""
+    """THRESHOLD, and the gains and offsets, which convert the head's integers to the display's pixels."""
     output = network.qgraph.maps[network.qgraph.outputs[0]]
     with np.errstate(divide="ignore"):
         logit = np.log(conf) - np.log1p(-conf)

@@ -1,4 +1,4 @@
-"""Pictures as the camera's pins send them, and as the display's pins show them."""
+"""Converts a picture to the waveform on the camera's pins, and the waveform on the display's pins to pictures."""
 
 from itertools import pairwise
 
@@ -9,10 +9,10 @@ from yolith.errors import HardwareFault
 from yolith.hardware.board_registers import HEIGHT, WIDTH
 from yolith.vision.letterbox import Pixels
 
-type Film = NDArray[np.uint16]  # for each PCLK: the data, and these two
+type Waveform = NDArray[np.uint16]  # a value for each cycle of PCLK: the data byte, and the two bits below
 HREF, VSYNC = 1 << 8, 1 << 9
 
-type Samples = NDArray[np.uint32]  # for each of the display's clocks: RGB565, and these three
+type Samples = NDArray[np.uint32]  # a value for each of the display's clocks: RGB565, and the three bits below
 DE, VSYNC_N, HSYNC_N = 1 << 16, 1 << 17, 1 << 18
 
 BLANK = 32  # clocks between lines; the sensor leaves many more, which would only take longer to simulate
@@ -29,7 +29,7 @@ def from_rgb565(words: NDArray[np.uint16] | Samples) -> Pixels:
     return np.stack([red << 3 | red >> 2, green << 2 | green >> 4, blue << 3 | blue >> 2], -1).astype(np.uint8)
 
 
-def camera_frame(picture: Pixels) -> Film:
+def camera_frame(picture: Pixels) -> Waveform:
     """The lines of a picture, red byte first, between two pulses of VSYNC. A frame may follow it directly."""
     data = to_rgb565(picture).astype(">u2").view(np.uint8).astype(np.uint16) | HREF
     pulse = np.repeat(np.array([0, VSYNC, 0], np.uint16), BLANK)

@@ -19,10 +19,10 @@ TOP = "yolith_k325t"
 UART_DIVISOR = 2
 RATES = {"CLOCK_HZ": 100_000_000, "BAUD": 100_000_000 // UART_DIVISOR, "SCCB_HZ": 12_500_000}
 PATIENCE = 30_000  # cycles for a reply to begin; the slowest request, a run of the camera's registers, takes 20,000
-SLICE = 20_000  # cycles or samples in one call, so that Ctrl-C is heard
+SLICE = 20_000  # the most cycles or samples in one call of the simulator, so that Ctrl-C takes effect promptly
 
-# What the sensor must have been told before it sends what `pins.camera_frame` makes. The harness applies the
-# polarities that it has been given.
+# The registers that must be set before a real sensor would send what `pins.camera_frame` makes. The polarities are not
+# checked here, because the harness applies whichever ones have been set.
 _STREAMING = {
     0x3008: b"\x02",
     0x3017: b"\x7f\xfc",
@@ -33,7 +33,7 @@ _STREAMING = {
 
 
 def build(target: Target, rtl: Path = RTL, covered: bool = False) -> Path:
-    """The system round this target's core, as a shared library. If `covered`, it counts its lines."""
+    """Builds the system with this target's core, as a shared library. With `covered`, it records line coverage."""
     sources = [*core_sources(rtl), *board_sources(TOP, rtl), verilate.HARNESS / "standalone.cpp"]
     parameters = (f"-G{name}={value}" for name, value in (target.parameters | RATES).items())
     options = [*(TOP if each == "yolith_core" else each for each in verilate.OPTIONS), *parameters]
@@ -42,7 +42,7 @@ def build(target: Target, rtl: Path = RTL, covered: bool = False) -> Path:
 
 
 class SimulatedBoard:
-    """A serial port for a `Link`, with a camera and a display beside it. The clocks run only within its methods."""
+    """A simulated board, which a `Link` can use as its serial port. Its clocks run only while a method is running."""
 
     in_waiting = 4096  # `read` gives what there is, up to this
 
@@ -56,7 +56,9 @@ class SimulatedBoard:
         self.set_clocks()
 
     def set_clocks(self, camera_mhz: float = 56.013, display_mhz: float = 6.4007) -> None:
-        """The core's is 100 MHz. The defaults are a little off the board's, so that every phase comes up."""
+        """The core's clock is 100 MHz. The defaults are slightly off the board's rates, so that the clocks meet in
+        every phase.
+        """
         self._library.system_set_periods(self._open(), 10_000, round(1e6 / camera_mhz), round(1e6 / display_mhz))
 
     def fit_camera(self, fitted: bool) -> None:
@@ -70,15 +72,15 @@ class SimulatedBoard:
         count = self._library.system_receive(self._open(), buffer, size, PATIENCE)
         return buffer.raw[:count]
 
-    def film(self, *parts: pins.Film) -> None:
+    def play_camera(self, *parts: pins.Waveform) -> None:
         """Queues waveforms for the camera's pins."""
         for register, values in _STREAMING.items():
             if self.sensor[register : register + len(values)].tobytes() != values:
                 raise HardwareFault(f"the camera is not set up: register 0x{register:04x} must hold {values.hex(' ')}")
         states = np.concatenate(parts, dtype=np.uint16)
-        self._library.system_film(self._open(), states.ctypes.data, len(states))
+        self._library.system_play_camera(self._open(), states.ctypes.data, len(states))
 
-    def finish_film(self) -> None:
+    def finish_playing(self) -> None:
         while self._library.system_run(self._open(), SLICE // 10):
             pass
 
@@ -119,7 +121,7 @@ def _load(path: Path) -> ctypes.CDLL:
         ("fit_camera", [pointer, ctypes.c_int], None),
         ("send", [pointer, pointer, count], None),
         ("receive", [pointer, pointer, count, count], count),
-        ("film", [pointer, pointer, count], None),
+        ("play_camera", [pointer, pointer, count], None),
         ("run", [pointer, count], count),
         ("record", [pointer, pointer, count], None),
     ):

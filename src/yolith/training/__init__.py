@@ -37,9 +37,9 @@ def train(
         from yolith.training.start import model_for
         from yolith.training.trainer import Trainer
 
-        place = {"data": str(staged), "project": str(output.absolute().parent), "name": f"{output.stem}-training"}
+        paths = {"data": str(staged), "project": str(output.absolute().parent), "name": f"{output.stem}-training"}
         architecture = MODELS[model or (model_for(start) if start else DEFAULT_MODEL)]
-        trainer = (RadarTrainer if radar else Trainer)({"model": architecture} | place | settings, start)
+        trainer = (RadarTrainer if radar else Trainer)({"model": architecture} | paths | settings, start)
         trainer.train()
     write_file(output, trainer.last.read_bytes())
     return Path(trainer.save_dir)

@@ -1,9 +1,10 @@
 """Trains a one-object head on a classifier's frozen backbone, from as little as a hundred labelled pictures.
 
-The head has two stages. A logistic regression on the backbone's last two resolutions says how much of each cell the
-class covers. A small network then reads the score and the largest object's box from that heat map alone, so it has
-nothing by which to memorise a picture. It learns from heat maps of regressions that never saw the picture in question,
-which are as poor as those that it will meet.
+The head has two stages. The first is a logistic regression on the backbone's last two resolutions, which gives a heat
+map: how much of each cell the class covers. The second is a small network that predicts the score and the largest
+object's box from the heat map alone, so that it cannot memorise a picture. The second stage is trained on
+cross-validated heat maps, each from a regression that never saw that picture, so they are as noisy as those of new
+pictures.
 """
 
 from collections.abc import Iterator, Sequence
@@ -42,7 +43,7 @@ def train_box_head(
         raise YolithError("the backbone must come from a classifier of RGB pictures")
     if len(examples) < FOLDS or not any(len(corners) for _, corners in examples):
         raise YolithError(f"training needs {FOLDS} pictures or more, and a label of {name} in one of them")
-    fine, coarse, cells = _taps(classifier, classifier.size)
+    fine, coarse, cells = _head_inputs(classifier, classifier.size)
     backbone = classifier.nodes[: [node.name for node in classifier.nodes].index(coarse) + 1]
     backbone_graph = replace(classifier, nodes=backbone)
     random = np.random.default_rng(seed)
@@ -78,8 +79,11 @@ def largest(corners: Corners) -> Corners:
     return np.asarray(boxes[np.argmax((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))])
 
 
-def _taps(classifier: Graph, size: tuple[int, int]) -> tuple[str, str, tuple[int, int]]:
-    """The last map before the pool, the last of twice its size, and that size."""
+def _head_inputs(classifier: Graph, size: tuple[int, int]) -> tuple[str, str, tuple[int, int]]:
+    """The two maps that the head reads, the finer one first, and the finer one's size.
+
+    The coarser is the last map before the classifier's pool, and the finer is the last map with twice its resolution.
+    """
     maps = _run(classifier, [np.zeros((*size, 3), np.uint8)])
     last = {(values.shape[2], values.shape[3]): name for name, values in maps.items() if values.shape[2:] != (1, 1)}
     rows, columns = min(last)
@@ -99,7 +103,9 @@ def _run(graph: Graph, pictures: Sequence[Pixels]) -> dict[str, Tensor]:
 def _views(
     picture: Pixels, corners: Corners, size: tuple[int, int], count: int, random: np.random.Generator
 ) -> Iterator[tuple[Pixels, Corners]]:
-    """Crops, mirrored and tinted; half of them scaled as the board scales, and half as `yolith run` does."""
+    """Yields random crops, mirrored and tinted. Half are scaled as the board scales them, and half as `yolith run`
+    does.
+    """
     picture = np.asarray(cv2.resize(with_channels(picture, 3), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), np.uint8)
     whole = np.array([WIDTH, HEIGHT])
     for _ in range(count):
@@ -139,7 +145,7 @@ def _steps(parameters: Sequence[Tensor], count: int, rate: float, views: int) ->
 
 
 def _fit_heat(fine: Tensor, coarse: Tensor, coverage: Tensor, folds: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The weight and bias fitted to all views, and each view's heat map by the fit that left its fold out."""
+    """The weight and bias fitted to all views, and each view's heat map from the fit that left its fold out."""
     some = torch.randperm(len(fine))[:512]
     spreads, means = zip(*(torch.std_mean(maps[some].float(), (0, 2, 3)) for maps in (fine, coarse)), strict=True)
     spread, mean = torch.cat(spreads), torch.cat(means)

@@ -5,5 +5,5 @@ DEFAULT_MODEL = "yolov5nu"
 
 
 def usual_weights(model: str | None) -> str:
-    """The name of its stock checkpoint. YOLOv5nu starts from the classic YOLOv5n."""
+    """The file name of a model's published checkpoint. YOLOv5nu starts from the classic YOLOv5n."""
     return f"{model or DEFAULT_MODEL}".removesuffix("u") + ".pt"

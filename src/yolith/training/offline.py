@@ -10,6 +10,6 @@ def keep_offline() -> None:
     from ultralytics.data import utils
     from ultralytics.utils import plotting
 
-    # The font's download heeds neither variable. Without the font, plots use Pillow's own.
+    # Ultralytics downloads a font whatever those variables say. Without that font, its plots use Pillow's own.
     for module in (utils, plotting):
         module.check_font = lambda font="": None  # type: ignore[attr-defined]

@@ -1,4 +1,6 @@
-"""Lays a data set out afresh for Ultralytics, which writes caches beside labels and rewrites JPEGs that it dislikes."""
+"""Mirrors a data set in a temporary folder for Ultralytics, which would otherwise write caches beside the user's labels
+and rewrite JPEG files that it finds faulty.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,7 +35,7 @@ def _mirror(samples: Sequence[Sample], folder: Path, part: str) -> None:
     images.mkdir(parents=True)
     labels.mkdir(parents=True)
     for index, sample in enumerate(samples):
-        picture = read_image(sample.image)  # A bad one stops us now; Ultralytics would leave it out.
+        picture = read_image(sample.image)  # A bad image stops the command now. Ultralytics would skip it.
         if sample.image.suffix.lower() in _LINKED_SUFFIXES:
             (images / f"{index:07}{sample.image.suffix}").symlink_to(sample.image.absolute())
         else:

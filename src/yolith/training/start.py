@@ -12,7 +12,7 @@ from yolith.training.models import DEFAULT_MODEL, MODELS
 
 type Tensors = Mapping[str, torch.Tensor]
 
-_SAME_MODEL = 0.8  # the share of a model's filters that weights of its own kind fit, whatever their classes
+_SAME_MODEL = 0.8  # weights are taken to be of a model if they fit this share of its convolutions
 
 
 def model_for(start: Tensors) -> str:
@@ -23,7 +23,7 @@ def model_for(start: Tensors) -> str:
 
 
 def fitting_share(model: torch.nn.Module, start: Tensors) -> float:
-    """Of the model's convolutions."""
+    """The share of the model's convolutions whose weights `start` has, in the right shape."""
     filters = {name for name, value in model.state_dict().items() if value.ndim == 4}
     return len(filters & _fitting(model.state_dict(), start).keys()) / len(filters)
 
@@ -48,7 +48,7 @@ def load(model: torch.nn.Module, start: Tensors, pictures: Callable[[], torch.Te
 
 
 def _fitting(own: Tensors, start: Tensors) -> dict[str, torch.Tensor]:
-    """Either of a model's two heads stands in for the other."""
+    """The starting tensors that fit `own`. The weights of either of YOLO26's two heads can start the other."""
     either = {name.replace("one2one_", ""): value for name, value in start.items()}
     found = ((name, start.get(name, either.get(name.replace("one2one_", "")))) for name in own)
     return {name: value for name, value in found if value is not None and value.shape == own[name].shape}

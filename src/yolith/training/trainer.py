@@ -1,4 +1,4 @@
-"""Ultralytics' detection trainer and its own recipe, with starting weights that it would refuse to read."""
+"""Ultralytics' detection trainer, changed to start from weights that Ultralytics itself would refuse to read."""
 
 import logging
 from collections.abc import Callable
@@ -31,7 +31,10 @@ class Trainer(DetectionTrainer):
             self.add_callback("on_train_start", Trainer._mix_precision)
 
     def _mix_precision(self) -> None:
-        """Ultralytics does so only on a GPU. Its averaged copy, which it validates and saves, is already made."""
+        """Trains in bfloat16 on the CPU, where Ultralytics would not mix precisions.
+
+        The averaged copy of the model, which it validates and saves, has already been made, and so stays in float32.
+        """
         model: Any = self.model
         model.predict = _in_bfloat16(model.predict)
 
@@ -61,7 +64,7 @@ def _in_bfloat16(predict: Callable[..., dict[str, Any]]) -> Callable[..., dict[s
 
 
 def _widened(outputs: dict[str, Any]) -> dict[str, Any]:
-    """The loss needs the precision. YOLO26 gives such outputs for each of its two heads."""
+    """Converts the outputs back to float32, which the loss needs. YOLO26 has such outputs for each of its two heads."""
     if "boxes" not in outputs:
         return {head: _widened(each) for head, each in outputs.items()}
     return outputs | {name: outputs[name].float() for name in ("boxes", "scores")}

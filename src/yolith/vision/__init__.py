@@ -1,1 +1,1 @@
-"""Pictures in, boxes out: everything that the host does round the network. NumPy and OpenCV only."""
+"""The host's work before and after the network, on pictures and on boxes. It needs no PyTorch."""

@@ -71,7 +71,7 @@ def encode_image(picture: Pixels, suffix: str) -> bytes:
 
 
 def write_image(path: Path, picture: Pixels, command: str | None = None) -> None:
-    """With a `command`, the file is marked as that command's own."""
+    """With a `command`, the file is marked as that command's output, which the same command may later replace."""
     try:
         contents = encode_image(picture, path.suffix)
     except YolithError as error:
@@ -98,7 +98,8 @@ def _decode(contents: bytes) -> NDArray[Any]:
     if contents.startswith((b"P2", b"P3")):  # text, whose last number OpenCV reads only if something follows it
         contents += b"\n"
     tiff = contents.startswith(_TIFF)
-    # OpenCV cannot change the channels of floats, and turns any other format upright only if it may change them.
+    # OpenCV cannot convert the channels of a TIFF of floats, so a TIFF is read unchanged. Other formats must not be,
+    # because OpenCV would then ignore their EXIF rotation.
     flags = cv2.IMREAD_UNCHANGED if tiff else cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
     try:
         samples = cv2.imdecode(np.frombuffer(contents, np.uint8), flags) if contents else None
@@ -112,7 +113,10 @@ def _decode(contents: bytes) -> NDArray[Any]:
 
 
 def _narrowed_tiff(contents: bytes, samples: NDArray[Any], picture: Pixels, bits: int | None) -> Pixels:
-    """libtiff knows whether zero is black or white, but says so only by making 8 bits of all 16 itself."""
+    """Corrects a 16-bit TIFF in which zero is white.
+
+    OpenCV honours that setting only when it reduces the file to 8 bits itself, so the file is decoded again that way.
+    """
     narrowed = cv2.imdecode(np.frombuffer(contents, np.uint8), cv2.IMREAD_ANYCOLOR)
     if narrowed is None:
         return picture
@@ -122,7 +126,10 @@ def _narrowed_tiff(contents: bytes, samples: NDArray[Any], picture: Pixels, bits
 
 
 def _by_pillow(contents: bytes, samples: NDArray[Any]) -> Pixels | None:
-    """What OpenCV gets wrong: it ignores the white level of a PGM or PPM, and darkens an 8-bit TIFF by its alpha."""
+    """Decodes with Pillow the files that OpenCV gets wrong, and gives None for the others.
+
+    OpenCV ignores the white level of a PGM or PPM, and darkens an 8-bit TIFF by its alpha.
+    """
     # Not `Image.open`: Ultralytics replaces that with one that installs a package when a file is not recognised.
     reader = TiffImageFile if contents.startswith(_TIFF) else PpmImageFile
     try:

@@ -1,4 +1,4 @@
-"""The one path from a picture to the network's input, for calibration and for running, and the way back for boxes."""
+"""Fits a picture to the network's input, for both calibration and running, and maps boxes back to the picture."""
 
 from dataclasses import dataclass
 
@@ -25,25 +25,25 @@ class Letterbox:
 
     @property
     def gain(self) -> NDArray[np.float64]:
-        """Along x and y: the input's pixels to one of the picture's."""
+        """The scale from the picture's pixels to the input's, along x and y."""
         return np.divide(self.resized[::-1], self.original[::-1])
 
     def project(self, shares: NDArray[np.float32]) -> NDArray[np.float32]:
-        """x1, y1, x2, y2 as shares of the picture's width and height, in the input's pixels."""
+        """Converts x1, y1, x2, y2 from fractions of the picture's width and height to the input's pixels."""
         return np.asarray(shares * np.tile(self.resized[::-1], 2) + np.tile((self.left, self.top), 2), np.float32)
 
     def project_points(self, shares: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The same for [..., 2] of x and y."""
+        """Does the same as `project` for points, [..., 2]."""
         return np.asarray(np.add(shares * self.resized[::-1], (self.left, self.top)), np.float32)
 
     def restore(self, boxes: NDArray[np.float32]) -> NDArray[np.float32]:
-        """x1, y1, x2, y2 in the input's pixels, as the original picture's, clipped to it."""
+        """Converts x1, y1, x2, y2 from the input's pixels to the original picture's, and clips them to it."""
         original, resized = np.tile(self.original[::-1], 2), np.tile(self.resized[::-1], 2)
         restored = (boxes - np.tile((self.left, self.top), 2)) * original / resized
         return np.asarray(restored.clip(0, original), np.float32)
 
     def restore_points(self, points: ArrayLike, clip: bool = True) -> NDArray[np.float32]:
-        """[..., 2]: x and y in the input's pixels, as the original picture's."""
+        """Converts points, [..., 2], from the input's pixels to the original picture's."""
         restored = np.subtract(points, (self.left, self.top)) / self.gain
         return np.asarray(restored.clip(0, self.original[::-1]) if clip else restored, np.float32)
 
@@ -53,7 +53,7 @@ class Letterbox:
 
 
 def network_input(graph: Graph, picture: Pixels, size: tuple[int, int]) -> tuple[Pixels, Letterbox]:
-    """A picture as this model expects it."""
+    """Fits a picture to the input in the way that this model expects."""
     return letterbox(picture, size, graph.channels, graph.framing)
 
 
@@ -71,7 +71,8 @@ def letterbox(picture: Pixels, size: tuple[int, int], channels: int, framing: Fr
     else:
         height, width = (max(1, round(side * ratio)) for side in original)
         top, left = (size[0] - height) // 2, (size[1] - width) // 2
-    # Classifiers' inputs are so small that sampling, which detectors are trained with, would skip most pixels.
+    # Detectors are trained on bilinear samples. A classifier's input is so small that those would skip most of the
+    # pixels, so its pictures are averaged.
     method = cv2.INTER_AREA if framing.antialias and ratio < 1 else cv2.INTER_LINEAR
     resized = cv2.resize(picture, (width, height), interpolation=method)
     pixels = np.full((*size, channels), framing.border, np.uint8)
@@ -101,7 +102,10 @@ def _cropped(picture: Pixels, size: tuple[int, int], zoom: float) -> tuple[Pixel
 
 
 def with_channels(picture: Pixels, channels: int) -> Pixels:
-    """Grey, RGB or RGBA bytes as grey or RGB. Floats are refused: they have usually been normalised already."""
+    """Converts grey, RGB or RGBA bytes to grey or RGB.
+
+    Floats are refused, since they are usually normalised already.
+    """
     if not isinstance(picture, np.ndarray) or picture.dtype != np.uint8:
         found = picture.dtype if isinstance(picture, np.ndarray) else type(picture).__name__
         raise YolithError(f"a picture must be an array of uint8, 0 to 255 and not normalised; this one is {found}")

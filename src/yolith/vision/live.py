@@ -12,7 +12,7 @@ from yolith.errors import YolithError
 from yolith.vision.images import encode_image
 from yolith.vision.letterbox import Pixels
 
-STALLED_SECONDS = 10  # after which a viewer that takes nothing is dropped
+STALLED_SECONDS = 10  # a viewer that accepts no data for this long is disconnected
 
 
 class LiveView(ThreadingHTTPServer):
@@ -90,4 +90,4 @@ class _Viewer(BaseHTTPRequestHandler):
                 )
 
     def log_message(self, format: str, *args: object) -> None:
-        """Requests are not news."""
+        """Requests are not logged."""

@@ -10,18 +10,18 @@ from yolith.vision.boxes import MAX_CANDIDATES, MAX_DETECTIONS, Boxes, best
 
 type Reals = NDArray[np.floating[Any]]
 
-_BLOCK = 128  # boxes that are compared with all better ones at once
+_BLOCK = 128  # how many boxes are compared with all the better ones at once
 _TINY = 1e-7
 
 
 def turned(vectors: Reals, angles: Reals) -> Reals:
-    """[..., 2], each by its angle."""
+    """Rotates each of the vectors, [..., 2], by its angle."""
     x, y, cos, sin = vectors[..., 0], vectors[..., 1], np.cos(angles), np.sin(angles)
     return np.stack([x * cos - y * sin, x * sin + y * cos], axis=-1)
 
 
 def corners(boxes: Reals) -> Reals:
-    """[box, 4, 2], in order round each."""
+    """Each box's corners in order, as [box, 4, 2]."""
     halves = boxes[:, None, 2:4] * np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
     return boxes[:, None, :2] + turned(halves, boxes[:, None, 4])
 
@@ -32,8 +32,10 @@ def enclosing(points: Reals) -> tuple[float, float, float, float, float]:
     return x, y, width, height, float(np.radians(degrees))
 
 
-def likeness(first: Reals, second: Reals) -> Reals:
-    """[first, second]: ProbIoU, which is 1 less the Hellinger distance of Gaussians with the boxes' moments."""
+def probiou(first: Reals, second: Reals) -> Reals:
+    """The overlap of each pair, as [first, second]. It is 1 minus the Hellinger distance between Gaussians that have
+    the boxes' means and covariances.
+    """
     one, other = _moments(first)[:, :, None], _moments(second)[:, None]
     (dx, dy), (xx, yy, xy) = (one - other)[:2], (one + other)[2:5]
     determinant = xx * yy - xy**2
@@ -51,16 +53,19 @@ def _moments(boxes: Reals) -> Reals:
 
 
 def suppress(boxes: Boxes, iou: float) -> Boxes:
-    """`values` are the oriented boxes. As in Ultralytics, a box that is dropped still drops worse ones of its class."""
+    """Non-maximum suppression of the oriented boxes in `boxes.values`.
+
+    As in Ultralytics, a box that has been suppressed still suppresses worse boxes of its class.
+    """
     boxes = best(boxes, MAX_CANDIDATES)
     assert boxes.values is not None
     kept = np.zeros(len(boxes.scores), bool)
     for start in range(0, len(kept), _BLOCK):
         class_ids = boxes.class_ids[: start + _BLOCK]
         for class_id in np.unique(class_ids[start:]):
-            (rivals,) = np.nonzero(class_ids == class_id)
-            new = rivals[rivals >= start]
-            beaten = (likeness(boxes.values[rivals], boxes.values[new]) > iou) & (rivals[:, None] < new)
+            (same_class,) = np.nonzero(class_ids == class_id)
+            new = same_class[same_class >= start]
+            beaten = (probiou(boxes.values[same_class], boxes.values[new]) > iou) & (same_class[:, None] < new)
             kept[new] = ~beaten.any(axis=0)
         if kept.sum() >= MAX_DETECTIONS:
             break

@@ -17,7 +17,9 @@ def check_bits(bits: int | None) -> None:
 
 
 def to_bytes(samples: NDArray[Any], bits: int | None = None) -> Pixels:
-    """Floats span 0 to 1. Integers span `bits`, or else their type; zero is mid-grey if they are signed."""
+    """Floats run from 0 to 1. Integers use `bits` bits, or else their whole type, and zero is mid-grey if they are
+    signed.
+    """
     if samples.dtype == np.uint8:
         return samples
     kind, low, high = samples.dtype, samples.min().item(), samples.max().item()
@@ -37,11 +39,11 @@ def to_bytes(samples: NDArray[Any], bits: int | None = None) -> Pixels:
 
 
 def underfilled(samples: NDArray[Any]) -> int | None:
-    """The bits that a sensor seems to have given, if that is well short of the bits that hold them."""
+    """The number of bits that the camera seems to have used, if that is well short of the samples' type."""
     if samples.dtype.kind == "f" or not samples.any():
         return None
     used = max(bits_used(samples), BITS[0])
-    used += used % 2  # as sensors have
+    used += used % 2  # cameras have an even number of bits
     return used if used < 8 * samples.itemsize else None
 
 

@@ -15,21 +15,21 @@ class Stream:
     url: str
 
     def __str__(self) -> str:
-        """Without its password or key, since it is printed, and written into results that are passed on."""
+        """The URL without its password or key, since this is printed and is written into results that are passed on."""
         return _SECRET_SETTING.sub(r"\1***", _PASSWORD.sub(r"\1***", self.url))
 
     @property
     def stem(self) -> str:
-        """For the name of its recording: its host and port, which hold no secret."""
-        place = self.url.partition("://")[2].rpartition("@")[2]
-        return re.sub(r"[^A-Za-z0-9.]+", "-", re.split("[/?#]", place)[0]).strip("-.")[:100] or "stream"
+        """The name for a recording of the stream. It is made from the host and port, which hold no secret."""
+        address = self.url.partition("://")[2].rpartition("@")[2]
+        return re.sub(r"[^A-Za-z0-9.]+", "-", re.split("[/?#]", address)[0]).strip("-.")[:100] or "stream"
 
 
 type Source = Path | Stream
 
 
 def source(name: str | Source) -> Source:
-    """A `Path` cannot hold a URL, since it makes one slash of two."""
+    """A `Stream` for a URL, and a `Path` for any other name. A `Path` would collapse the two slashes of a URL."""
     if isinstance(name, str) and "://" in name and (scheme := name.partition("://")[0]).lower() in SCHEMES:
         return Stream(scheme.lower() + name[len(scheme) :])
     return Path(name) if isinstance(name, str) else name

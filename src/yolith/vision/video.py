@@ -25,7 +25,7 @@ def is_camera(path: Path) -> bool:
 
 
 def is_live(path: Source) -> bool:
-    """Whether it may never end."""
+    """Whether the source is a camera or a stream, and so may never end."""
     return isinstance(path, Stream) or is_camera(path)
 
 
@@ -69,7 +69,8 @@ class Video:
             raise YolithError(f"{path}: {error.strerror}{hint}") from error
         if self._camera:
             return cv2.VideoCapture(str(path.resolve()), cv2.CAP_V4L2)
-        # By descriptor, since OpenCV would take some names for a URL or a numbered series, and cannot take others.
+        # The file is opened by its descriptor, because OpenCV would take some names for a URL or a numbered series, and
+        # cannot open some others.
         return cv2.VideoCapture(f"/dev/fd/{self._file.fileno()}", cv2.CAP_FFMPEG)
 
     def __iter__(self) -> Iterator[Pixels]:
@@ -84,7 +85,7 @@ class Video:
             raise YolithError(f"{self._path}: no picture after {count} frames; the camera is in use, or was unplugged")
         if not count:
             raise YolithError(f"{self._path}: no frame of it can be decoded")
-        if count + 1 < stated:  # which some formats only estimate
+        if count + 1 < stated:  # some formats only estimate their number of frames
             _log.warning("%s: ended after %d of about %d frames; it may be cut short", self._path, count, stated)
 
     def close(self) -> None:

@@ -44,7 +44,8 @@ class Archive:
         return self._converter.structure(migrate(name, json.loads(self._members.read(name)), self.version), kind)
 
     def _put_array(self, array: NDArray[Any]) -> str:
-        member = zipfile.ZipInfo(f"arrays/{len(self._members.filelist)}.npy")  # undated, so that saving repeats
+        # It has no date, so that saving gives the same bytes.
+        member = zipfile.ZipInfo(f"arrays/{len(self._members.filelist)}.npy")
         member.compress_type = zipfile.ZIP_DEFLATED
         with self._members.open(member, "w") as file:
             np.save(file, array, allow_pickle=False)

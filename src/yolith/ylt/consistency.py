@@ -1,6 +1,7 @@
 """Checks that the parts of a network agree, so that what comes later can trust the shapes and names in a file.
 
-A checksum finds damage. These find what an editor or another program has left: sound members that do not fit together.
+The zip's checksums find damaged bytes. These checks find members that are intact but do not fit together, as an editor
+or another program may leave them.
 """
 
 import numpy as np
@@ -33,9 +34,12 @@ def check_head(graph: Graph, known: dict[str, Shape]) -> None:
 
 
 def check_graphs(graph: Graph, qgraph: QGraph, target: Target) -> None:
-    _require(qgraph.activation_bits in fields.TOTAL_BITS and graph.channels in (1, 3), "no such kind of map")
+    _require(
+        qgraph.activation_bits in fields.TOTAL_BITS and graph.channels in (1, 3),
+        "the activations' bits or the input's channels are not supported",
+    )
     _require(0 <= graph.framing.border <= 255, "the border is not a grey level")
-    _require(1 <= graph.framing.zoom <= _MAX_ZOOM, "the zoom before a crop")
+    _require(1 <= graph.framing.zoom <= _MAX_ZOOM, "the zoom before a crop is out of range")
     check_graph(qgraph, target)
     stored = {name: (each.channels, each.height, each.width) for name, each in qgraph.maps.items()}
     known = shapes(graph, stored[IMAGE][1:])
@@ -68,7 +72,10 @@ def check_graphs(graph: Graph, qgraph: QGraph, target: Target) -> None:
 
 
 def check_program(program: Program, qgraph: QGraph, target: Target) -> None:
-    """What the host relies on, and that the core stays in its own memory. The core stops at an illegal instruction."""
+    """Checks what the host relies on, and that the core stays in the program's own memory.
+
+    Illegal instructions are not checked here, because the core itself stops at one.
+    """
     count, bits = len(program.steps), qgraph.activation_bits
     _require((program.target, program.fingerprint) == (target.name, target.fingerprint), "the program's target")
     _require((program.outputs, program.activation_bits) == (qgraph.outputs, bits), "the program's outputs")
@@ -84,22 +91,24 @@ def check_program(program: Program, qgraph: QGraph, target: Target) -> None:
     for instructions in (program.instructions, *([program.on_chip.instructions] if program.on_chip else [])):
         _check_accesses(instructions, program, target)
     hidden = program.on_chip.groups if program.on_chip else ()
-    for name, place in (each for group in (program.maps, *hidden) for each in group.items()):
-        found = place.channels, place.height, place.width
+    for name, placement in (each for group in (program.maps, *hidden) for each in group.items()):
+        found = placement.channels, placement.height, placement.width
         size = layout.picture_bytes(*found[1:]) if name == IMAGE else layout.map_bytes(*found, bits)
-        _require(0 <= place.offset <= regions[place.region] - size, f"{name}: outside its region")
-        _require(min(found) > 0 and place.bits == (8 if name == IMAGE else bits), f"{name}: its place's shape")
+        _require(0 <= placement.offset <= regions[placement.region] - size, f"{name}: outside its region")
+        _require(
+            min(found) > 0 and placement.bits == (8 if name == IMAGE else bits), f"{name}: its shape in the program"
+        )
         if each := qgraph.maps.get(name):
-            _require(found == (each.channels, each.height, each.width), f"{name}: its place's shape")
+            _require(found == (each.channels, each.height, each.width), f"{name}: its shape in the program")
     reorgs = {(each.sources[0].map, each.name, each.stride) for each in qgraph.layers if isinstance(each, QReorg)}
     _require({(step.source, step.target, step.stride) for step in program.host_steps} == reorgs, "the host's steps")
     _require(all(0 <= step.before <= count for step in program.host_steps), "the host's steps")
     read = {IMAGE, *program.outputs, *(name for reorg in reorgs for name in reorg[:2])}
-    _require(read <= program.maps.keys(), "a map that the host reads or writes has no place")
+    _require(read <= program.maps.keys(), "a map that the host reads or writes has no address")
 
 
 def _check_accesses(instructions: NDArray[np.uint32], program: Program, target: Target) -> None:
-    """A program with no end would run on into what an earlier one left in the core."""
+    """Checks every address, and the final END, without which the core would run on into an earlier program."""
     _require(isa.decode(instructions[-1])["opcode"] == isa.Opcode.END, "the program has no end")
     for index, words in enumerate(instructions):
         for access in accesses(isa.decode(words), target):
@@ -164,7 +173,7 @@ def _is_moderate(values: object) -> bool:
 
 
 def _within(values: object, low: float, high: float) -> bool:
-    """False of NaN."""
+    """Whether there are values, and all lie from `low` to `high`. NaN does not."""
     array = np.asarray(values)
     return bool(array.size and low <= array.min() and array.max() <= high)
 

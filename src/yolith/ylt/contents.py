@@ -21,7 +21,7 @@ class Calibration:
 
     images: int
     weight_scales: str
-    sqnr: dict[str, float]  # by layer, in dB: the float model's output against the integer reference's error
+    sqnr: dict[str, float]  # each layer's signal-to-quantisation-noise ratio, in dB
     warnings: tuple[str, ...]
 
 
@@ -35,7 +35,10 @@ class Contents(NamedTuple):
 
 @dataclass(frozen=True)
 class _BuiltFor:
-    """Apart from the program, so that a program of another instruction set need never be parsed."""
+    """The target of a stored program.
+
+    It is stored separately, so that a program for another instruction set never has to be parsed.
+    """
 
     target: str
     fingerprint: int
@@ -43,7 +46,7 @@ class _BuiltFor:
     definition: str | None = None  # the text of its target file
 
     def hardware(self) -> Target:
-        """A built-in target follows the release, as its bitstream does. A user's own stays as it was."""
+        """A built-in target is taken as this release defines it. A user's own target stays as it was saved."""
         if self.built_in and self.target in TARGETS:
             return TARGETS[self.target]
         if self.definition is None:

@@ -1,7 +1,8 @@
 """Gives limits to the folded tables of a file of version 2, which had none, so that they saturate and cannot wrap.
 
-Such a table keeps its two curves apart by a flat gap alone. Each channel is limited at the far end of that gap, so
-every value that did not wrap stays as it was.
+A folded table holds two copies of its activation's curve. In version 2 only a flat gap kept them apart, so an extreme
+input could run into the wrong copy. Each channel now gets a limit at the far end of that gap, which changes no value
+that was right before.
 """
 
 from dataclasses import replace
@@ -12,7 +13,7 @@ from yolith.ir.graph import Conv, Graph
 from yolith.ir.qgraph import CEILING, FLOOR, OUTPUT_SHIFT, TABLE_ENTRIES, Layer, QConv, QGraph
 
 _FOLDED = ("silu", "hardswish", "relu6")
-_FLAT = 0.15  # steps of the output; the gap was made flat to 0.1
+_FLAT = 0.15  # in steps of the output; version 2 made the gap flat to within 0.1
 
 
 def with_limits(graph: Graph, qgraph: QGraph) -> QGraph:

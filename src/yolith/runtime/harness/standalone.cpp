@@ -93,7 +93,7 @@ struct System {
   SccbSlave sccb;
   Clock core, camera, display;
   bool camera_fitted = true;
-  std::deque<uint16_t> film;  // VSYNC, HREF (both active high) and data, for each PCLK; PCLK stops when it runs out
+  std::deque<uint16_t> waveform;  // VSYNC, HREF (both active high) and data, for each PCLK; PCLK stops when it runs out
   uint16_t last_state = 0;
   std::vector<uint32_t> screen;  // HSYNC, VSYNC, DE and colour, for each of the display's clocks
   bool recording = false;
@@ -132,10 +132,10 @@ struct System {
 
   void camera_edge() {
     camera.next += camera.period;
-    if (film.empty()) return;
+    if (waveform.empty()) return;
     const uint8_t polarity = sccb.registers[kPolarity];
-    const uint16_t state = film.front();
-    film.pop_front();
+    const uint16_t state = waveform.front();
+    waveform.pop_front();
     // Pins that change as PCLK rises are caught half way: here, every other one is late.
     const uint16_t seen = polarity & kChangeAsPclkFalls ? state : (state & 0x2aa) | (last_state & 0x155);
     last_state = state;
@@ -191,14 +191,14 @@ EXPORT uint64_t system_receive(System* system, uint8_t* bytes, uint64_t room, ui
   return count;
 }
 
-EXPORT void system_film(System* system, const uint16_t* states, uint64_t count) {
-  system->film.insert(system->film.end(), states, states + count);
+EXPORT void system_play_camera(System* system, const uint16_t* states, uint64_t count) {
+  system->waveform.insert(system->waveform.end(), states, states + count);
 }
 
-// Returns how much of the film is left.
+// Returns how much of the waveform is left.
 EXPORT uint64_t system_run(System* system, uint64_t cycles) {
   while (cycles--) system->cycle();
-  return system->film.size();
+  return system->waveform.size();
 }
 
 // Runs until the display's pins have been sampled `count` times more. The samples follow those of the last call

@@ -6,14 +6,16 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_map
 
-CROWD = 3  # labels in a view
+CROWD = 3  # a view with at least this many labels is crowded
 
 type Batch = dict[str, Any]
 type Loss = Callable[[Batch, Any], tuple[torch.Tensor, dict[str, torch.Tensor]]]
 
 
 def by_crowding(loss: Loss, batch: Batch, outputs: Any) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
-    """Ultralytics divides by the labels of the whole batch, so it is given the crowded views apart from the rest."""
+    """Ultralytics divides its loss by the labels in the whole batch, so crowded views would outweigh the others. This
+    computes the loss of the crowded views and of the others separately, and adds the two.
+    """
     owners, size = batch["batch_idx"].long(), len(batch["img"])
     crowded = torch.bincount(owners, minlength=size) >= CROWD
     parts = [(loss(*_part(batch, outputs, each)), each.sum() / size) for each in (crowded, ~crowded) if each.any()]

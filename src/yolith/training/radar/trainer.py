@@ -10,17 +10,17 @@ from ultralytics.data import YOLODataset
 
 from yolith.evaluation.dataset import read_dataset
 from yolith.training import STRIDE, start
-from yolith.training.radar.dice import Dice
-from yolith.training.radar.display import shown
+from yolith.training.radar.display import render
 from yolith.training.radar.loss import by_crowding
+from yolith.training.radar.rng import Rng
 from yolith.training.radar.views import Views, read_scan
 from yolith.training.trainer import Trainer
 
-SIZES = {0.5: 0.72, 1.0: 1.0}  # until this share of the steps, this share of the side, which is quicker
+SIZES = {0.5: 0.72, 1.0: 1.0}  # for speed, the first half of the steps uses views of 0.72 times the full side
 WARM_UP_STEPS, LAST_RATE = 50, 0.02
 AVERAGED_STEPS = 200
-# Unless they start at random. Sets of scans are small, and features that were learned on photographs carry over to new
-# ground better than any that are learned on them.
+# These apply only when training starts from pretrained weights. Sets of scans are small, and features that were learned
+# on photographs work better on new ground than features that are learned on a few scans.
 FROZEN_LAYERS, BACKBONE_RATE = 3, 0.2
 _SETTINGS: dict[str, Any] = {
     "optimizer": "AdamW",
@@ -34,7 +34,7 @@ _SETTINGS: dict[str, Any] = {
 
 
 class RadarTrainer(Trainer):
-    """Its schedules go by steps, so that a few long epochs serve as well as many short ones."""
+    """Its schedules count steps and not epochs, so that a few long epochs work as well as many short ones."""
 
     def __init__(self, overrides: dict[str, Any], weights: start.Tensors) -> None:
         settings: dict[str, Any] = {"nbs": overrides.get("batch", 16), "freeze": FROZEN_LAYERS if weights else 0}
@@ -84,7 +84,7 @@ class RadarTrainer(Trainer):
         return batch | {"img": pictures.contiguous(memory_format=torch.channels_last)}
 
     def plot_training_labels(self) -> None:
-        """Views have no fixed labels."""
+        """Does nothing, since views are random and have no fixed labels to plot."""
 
 
 class _Examples(torch.utils.data.Dataset[dict[str, Any]]):
@@ -97,9 +97,9 @@ class _Examples(torch.utils.data.Dataset[dict[str, Any]]):
         return len(self.views)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        dice = Dice(int(torch.randint(1 << 62, ())))  # PyTorch seeds each of the loader's workers apart
-        view = self.views.draw(dice, self.blend)
-        picture, corners = shown(view, dice)
+        rng = Rng(int(torch.randint(1 << 62, ())))  # PyTorch gives each of the loader's workers its own seed
+        view = self.views.draw(rng, self.blend)
+        picture, corners = render(view, rng)
         shares = torch.tensor(corners / self.views.side).float()
         return {
             "img": torch.tensor(picture).permute(2, 0, 1),

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yolith.evaluation.dataset import Sample
-from yolith.training.radar.dice import Dice
+from yolith.training.radar.rng import Rng
 from yolith.vision.images import read_image
 
-EMPTY_SHARE = 0.1  # of views that start from a picture with no label
-SMALLEST_REMAINDER = 0.35  # of its area that a box must keep in the view
-FEATHER = 0.1  # of the side, over which a splice passes from one scan to the other
+EMPTY_SHARE = 0.1  # the share of views that are cut from a picture with no label
+SMALLEST_REMAINDER = 0.35  # a box is dropped if less than this share of its area is in the view
+FEATHER = 0.1  # the width of the cross-fade between two spliced scans, as a share of the side
 
 
 class Scan(NamedTuple):
@@ -27,7 +27,7 @@ class Scan(NamedTuple):
 
 
 class View(NamedTuple):
-    echo: NDArray[np.float32]  # [side, side, channel]: pixels less `level`
+    echo: NDArray[np.float32]  # [side, side, channel]: the pixels minus `level`, which is the scan's mean
     level: float
     corners: NDArray[np.float64]
     class_ids: NDArray[np.intp]
@@ -43,7 +43,7 @@ class View(NamedTuple):
 
 
 def read_scan(sample: Sample, side: int) -> Scan:
-    """Its shorter side becomes `side`, as in a tile."""
+    """Reads a scan, and scales its shorter side to `side`, as `yolith run --tile` would."""
     picture = read_image(sample.image)
     if (picture == picture[..., :1]).all():
         picture = np.ascontiguousarray(picture[..., 0])
@@ -53,7 +53,7 @@ def read_scan(sample: Sample, side: int) -> Scan:
 
 
 class Views:
-    """A long scan is drawn as often as it has windows."""
+    """Draws random views from scans. A scan that is N windows long is drawn N times as often as a square one."""
 
     def __init__(self, scans: Sequence[Scan], side: int) -> None:
         self.side = side
@@ -62,50 +62,50 @@ class Views:
         self._windows = np.cumsum([scan.windows for scan in self.labelled])
 
     def __len__(self) -> int:
-        """As many as show each labelled window once."""
+        """The views in an epoch, which on average show each labelled window once."""
         return round(float(self._windows[-1]) / (1 - EMPTY_SHARE * bool(self.empty)))
 
-    def draw(self, dice: Dice, blend: bool = True) -> View:
+    def draw(self, rng: Rng, blend: bool = True) -> View:
         """With `blend`, some views are made of two scans."""
-        view = self._distorted(self._scan(dice, EMPTY_SHARE), dice)
-        if blend and dice.chance(0.25):
-            other, cut = self._distorted(self._scan(dice, 0), dice), self.side * dice.uniform(0.25, 0.75)
+        view = self._distorted(self._scan(rng, EMPTY_SHARE), rng)
+        if blend and rng.chance(0.25):
+            other, cut = self._distorted(self._scan(rng, 0), rng), self.side * rng.uniform(0.25, 0.75)
             share = ((np.arange(self.side) - cut) / (FEATHER * self.side) + 0.5).clip(0, 1)[:, None]
             echo = view.echo * (1 - share) + other.echo * share
             return view.within(0, cut).joined(other.within(cut, self.side), echo)
-        if blend and dice.chance(0.12):
-            other = self._distorted(self._scan(dice, 0.6), dice)
+        if blend and rng.chance(0.12):
+            other = self._distorted(self._scan(rng, 0.6), rng)
             return view.joined(other, 0.7 * (view.echo + other.echo))
         return view
 
-    def _scan(self, dice: Dice, empty_share: float) -> Scan:
-        if self.empty and dice.chance(empty_share):
-            return dice.pick(self.empty)
-        return self.labelled[int(np.searchsorted(self._windows, dice.uniform(0, self._windows[-1])))]
+    def _scan(self, rng: Rng, empty_share: float) -> Scan:
+        if self.empty and rng.chance(empty_share):
+            return rng.pick(self.empty)
+        return self.labelled[int(np.searchsorted(self._windows, rng.uniform(0, self._windows[-1])))]
 
-    def _distorted(self, scan: Scan, dice: Dice) -> View:
+    def _distorted(self, scan: Scan, rng: Rng) -> View:
         side, size = self.side, np.array(scan.pixels.shape[1::-1])
-        scale = dice.factor(1.3) * dice.factor(1.3) ** np.array([0.7, -0.3])
-        if dice.chance(0.15):  # another radar's traces lie further apart, or its record is longer
-            scale *= [dice.spread(0.4, 1), dice.spread(0.5, 1)]
-        dip = dice.uniform(-0.15, 0.15) if dice.chance(0.3) else 0.0
-        linear = np.array([[1, 0], [dip, 1]]) @ np.diag(scale * [dice.sign(), 1])
-        middle = size / 2 + np.maximum(size - side / scale, 0) * dice.uniform(-0.5, 0.5, 2)
-        if dice.chance(0.5) and scan.windows == size[0] / side:  # a record starts at the top, whatever its length
+        scale = rng.factor(1.3) * rng.factor(1.3) ** np.array([0.7, -0.3])
+        if rng.chance(0.15):  # another radar's traces lie further apart, or its record is longer
+            scale *= [rng.log_uniform(0.4, 1), rng.log_uniform(0.5, 1)]
+        dip = rng.uniform(-0.15, 0.15) if rng.chance(0.3) else 0.0
+        linear = np.array([[1, 0], [dip, 1]]) @ np.diag(scale * [rng.sign(), 1])
+        middle = size / 2 + np.maximum(size - side / scale, 0) * rng.uniform(-0.5, 0.5, 2)
+        if rng.chance(0.5) and scan.windows == size[0] / side:  # a record starts at the top, whatever its length
             middle[1] = side / 2 / scale[1]
-        shift = side * (0.5 + dice.uniform(-0.1, 0.1, 2) * [1, 0.6]) - linear @ middle
+        shift = side * (0.5 + rng.uniform(-0.1, 0.1, 2) * [1, 0.6]) - linear @ middle
 
         level = float(scan.pixels[::4, ::4].mean())
         echo = cv2.warpAffine(scan.pixels - np.float32(level), np.column_stack([linear, shift]), (side, side))
-        if dice.chance(0.3):  # an uneven pace, on uneven ground
+        if rng.chance(0.3):  # an uneven pace, on uneven ground
             columns, rows = np.meshgrid(*[np.arange(side, dtype=np.float32)] * 2)
-            across, down = (side * each * dice.field((side, side), (side / 3,) * 2) for each in (0.018, 0.012))
+            across, down = (side * each * rng.smooth_noise((side, side), (side / 3,) * 2) for each in (0.018, 0.012))
             echo = cv2.remap(echo, columns + across, rows + down, cv2.INTER_LINEAR)
 
         middles = (scan.corners[:, :2] + scan.corners[:, 2:]) / 2 @ linear.T + shift
         halves = (scan.corners[:, 2:] - scan.corners[:, :2]) / 2 * scale
         halves[:, 1] += 0.4 * abs(dip) * halves[:, 0]  # a hyperbola does not reach all of its box's corners
-        gained = np.asarray(np.atleast_3d(echo) * dice.factor(1.6) * dice.sign(), np.float32)
+        gained = np.asarray(np.atleast_3d(echo) * rng.factor(1.6) * rng.sign(), np.float32)
         return View(gained, level, np.hstack([middles - halves, middles + halves]), scan.class_ids).within(0, side)
 
 
