@@ -134,9 +134,9 @@ def test_axes_read_the_target_s_place_in_a_later_panel():
 def test_each_site_has_a_plan_with_north_up():
     target = {"box": [0] * 4, "latitude": north(700), "longitude": 7}
     near, far = plans([({"detections": [target]}, [(45, 7), (north(2000), 7)]), ({}, []), ({}, [(-20, 30)])])
-    x, y = near.walks[0].marks[0].place
+    x, y = near.plan_lines[0].marks[0].geometry
     assert (read_off(near.across, x), read_off(near.down[0], y)) == pytest.approx((0, 7), abs=0.02)
-    assert y < near.walks[0].points[0][1] and [walk.number for walk in far.walks] == [3]
+    assert y < near.plan_lines[0].points[0][1] and [line.number for line in far.plan_lines] == [3]
 
 
 def test_report_takes_plain_pictures_and_no_output_replaces_a_header(command, pictures, tmp_path, profile):
