@@ -18,9 +18,10 @@ from yolith.ir.shapes import DEFAULT_SIZE, shapes
 from yolith.network import Network
 from yolith.notices import recording, warn
 from yolith.pipeline.input_range import check_range, require_range
-from yolith.pipeline.pictures import calibration_inputs, spread
+from yolith.pipeline.pictures import calibration_inputs
 from yolith.quant import report
 from yolith.quant.outline import outline
+from yolith.quant.variety import added_pictures, evenly_spaced
 from yolith.vision.samples import check_bits
 from yolith.ylt.consistency import check_head
 from yolith.ylt.contents import Calibration
@@ -70,9 +71,10 @@ def compile(
         inputs, faults = calibration_inputs(Path(calib), size, graph, bits)
         with blaming(Path(model), "a damaged model"):
             check_range(graph, inputs)
-        qgraph = quant.quantize(graph, inputs, size, weight_scales, activation_bits, weight_bits)
+        added = added_pictures(inputs)
+        qgraph = quant.quantize(graph, inputs, size, weight_scales, activation_bits, weight_bits, added)
         program = lower(qgraph, hardware)
-        sqnr = report.layer_sqnr(graph, qgraph, spread(inputs, REPORT_IMAGES))
+        sqnr = report.layer_sqnr(graph, qgraph, evenly_spaced(inputs, REPORT_IMAGES))
         for message in faults + report.collapse_warnings(sqnr):
             warn(message)
     return Network(graph, qgraph, program, Calibration(len(inputs), weight_scales, sqnr, tuple(warnings)), hardware)

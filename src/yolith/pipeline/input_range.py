@@ -16,7 +16,7 @@ from yolith.frontend.normalisation import BYTES, IMAGENET, as_rescale
 from yolith.heads.kind import head_of
 from yolith.ir.feed import Feed
 from yolith.ir.graph import Conv, Graph
-from yolith.pipeline.pictures import spread
+from yolith.quant.variety import evenly_spaced
 from yolith.reference import floating
 from yolith.vision.boxes import Floats
 from yolith.vision.letterbox import Pixels, float_input, with_channels
@@ -56,7 +56,7 @@ def check_range(graph: Graph, pictures: Sequence[Pixels]) -> None:
     if not feed or feed.range_basis in ("given", "file") or (feed.mean, feed.std) != (_USUAL.mean, _USUAL.std):
         return
     with np.errstate(all="ignore"):  # a wrong range may overflow, and then proves nothing
-        reason = _objection(graph, spread(pictures, _PICTURES), signed=feed.range_basis == "exporter")
+        reason = _objection(graph, evenly_spaced(pictures, _PICTURES), signed=feed.range_basis == "exporter")
     if reason:
         raise UnsupportedModel(f"its input does not seem to be 0..1: {reason}. Say what it is with {_FLAGS}")
 

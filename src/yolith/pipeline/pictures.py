@@ -1,14 +1,12 @@
 """Reads the user's calibration pictures."""
 
-from collections.abc import Sequence
 from pathlib import Path
-
-import numpy as np
 
 from yolith.errors import YolithError
 from yolith.ir.graph import Graph
 from yolith.ir.shapes import multiplications
 from yolith.quant import report
+from yolith.quant.variety import evenly_spaced
 from yolith.vision.images import find_images, read_image
 from yolith.vision.letterbox import Pixels, network_input
 
@@ -27,7 +25,7 @@ def calibration_inputs(
     blank: list[str] = []
     affordable = min(MAX_PIXELS / (size[0] * size[1]), MAX_MULTIPLICATIONS / max(multiplications(graph, size), 1))
     count = min(MAX_IMAGES, max(MIN_IMAGES, int(affordable)))
-    for path in spread(find_images(folder), count):
+    for path in evenly_spaced(find_images(folder), count):
         try:
             pixels, place = network_input(graph, read_image(path, bits), size)
         except YolithError as error:
@@ -46,8 +44,3 @@ def calibration_inputs(
             f"too few calibration images: {len(inputs)}; give {MIN_IMAGES} or more, or others may be clipped"
         )
     return inputs, warnings
-
-
-def spread[T](items: Sequence[T], count: int) -> list[T]:
-    """At most `count` items, evenly spaced."""
-    return [items[index] for index in np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)]

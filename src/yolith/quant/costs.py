@@ -20,6 +20,7 @@ _UNSEEN = 1.4  # deviations beyond the largest extreme that the next picture's m
 _LEAST_UNSEEN = 0.05  # and as a share of it
 _LEAST_SENSITIVITY = 0.03  # of the map's own mean: a channel may matter more than calibration showed
 _LEAST_CLIP_PIXELS = 4  # a clipped extreme costs at least as much as the same error in this many pixels
+_COHERENCE = 5.0  # neighbouring pixels often round alike, so rounding does this many times the harm of white noise
 _ASLEEP = 2.0**-10  # of the widest channel's span; a channel under this may yet wake, and gets the same range
 
 
@@ -84,7 +85,7 @@ def costs(seen: Statistics, felt: Sensitivity, pixels: int, layout: Layout) -> C
         )
     return Costs(
         grid,
-        noise * grid**2 / 12,
+        noise * _COHERENCE * grid**2 / 12,
         noise * low_price * _excess(below, grid),
         noise * high_price * _excess(above, grid),
         noise * high_price * _excess(below + above, grid),
