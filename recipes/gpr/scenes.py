@@ -40,8 +40,9 @@ def scene(seed: int) -> Scan:
 
 
 def bare_scene(seed: int) -> Scan:
-    """Stony soil with no target, like most of a survey. With no stronger echo in the scan, the gain makes stones
-    bright.
+    """Stony soil with no target, like most of a survey.
+
+    With no stronger echo in the scan, the gain makes stones bright.
     """
     rng = Rng(seed)
     stones, noise = round(rng.log_uniform(20, 900)), rng.log_uniform(0.01, 0.5)

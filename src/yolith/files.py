@@ -34,8 +34,10 @@ def find_files(folder: Path, suffixes: Sequence[str], kind: str, others: list[Pa
 
 
 def _walk(top: Path) -> Iterator[Path]:
-    """Yields the files under a folder. Links to folders are followed last, so that each folder is read only once, and
-    under its real name if that is also inside `top`.
+    """Yields the files under a folder.
+
+    Links to folders are followed last, so that each folder is read only once, and under its real name if that is also
+    inside `top`.
     """
     waiting, seen = deque([top]), set()
     while waiting:

@@ -1,5 +1,6 @@
-"""A model of what an instruction asks of each unit of an engine: which addresses, in which order. It does no
-arithmetic.
+"""A model of what an instruction asks of each unit of an engine: which addresses, in which order.
+
+It does no arithmetic.
 
 Words are Python integers. Nothing here needs PyTorch, so a simulator can import it.
 """

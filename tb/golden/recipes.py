@@ -225,9 +225,7 @@ def rings(start: Start) -> GraphBuilder:
 
 
 def stems(start: Start) -> GraphBuilder:
-    """First layers that use Focus on pairs of columns, with each kind of padding, and a 2x2 kernel, which uses no
-    pairs.
-    """
+    """Focus on pairs of columns, with each kind of padding, and with a 2x2 kernel, which uses no pairs."""
     builder = start(6, 20)
     for kernel, side in ((6, 2), (4, 0), (3, 1), (7, 3), (2, 0)):
         builder.conv(IMAGE, 3, kernel, 2, Padding(side, side, side, side))

@@ -31,9 +31,9 @@ def exposed(program: Program, names: Container[str] | None = None) -> Program:
     instructions = program.instructions.copy()
     for index, words in enumerate(program.on_chip.instructions):
         fields, external = isa.decode(instructions[index]), isa.decode(words)
-        for group in _ADDRESS_FIELDS:
-            if fields[group[0]] & isa.LOCAL and any(external[group[0]] in span for span in spans):
-                fields |= {name: external[name] for name in group}
+        for address, *pitches in _ADDRESS_FIELDS:
+            if fields[address] & isa.LOCAL and any(external[address] in span for span in spans):
+                fields |= {name: external[name] for name in (address, *pitches)}
         instructions[index] = isa.encode(fields)
     return replace(program, instructions=instructions, maps=program.maps | maps)
 
@@ -52,7 +52,5 @@ def exposing(driver: Driver, names: Container[str] | None = None) -> Iterator[No
 def _words(placement: Placement) -> range:
     """The word addresses that a map occupies, in the form that instructions use."""
     start = (placement.region << isa.OFFSET_BITS) + placement.offset // layout.WORD
-    return range(
-        start,
-        start + layout.map_bytes(placement.channels, placement.height, placement.width, placement.bits) // layout.WORD,
-    )
+    size = layout.map_bytes(placement.channels, placement.height, placement.width, placement.bits)
+    return range(start, start + size // layout.WORD)

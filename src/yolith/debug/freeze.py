@@ -18,8 +18,9 @@ MOST_NAMED = 5  # the most layers or instructions that one sentence lists
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """One layer's row of the table. Its figures compare the reference with the float model, and so they include the
-    error of earlier layers.
+    """One layer's row of the table.
+
+    Its figures compare the reference with the float model, and so they include the error of earlier layers.
 
     A layer that computes only part of a float node has nothing to be compared with. It gets no figures, and the
     reference's map stands in for the float model's.

@@ -85,8 +85,9 @@ class Tally:
 
 
 def true_masks(polygons: Sequence[Floats], size: tuple[int, int], stride: int) -> list[NDArray[np.bool_]]:
-    """Draws the labels' masks for an input of `size`, scaled down by `stride`. A pixel that several masks cover belongs
-    to the smallest.
+    """Draws the labels' masks for an input of `size`, scaled down by `stride`.
+
+    A pixel that several masks cover belongs to the smallest.
     """
     if not polygons:
         return []

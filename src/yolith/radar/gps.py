@@ -64,8 +64,9 @@ def _mala_fixes(lines: list[str]) -> Iterator[Fix]:
 
 
 def _surveyed(path: Path, lines: list[str], traces: int, crs: str | None) -> Track | None:
-    """Reads eastings and northings from the line's start to its end. The file numbers no traces, so they are spread
-    evenly.
+    """Reads eastings and northings from the line's start to its end.
+
+    The file numbers no traces, so they are spread evenly.
     """
     if crs is None:
         _log.warning("%s: does not name its coordinate system, so the line gets no positions; see --crs", path)

@@ -124,8 +124,9 @@ class BScan:
         self.picture = (128.5 + GREY_PER_RMS * self._echoes).clip(0, 255).astype(np.uint8)
 
     def fit(self, box: tuple[float, float, float, float]) -> Fit | None:
-        """Fits the hyperbola in a box. It gives None unless there is a clear one, and the steps in time and distance
-        are known.
+        """Fits the hyperbola in a box.
+
+        It gives None unless there is a clear one, and the steps in time and distance are known.
         """
         profile, (height, width) = self.profile, self._echoes.shape
         if not (profile.range_ns and profile.traces_per_m):
@@ -180,8 +181,9 @@ def _time_zero(profile: Profile, given: float | None) -> tuple[float | None, Tim
 
 
 def _resampled(samples: NDArray[Any], height: int, width: int) -> NDArray[np.float32]:
-    """Resizes the traces to the picture. Floats may be in any unit, so they are scaled to about 1 by a power of two,
-    which is exact.
+    """Resizes the traces to the picture.
+
+    Floats may be in any unit, so they are scaled to about 1 by a power of two, which is exact.
     """
     exponent = math.frexp(max(samples.max(), -samples.min()))[1] if samples.dtype.kind == "f" else 0
     rows = np.empty((height, samples.shape[1]), np.float32)

@@ -35,8 +35,9 @@ class Track:
         return Track(traces, latitudes, np.unwrap(longitudes, period=360))
 
     def at(self, trace: float) -> tuple[float, float] | None:
-        """A trace's latitude and longitude. Beyond the first or last fix, it extrapolates by at most the gap to the
-        next fix.
+        """A trace's latitude and longitude.
+
+        Beyond the first or last fix, it extrapolates by at most the gap to the next fix.
         """
         if len(self.traces) == 1:
             return self._between(0, 0, 0) if trace == self.traces[0] else None

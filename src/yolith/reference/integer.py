@@ -58,9 +58,7 @@ def _weighted_by(values: Integers, layer: QConv) -> QConv:
 
 
 def _reorg(source: torch.Tensor, stride: int) -> torch.Tensor:
-    """Darknet reinterprets the map's memory as a map of fewer channels and longer sides, and does a space-to-depth of
-    that.
-    """
+    """Darknet's reorg: a space-to-depth of the map's memory, read as a map of fewer channels and longer sides."""
     channels, height, width = source.shape
     phases = source.reshape(channels // stride**2, height, stride, width, stride).permute(2, 4, 0, 1, 3)
     return phases.reshape(channels * stride**2, height // stride, width // stride)

@@ -137,8 +137,9 @@ class Driver:
         self._go(Command.RESUME, self.device.read_register(Register.PC) + 1)
 
     def wait(self) -> Status:
-        """Waits until the frame is done, or has frozen where the caller asked. It computes the host's layers on the
-        way.
+        """Waits until the frame is done, or has frozen where the caller asked.
+
+        It computes the host's layers on the way.
         """
         self._check_claim()
         while Status.FROZEN in (status := self._wait_for_core()):

@@ -16,8 +16,10 @@ SLICE = 20_000  # the most cycles in one call of the simulator, so that Ctrl-C t
 
 
 class RtlDevice:
-    """A simulated core. Its clock runs only during a register access or `wait_interrupt`. `seed` chooses the random
-    contents with which its registers and RAMs power up.
+    """A simulated core.
+
+    Its clock runs only during a register access or `wait_interrupt`. `seed` chooses the random contents with which its
+    registers and RAMs power up.
 
     An assertion that fails in the Verilog is a `HardwareFault`. For `optimise`, see `verilate.build`.
     """

@@ -85,9 +85,7 @@ class UartDevice:
         return self.link.read_word(board_registers.CORE_WINDOW + offset)
 
     def write_register(self, offset: int, value: int) -> None:
-        """Consecutive words of instructions are held back and sent together, because each round trip costs a
-        millisecond.
-        """
+        """An instruction's words are held back and sent together, because each round trip costs a millisecond."""
         if offset != self._held_offset + 4 * len(self._held):
             self._flush()
             self._held_offset = offset

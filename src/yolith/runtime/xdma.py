@@ -86,8 +86,9 @@ class XdmaDevice:
             address += len(piece)
 
     def _transfer(self, move: Callable[[memoryview, int], int], piece: memoryview, address: int, verb: str) -> None:
-        """Moves all of a piece. A short transfer is continued, and if an error caused it, the next call reports that
-        error.
+        """Moves all of a piece.
+
+        A short transfer is continued, and if an error caused it, the next call reports that error.
         """
         done = failures = 0
         while done < len(piece):

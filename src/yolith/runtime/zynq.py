@@ -103,8 +103,9 @@ class ZynqDevice:
 
 
 def _find_uio(path: str | None) -> Path:
-    """Finds the core's node by its name. No other device is ever probed, since a read that nothing answers hangs a
-    Zynq.
+    """Finds the core's node by its name.
+
+    No other device is ever probed, since a read that nothing answers hangs a Zynq.
     """
     ours = sorted(
         DEVICES / name.parent.name

@@ -1,5 +1,4 @@
-"""Checks a back end step by step, from its registers up to a whole frame, so that the first failure names the faulty
-part.
+"""Checks a back end in steps, from its registers up to a whole frame, so that the first failure names the fault.
 
 Each check gives a line to print, or raises `HardwareFault`.
 """

@@ -26,9 +26,7 @@ def picture() -> NDArray[np.uint8]:
 
 
 def graph() -> QGraph:
-    """A network with a stride, a residual, a pool, a concatenation and an upsampling, and enough channels to use every
-    multiplier.
-    """
+    """Has a stride, a residual, a pool, a concatenation, an upsampling, and enough channels to use every multiplier."""
     layers = (
         _conv("stem", [Source(IMAGE)], (16, 3, 3, 3), shift=10, stride=2),
         _conv("add", [Source("stem")], (16, 16, 3, 3), shift=11, residual="stem"),

@@ -56,8 +56,9 @@ class SimulatedBoard:
         self.set_clocks()
 
     def set_clocks(self, camera_mhz: float = 56.013, display_mhz: float = 6.4007) -> None:
-        """The core's clock is 100 MHz. The defaults are slightly off the board's rates, so that the clocks meet in
-        every phase.
+        """The core's clock is 100 MHz.
+
+        The defaults are slightly off the board's rates, so that the clocks meet in every phase.
         """
         self._library.system_set_periods(self._open(), 10_000, round(1e6 / camera_mhz), round(1e6 / display_mhz))
 

@@ -103,8 +103,9 @@ def _run(graph: Graph, pictures: Sequence[Pixels]) -> dict[str, Tensor]:
 def _views(
     picture: Pixels, corners: Corners, size: tuple[int, int], count: int, random: np.random.Generator
 ) -> Iterator[tuple[Pixels, Corners]]:
-    """Yields random crops, mirrored and tinted. Half are scaled as the board scales them, and half as `yolith run`
-    does.
+    """Yields random crops, mirrored and tinted.
+
+    Half are scaled as the board scales them, and half as `yolith run` does.
     """
     picture = np.asarray(cv2.resize(with_channels(picture, 3), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), np.uint8)
     whole = np.array([WIDTH, HEIGHT])

@@ -33,8 +33,9 @@ def enclosing(points: Reals) -> tuple[float, float, float, float, float]:
 
 
 def probiou(first: Reals, second: Reals) -> Reals:
-    """The overlap of each pair, as [first, second]. It is 1 minus the Hellinger distance between Gaussians that have
-    the boxes' means and covariances.
+    """The overlap of each pair, as [first, second].
+
+    It is 1 minus the Hellinger distance between Gaussians that have the boxes' means and covariances.
     """
     one, other = _moments(first)[:, :, None], _moments(second)[:, None]
     (dx, dy), (xx, yy, xy) = (one - other)[:2], (one + other)[2:5]

@@ -17,8 +17,9 @@ def check_bits(bits: int | None) -> None:
 
 
 def to_bytes(samples: NDArray[Any], bits: int | None = None) -> Pixels:
-    """Floats run from 0 to 1. Integers use `bits` bits, or else their whole type, and zero is mid-grey if they are
-    signed.
+    """Floats run from 0 to 1.
+
+    Integers use `bits` bits, or else their whole type, and zero is mid-grey if they are signed.
     """
     if samples.dtype == np.uint8:
         return samples

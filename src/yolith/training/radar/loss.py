@@ -13,8 +13,9 @@ type Loss = Callable[[Batch, Any], tuple[torch.Tensor, dict[str, torch.Tensor]]]
 
 
 def by_crowding(loss: Loss, batch: Batch, outputs: Any) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
-    """Ultralytics divides its loss by the labels in the whole batch, so crowded views would outweigh the others. This
-    computes the loss of the crowded views and of the others separately, and adds the two.
+    """Ultralytics divides its loss by the labels in the whole batch, so crowded views would outweigh the others.
+
+    This computes the loss of the crowded views and of the others separately, and adds the two.
     """
     owners, size = batch["batch_idx"].long(), len(batch["img"])
     crowded = torch.bincount(owners, minlength=size) >= CROWD
