@@ -10,7 +10,7 @@ from tests.frontend.ultralytics_models import tasks
 from yolith import frontend
 from yolith.errors import UnsupportedModel
 from yolith.frontend import blocks, checkpoint, passes
-from yolith.frontend.onnx_import.model import Model
+from yolith.frontend.onnx_import import prepared, read_proto
 from yolith.frontend.onnx_import.trunk import Trunk
 from yolith.frontend.passes.draft import Draft
 from yolith.heads import ClassifierHead
@@ -53,7 +53,7 @@ def export(model, folder, size=SIZE, batch=1, **options):
 
 
 def from_onnx(model, folder, **options):
-    trunk = Trunk(Model(export(model, folder, **options)), SIZE)
+    trunk = Trunk(prepared(read_proto(export(model, folder, **options))), SIZE)
     (output,) = trunk.ends.values()
     return passes.finish(Draft(3, trunk.nodes_for([output]), ClassifierHead(output), ("x",), SIZE))
 

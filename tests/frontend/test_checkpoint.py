@@ -91,7 +91,7 @@ def test_pickled_calls_are_never_made(tmp_path):
         (lambda layers: layers[2].add_module("cv2", nn.ConvTranspose2d(16, 8, 1)), "model.2.cv2: a transposed"),
         (lambda layers: layers[1].add_module("act", nn.Mish()), "model.1.act: Mish"),
         (lambda layers: setattr(layers[3].conv, "dilation", (2, 2)), "model.3: dilation 2"),
-        (lambda layers: setattr(layers[5], "mode", "bilinear"), "model.5: bilinear"),
+        (lambda layers: setattr(layers[5], "mode", "bicubic"), "model.5: bicubic"),
     ],
 )
 def test_unsupported_layer_is_refused_by_name(tmp_path, spoil, message):

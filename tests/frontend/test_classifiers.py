@@ -92,10 +92,9 @@ def test_truncated_tflite_is_refused(kept, tmp_path):
 def test_tflite_that_cannot_be_run_says_why(tmp_path):
     add = tflite_models.Builder(SIZE)
     features = add.conv(add.input, 4, 3)
-    with pytest.raises(UnsupportedModel, match=r"gives \[1, 10, 13, 4\].*for a detector, give the \.pt file"):
+    features = add.conv(add("GELU", [features], add.map(add.shape(features), None)), 4, 1)
+    with pytest.raises(UnsupportedModel, match=r"node gelu1 \(GELU\): GELU is not supported"):
         frontend.load(add.save(tmp_path / "model.tflite", features))
-    with pytest.raises(UnsupportedModel, match=r"operator 1 \(TANH\): not supported"):
-        frontend.load(add.save(tmp_path / "model.tflite", add("TANH", [features], add.map((1, 1, 1, 4), None))))
 
 
 def torch_mobilenet(path, normalise=False, shape=(1, 3, *SIZE), last="Softmax"):

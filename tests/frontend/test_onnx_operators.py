@@ -104,6 +104,9 @@ def focus(op, x):
     "middle",
     [
         focus,
+        lambda op, x: op("Relu", op("Pad", x, [0, 0, 1, 2, 0, 0, 0, 1])),
+        lambda op, x: op("MaxPool", op("Pad", x, [0, 0, 1, 1] * 2), kernel_shape=[3, 3]),
+        lambda op, x: op("Add", x, op.conv(op("Div", "x", 2.0), 3, 8)),
         lambda op, x: op("Add", silu(op, x), silu(op, op.conv(silu(op, x), 8, 8))),
         lambda op, x: op("Concat", *op("Split", silu(op, x), [3, 5], axis=1, outputs=2)[::-1], axis=1),
         lambda op, x: op("Concat", op("Slice", x, [-2], [99], [1]), op("Slice", x, [0], [6], [1]), axis=-3),
@@ -146,12 +149,11 @@ def test_grey_input_of_any_batch_and_size(path):
 @pytest.mark.parametrize(
     ("middle", "message"),
     [
-        (lambda op, x: op("Softplus", x, name="culprit"), "these are: .*Conv.*MaxPool"),
+        (lambda op, x: op("Softplus", x, name="culprit"), "not supported before the head"),
         (lambda op, x: op("Clip", x, 0.0, 20.0, name="culprit"), "none of SiLU"),
         (lambda op, x: op("PRelu", x, GAINS.reshape(8, 1, 1), name="culprit"), "one number"),
-        (lambda op, x: op("Mul", x, op.conv(x, 8, 8), name="culprit"), "activation of one map"),
+        (lambda op, x: op("Mul", x, op.conv(x, 8, 8), name="culprit"), "one number for each"),
         (lambda op, x: op("Add", x, op("GlobalAveragePool", x), name="culprit"), "must be the same"),
-        (lambda op, x: op("Relu", op("Pad", x, [0, 0, 1, 1] * 2, name="culprit")), "just before a convolution"),
         (lambda op, x: op.conv(x, 8, 8, 3, dilations=[2, 2], name="culprit"), "dilations"),
         (lambda op, x: op("Resize", x, "", [1.0, 1, 2, 2], mode="linear", name="culprit"), "linear"),
         (lambda op, x: op("Resize", x, "", [1.0, 1, 3, 3], name="culprit"), "3x3"),
@@ -165,8 +167,7 @@ def test_grey_input_of_any_batch_and_size(path):
         (lambda op, x: op("Concat", x, x, axis=2, name="culprit"), "channels"),
         (lambda op, x: op("Reshape", x, [1, 8, 24, 16], name="culprit"), "shape"),
         (lambda op, x: op("Slice", x, [0], [8], [2], name="culprit"), "Focus"),
-        (lambda op, x: op("MaxPool", op("Pad", x, [0, 0, 1, 1] * 2, name="culprit"), kernel_shape=[3, 3]), "-inf"),
-        (lambda op, x: op("Add", x, op.conv(op("Div", "x", 2.0, name="culprit"), 3, 8)), "before anything else"),
+        (lambda op, x: op.conv(op("Pad", x, [0, 0, 1, 1] * 2, 1.0, name="culprit"), 8, 8, 3), "pads with 1"),
     ],
 )
 def test_unsupported_node_is_refused_by_name(path, middle, message):
@@ -175,7 +176,7 @@ def test_unsupported_node_is_refused_by_name(path, middle, message):
 
 
 def test_convolution_with_its_channels_last_is_refused(path):
-    with pytest.raises(UnsupportedModel, match="channels last"):
+    with pytest.raises(UnsupportedModel, match="node .*Conv"):
         frontend.load(Builder(shape=(1, 16, 24, 3)).around(path, silu))
 
 

@@ -6,7 +6,8 @@ import pytest
 from tests.quant.test_quantize import conv
 from yolith.errors import YolithError
 from yolith.frontend import passes
-from yolith.frontend.passes.draft import Activate, Affine, Average, BatchNorm, Channels, Draft, Pad
+from yolith.frontend.passes.draft import Draft
+from yolith.frontend.passes.steps import Activate, Affine, BatchNorm, Channels, GlobalAverage, Pad
 from yolith.heads import ClassifierHead
 from yolith.ir.graph import IMAGE, Activation, Add, Padding
 from yolith.reference import floating
@@ -53,14 +54,14 @@ def test_steps_with_no_convolution_before_them_share_one_of_their_own():
 
 
 def test_padding_joins_that_of_its_reader():
-    graph, _, _ = finished(Pad("pad", ("a",), Padding(0, 1, 0, 0), 0.0, "it"), conv("b", "pad"))
+    graph, _, _ = finished(Pad("pad", ("a",), Padding(0, 1, 0, 0), 0.0), conv("b", "pad"))
     assert (graph.nodes[1].inputs, graph.nodes[1].padding) == (("a",), Padding(1, 2, 1, 1))
 
 
 @pytest.mark.parametrize("size", [(15, 15), (16, 16), (17, 31), (1, 40), (67, 3)])
 def test_average_of_any_size_is_exact_in_kernels_that_the_core_has(size):
     picture = np.random.default_rng(0).random((3, *size), np.float32)
-    graph, x, found = finished(Average("mean", ("a",)), picture=picture)
+    graph, x, found = finished(GlobalAverage("mean", ("a",)), picture=picture)
     np.testing.assert_allclose(found, x.mean(axis=(1, 2), keepdims=True), atol=1e-5)
     assert max(max(node.weight.shape[2:]) for node in graph.nodes) <= 15
 

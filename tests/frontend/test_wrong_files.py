@@ -3,7 +3,6 @@
 import pytest
 import torch
 
-from tests.frontend import tflite_models
 from tests.frontend.classic_yolov5 import Model
 from tests.frontend.test_darknet import PLAIN, saved
 from yolith import frontend
@@ -18,15 +17,6 @@ def test_git_lfs_pointer(tmp_path, name):
     (tmp_path / name).write_text(POINTER)
     with pytest.raises(YolithError, match=f"{name}: a Git LFS pointer.*git lfs pull"):
         frontend.load(weights, cfg=tmp_path / name) if name == "net.cfg" else frontend.load(tmp_path / name)
-
-
-def test_detector_as_tflite(tmp_path):
-    add = tflite_models.Builder((8, 8))
-    features = add.conv(add.input, 6, 3, activation=0)
-    silu = add("MUL", [features, add("LOGISTIC", [features], add.map((1, 8, 8, 6), None))], add.map((1, 8, 8, 6), None))
-    table = add("RESHAPE", [silu, add.constant([1, 64, 6])], add.map((1, 64, 6), None))
-    with pytest.raises(YolithError, match=r"Only classifiers are read from TFLite; for a detector, give the \.pt"):
-        frontend.load(add.save(tmp_path / "m.tflite", table))
 
 
 class Depth(torch.nn.Module):
@@ -48,7 +38,7 @@ def replacing(index, module):
             lambda path: torch.save(replacing(-1, Depth()), path),
             "the head is .*Depth.*--head none.*export the model to ONNX",
         ),
-        (lambda path: torch.save(replacing(1, torch.nn.ZeroPad2d(1)), path), "ZeroPad2d .*export the model to ONNX"),
+        (lambda path: torch.save(replacing(1, torch.nn.GELU()), path), "GELU .*export the model to ONNX"),
         (lambda path: torch.save(torch.nn.Conv2d(3, 4, 1), path), "holds a Conv2d.*export the model to ONNX"),
         (lambda path: torch.save(Model().state_dict(), path), "state_dict.*export the model to ONNX"),
         (lambda path: torch.jit.trace(torch.nn.ReLU(), torch.zeros(1)).save(path), "TorchScript.*ONNX"),

@@ -62,8 +62,8 @@ def load(
     with np.errstate(all="ignore"):  # calibration names the layer whose weights have overflowed
         draft = _translate(path, None if cfg is None else Path(cfg), size, head, sizes)
         with blaming(path, "a damaged model"):
-            _check_anchors(draft.head, sizes)
             graph = passes.finish(_fitted(_fed(replace(draft, size=size or draft.size), fed, bgr), fit))
+            _check_anchors(graph.head, sizes)
     own = head_of(graph)
     if head == NONE and not isinstance(own, NoHead):
         if not isinstance(own, Pooled):
@@ -95,7 +95,7 @@ def _fed(draft: Draft, fed: Rescale | None, bgr: bool | None) -> Draft:
 
 
 def _fitted(draft: Draft, fit: Fit | None) -> Draft:
-    """A model that is used to a crop is used to its averaging too, and keeps that with any other fit."""
+    """A model that was trained on crops was also trained on antialiased scaling, and keeps that with any other fit."""
     own = draft.framing
     if fit is None or fit == own.fit:
         return draft
@@ -126,12 +126,12 @@ def _translate(
         from yolith.frontend import onnx_import
 
         with blaming(path, "a damaged ONNX model"):
-            return onnx_import.translate(path, size, head, anchors)
+            return onnx_import.translate(onnx_import.read_proto(path), size, head, anchors)
     if suffix == ".tflite":
-        from yolith.frontend import tflite_import
+        from yolith.frontend import onnx_import, tflite_import
 
         with blaming(path, "a truncated or damaged TFLite model"):
-            return tflite_import.translate(path, size, head)
+            return onnx_import.translate(tflite_import.read_proto(path), size, head, anchors)
     if cfg or suffix in (".weights", ".backup"):
         from yolith.frontend import darknet
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from yolith.frontend.passes.draft import Activate, Draft
+from yolith.frontend.passes.draft import Draft
+from yolith.frontend.passes.steps import Activate
 from yolith.heads.none import NoHead
 from yolith.ir.graph import Activation
 

@@ -11,6 +11,7 @@ from yolith.frontend.blocks import TRY_ONNX, Nodes, emit
 from yolith.frontend.checkpoint import StandIn, children, kind
 from yolith.frontend.normalisation import IMAGENET, UNIT
 from yolith.frontend.passes.draft import Draft
+from yolith.frontend.passes.steps import SpaceToDepth
 from yolith.heads import recognition
 from yolith.heads.classifier import ClassifierHead
 from yolith.heads.evidence import SavedHead
@@ -49,8 +50,7 @@ def translate(contents: object, flag: str | None = None) -> Draft:
     for index, module in body:
         outputs.append(emit(nodes, f"model.{index}", module, *inputs_of(module)))
     head = _head(nodes, f"model.{head_index}", detect, inputs_of(detect), flag)
-    stem = next(node for node in nodes if isinstance(node, Conv))
-    draft = Draft(stem.weight.shape[1] * stem.groups, tuple(nodes), head, (), _trained_size(contents), feed=UNIT)
+    draft = Draft(_picture_channels(nodes), tuple(nodes), head, (), _trained_size(contents), feed=UNIT)
     if isinstance(head, NoHead):
         return draft
     classes = len(detect.linear.weight) if isinstance(head, ClassifierHead) else int(detect.nc)
@@ -63,6 +63,12 @@ def translate(contents: object, flag: str | None = None) -> Draft:
         if flag == NONE:  # Ultralytics' classifiers end in a softmax, and YOLOv5's do not
             return scores_as_array(draft, head.output, SOFTMAX if detect.saved_as.startswith("ultralytics.") else None)
     return draft
+
+
+def _picture_channels(nodes: Nodes) -> int:
+    """A checkpoint does not record them, so they are taken from the first convolution."""
+    stem = next(node for node in nodes if isinstance(node, Conv))
+    return int(stem.weight.shape[1] * stem.groups // (4 if isinstance(nodes[0], SpaceToDepth) else 1))
 
 
 def _classifier_input(model: StandIn, classify: StandIn) -> Feed:

@@ -11,7 +11,12 @@ from yolith.errors import YolithError
 from yolith.ir.feed import Basis, Feed
 
 _BYTE_DIVISORS = (255, 256, 127.5, 128)
-_MEANS = (0.1, 0.9)  # of full scale: where the mean of a set of pictures may lie
+_MEANS = (0.1, 0.9)  # where the mean of a set of pictures may lie, as a share of full scale
+RANGE_FLAGS = (
+    "--mean 0 --std 255 for 0..1, --mean 0 --std 1 for 0..255, --mean 127.5 --std 127.5 for -1..1, or "
+    "--mean 123.675,116.28,103.53 --std 58.395,57.12,57.375 for ImageNet's statistics; "
+    "and add --bgr if it takes blue first"
+)
 
 
 class Rescale(NamedTuple):
@@ -32,7 +37,7 @@ UNCHANGED = Rescale.of(1, 0)
 
 
 def from_statistics(mean: float | Sequence[float] | None, std: float | Sequence[float] | None) -> Rescale | None:
-    """From `IMAGE` to (pixel - mean) / std, for pixels in 0..255."""
+    """The rescaling that turns `IMAGE` into (pixel - mean) / std, for pixels in 0..255."""
     if mean is None and std is None:
         return None
     if mean is None or std is None:
@@ -46,13 +51,13 @@ def from_statistics(mean: float | Sequence[float] | None, std: float | Sequence[
 
 
 def as_feed(fed: Rescale, basis: Basis) -> Feed:
-    """The record of a model whose input is `fed` of `IMAGE`."""
+    """Describes the input of a model that takes `IMAGE` rescaled by `fed`."""
     std = 255 / fed.gain
     return Feed(tuple((0.0 - fed.offset * std).tolist()), tuple(std.tolist()), basis)
 
 
 def as_rescale(feed: Feed) -> Rescale:
-    """From `IMAGE` to the model's input, channel by channel in the model's own order."""
+    """The rescaling that turns `IMAGE` into the model's input. Its channels are in the model's own order."""
     step = -1 if feed.bgr else 1
     mean, std = np.array(feed.mean[::step]), np.array(feed.std[::step])
     return Rescale.of(255 / std, -mean / std)
@@ -60,12 +65,30 @@ def as_rescale(feed: Feed) -> Rescale:
 
 UNKNOWN = Feed(range_basis="unknown")
 BYTES = Feed(std=(1.0,), range_basis="file")
-# Those of the training tools: 0..1, and ImageNet's statistics.
+CENTRED = Feed((127.5,), (127.5,))
+# The two ranges that the training tools use: 0..1, and ImageNet's statistics.
 UNIT = Feed(range_basis="exporter", order_basis="exporter")
 IMAGENET = replace(UNIT, mean=(123.675, 116.28, 103.53), std=(58.395, 57.12, 57.375))
 
 
-def shown_by(own: Rescale) -> Feed | None:
+def range_of_quantised_input(low: float, high: float, takes_integers: bool) -> Feed | None:
+    """A quantised input saturates at `low` and `high`, which are the extremes that its calibration saw.
+
+    They are taken for black and white if the model is given integers, or if they are close to a usual range.
+    """
+
+    def close_to(feed: Feed) -> bool:
+        gain, offset = as_rescale(feed)
+        return np.allclose((low, high), (offset.min(), (gain + offset).max()), atol=0.02 * (high - low))
+
+    if close_to(IMAGENET):
+        return replace(IMAGENET, range_basis="file", order_basis="assumed")
+    if takes_integers or any(map(close_to, (UNIT, BYTES, CENTRED))):
+        return as_feed(Rescale.of(high - low, low), "file")
+    return None
+
+
+def range_shown_by(own: Rescale) -> Feed | None:
     """The range that a model takes, if the rescaling that it does itself makes sense of only one.
 
     That is so if it divides bytes by their full scale, multiplies fractions by it, or subtracts a picture's mean.

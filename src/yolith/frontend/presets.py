@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from yolith.frontend.passes.draft import Step
+from yolith.frontend.passes.draft import DraftNode
+from yolith.frontend.passes.steps import Multiply
 from yolith.ir.framing import Framing
-from yolith.ir.graph import Conv, Gate, Node
+from yolith.ir.graph import Conv
 
 USUAL_SIDE = 224
 # The shorter side in the preset of each architecture's default weights. The key is the first convolution's filters and
@@ -19,9 +20,9 @@ _SHORTER_SIDES = {
 DEFAULT_FRAMING = Framing("crop", zoom=256 / USUAL_SIDE)  # of a preset that names no size
 
 
-def torchvision_framing(nodes: Sequence[Node | Step]) -> Framing | None:
+def torchvision_framing(nodes: Sequence[DraftNode]) -> Framing | None:
     """None if the classifier is none of torchvision's architectures."""
     convs = [node.weight.shape for node in nodes if isinstance(node, Conv)]
-    gated = any(isinstance(node, Gate) for node in nodes)
+    gated = any(isinstance(node, Multiply) for node in nodes)
     side = _SHORTER_SIDES.get((convs[0][0], convs[0][2], convs[-1][1], gated))
     return Framing("crop", zoom=side / USUAL_SIDE) if side else None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yolith.errors import UnsupportedModel
-from yolith.frontend.normalisation import BYTES, IMAGENET, as_rescale
+from yolith.frontend.normalisation import BYTES, CENTRED, IMAGENET, RANGE_FLAGS, as_rescale
 from yolith.heads.kind import head_of
 from yolith.ir.feed import Feed
 from yolith.ir.graph import Conv, Graph
@@ -22,16 +22,10 @@ from yolith.vision.boxes import Floats
 from yolith.vision.letterbox import Pixels, float_input, with_channels
 
 _USUAL = Feed()
-_CENTRED = Feed((127.5,), (127.5,))
-_FLAGS = (
-    "--mean 0 --std 255 for 0..1, --mean 0 --std 1 for 0..255, --mean 127.5 --std 127.5 for -1..1, or "
-    "--mean 123.675,116.28,103.53 --std 58.395,57.12,57.375 for ImageNet's statistics; "
-    "and add --bgr if it takes blue first"
-)
-_PICTURES = 4  # of the user's
-_PATCHES = 40  # on a test card
-# A first layer's response is faint below the first of these, which is as far from one as it is at 255 times the size,
-# and up to the second if it is under `_FAINT_SHARE` of the layer's biases. The stock YOLOs respond by 5 to 17.
+_PICTURES = 4  # how many of the user's pictures are tried
+_PATCHES = 40  # how many coloured patches a test card has
+# A first layer's response counts as faint if it is under `_FAINT_SHARE` of the layer's biases, with that limit kept
+# between these two. Below 1/16, a response 255 times as large would be nearer to one. The stock YOLOs give 5 to 17.
 _FAINT = (1 / 16, 1 / 4)
 _FAINT_SHARE = 1 / 4
 _NORMAL = (0.25, 16.0)  # how far a trained model's logits move from one card to the other
@@ -47,7 +41,7 @@ class _Response(NamedTuple):
 
 def require_range(graph: Graph) -> None:
     if graph.feed and graph.feed.range_basis == "unknown":
-        raise UnsupportedModel(f"the file does not show how its input is scaled. Say so with {_FLAGS}")
+        raise UnsupportedModel(f"the file does not show how its input is scaled. Say so with {RANGE_FLAGS}")
 
 
 def check_range(graph: Graph, pictures: Sequence[Pixels]) -> None:
@@ -56,23 +50,26 @@ def check_range(graph: Graph, pictures: Sequence[Pixels]) -> None:
     if not feed or feed.range_basis in ("given", "file") or (feed.mean, feed.std) != (_USUAL.mean, _USUAL.std):
         return
     with np.errstate(all="ignore"):  # a wrong range may overflow, and then proves nothing
-        reason = _objection(graph, evenly_spaced(pictures, _PICTURES), signed=feed.range_basis == "exporter")
+        reason = _objection(graph, evenly_spaced(pictures, _PICTURES), from_known_tool=feed.range_basis == "exporter")
     if reason:
-        raise UnsupportedModel(f"its input does not seem to be 0..1: {reason}. Say what it is with {_FLAGS}")
+        raise UnsupportedModel(f"its input does not seem to be 0..1: {reason}. Say what it is with {RANGE_FLAGS}")
 
 
-def _objection(graph: Graph, pictures: list[Pixels], signed: bool) -> str | None:
-    """The word of a tool that has `signed` the file is doubted only if the first layer itself is against it."""
+def _objection(graph: Graph, pictures: list[Pixels], from_known_tool: bool) -> str | None:
+    """Why the input does not seem to be 0..1, if there is a reason.
+
+    A file `from_known_tool` is trusted unless its first layer contradicts that range.
+    """
     cards = _test_cards(pictures[0].shape)
     usual = _response(graph, cards, _USUAL)
     bias = float(np.sqrt(np.square(_first_layer(graph).bias).mean()))
     if usual.first_layer < np.clip(_FAINT_SHARE * bias, *_FAINT) and _suits_bytes(graph, cards):
         return "its first layer hardly responds to pictures in that range, and the model responds normally to 0..255"
-    if signed or any(_best_score(graph, each, _USUAL) > _NOTHING for each in pictures):
+    if from_known_tool or any(_best_score(graph, each, _USUAL) > _NOTHING for each in pictures):
         return None
     if any(_best_score(graph, each, _USUAL) > _SURE for each in cards):  # so the pictures are only dark, or empty
         return None
-    rivals = {"-1..1": _CENTRED} | ({"ImageNet's statistics": IMAGENET} if graph.channels == 3 else {})
+    rivals = {"-1..1": CENTRED} | ({"ImageNet's statistics": IMAGENET} if graph.channels == 3 else {})
     if usual.outputs < _NORMAL[0] and _suits_bytes(graph, cards):
         rivals = {"0..255": BYTES} | rivals
     for name, rival in rivals.items():
@@ -82,7 +79,7 @@ def _objection(graph: Graph, pictures: list[Pixels], signed: bool) -> str | None
 
 
 def _suits_bytes(graph: Graph, cards: list[Pixels]) -> bool:
-    """Untrained weights often fade to nothing in either range, and so do not."""
+    """Whether the model responds normally to 0..255. Untrained weights often respond to neither range."""
     return _NORMAL[0] < _response(graph, cards, BYTES).outputs < _NORMAL[1]
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from yolith.errors import UnsupportedModel
 from yolith.frontend.checkpoint import StandIn, children, kind
-from yolith.frontend.passes.draft import Channels, Step
-from yolith.ir.graph import Add, Concat, Node
+from yolith.frontend.passes.draft import DraftNode
+from yolith.frontend.passes.steps import Channels
+from yolith.ir.graph import Add, Concat
 
-type Nodes = list[Node | Step]
-type Emitter = Callable[..., str]  # of a `Block` and the names of its inputs; gives the name of its output
+type Nodes = list[DraftNode]
+type Emitter = Callable[..., str]  # takes a `Block` and the names of its inputs, and returns the name of its output
 
 TRY_ONNX = "export the model to ONNX and compile that, since ONNX is read operator by operator"
 _EMITTERS: dict[str, Emitter] = {}
@@ -56,12 +57,12 @@ class Block:
         return emit(self.nodes, self.name, self.module, *inputs)
 
     def through(self, source: str, *parts: str) -> str:
-        """Those children, one after another."""
+        """Runs the named children one after another."""
         for child in parts:
             source = self.part(child).run(source)
         return source
 
-    def append(self, node: Node | Step) -> str:
+    def append(self, node: DraftNode) -> str:
         self.nodes.append(node)
         return node.name
 

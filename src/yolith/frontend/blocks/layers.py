@@ -1,5 +1,6 @@
 """The layers of `torch.nn`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,8 @@ from numpy.typing import NDArray
 from yolith.errors import UnsupportedModel
 from yolith.frontend.blocks.block import Block, emits
 from yolith.frontend.checkpoint import children, kind
-from yolith.frontend.passes.draft import Activate, Average, BatchNorm
-from yolith.frontend.transposed import transposed_conv
-from yolith.ir.graph import Activation, Conv, MaxPool, Padding, Upsample
+from yolith.frontend.passes.steps import Activate, AveragePool, BatchNorm, GlobalAverage, Pad, Resize, TransposedConv
+from yolith.ir.graph import Activation, Conv, MaxPool, Padding
 
 _ACTIVATIONS = {
     "SiLU": Activation("silu"),
@@ -51,29 +51,25 @@ def _padding(block: Block) -> Padding:
     return Padding(*conv.padding, *conv.padding)
 
 
-def convolution(block: Block, source: str) -> Conv:
-    weight, bias = _parameters(block, len(block.module.weight))
-    stride, groups = _square(block, "stride"), int(block.module.groups)
-    return Conv(block.name, (source,), weight, bias, stride, _padding(block), groups, Activation())
-
-
 @emits("Conv2d")
 def _conv2d(block: Block, source: str) -> str:
-    return block.append(convolution(block, source))
+    weight, bias = _parameters(block, len(block.module.weight))
+    stride, groups = _square(block, "stride"), int(block.module.groups)
+    return block.append(Conv(block.name, (source,), weight, bias, stride, _padding(block), groups, Activation()))
 
 
 @emits("ConvTranspose2d")
 def _transposed(block: Block, source: str) -> str:
     groups = int(block.module.groups)
     weight, bias = _parameters(block, block.module.weight.shape[1] * groups)
-    stride, extra = _square(block, "stride"), tuple(block.module.output_padding)
-    block.nodes.extend(transposed_conv(block.name, source, weight, bias, stride, _padding(block), extra, groups))
-    return block.name
+    (top, left, bottom, right), (more_rows, more_columns) = _padding(block), block.module.output_padding
+    cropped = Padding(top, left, bottom - more_rows, right - more_columns)
+    return block.append(TransposedConv(block.name, (source,), weight, bias, _square(block, "stride"), cropped, groups))
 
 
 @emits("Linear")
 def _linear(block: Block, source: str) -> str:
-    """After a global average, whose map has one pixel."""
+    """A dense layer follows a global average, so it is a 1x1 convolution on a map of one pixel."""
     weight, bias = _parameters(block, len(block.module.weight))
     return block.append(Conv(block.name, (source,), weight[..., None, None], bias, 1, Padding(), 1, Activation()))
 
@@ -103,10 +99,33 @@ def _sequential(block: Block, source: str) -> str:
 
 @emits("MaxPool2d")
 def _max_pool(block: Block, source: str) -> str:
-    if block.module.ceil_mode or _square(block, "dilation") != 1:
-        raise UnsupportedModel(f"{block.name}: max-pool with ceil_mode or dilation is not supported")
-    kernel, stride, side = (_square(block, what) for what in ("kernel_size", "stride", "padding"))
-    return block.append(MaxPool(block.name, (source,), kernel, stride, Padding(side, side, side, side)))
+    if _square(block, "dilation") != 1:
+        raise UnsupportedModel(f"{block.name}: a max-pool with dilation is not supported")
+    return block.append(MaxPool(block.name, (source,), *_pool_window(block)))
+
+
+@emits("AvgPool2d")
+def _average_pool(block: Block, source: str) -> str:
+    if block.module.divisor_override:
+        raise UnsupportedModel(f"{block.name}: an average with divisor_override is not supported")
+    kernel, stride, padding = _pool_window(block)
+    counted = Padding(*[padding.top * block.module.count_include_pad] * 4)
+    return block.append(AveragePool(block.name, (source,), (kernel, kernel), stride, padding, counted))
+
+
+def _pool_window(block: Block) -> tuple[int, int, Padding]:
+    """`ceil_mode` adds a last window that overhangs the map, which is the same as more padding at the far side."""
+    kernel, stride, near = (_square(block, what) for what in ("kernel_size", "stride", "padding"))
+    far = min(near + stride - 1, kernel - 1) if block.module.ceil_mode else near
+    return kernel, stride, Padding(near, near, far, far)
+
+
+@emits("ZeroPad2d", "ConstantPad2d")
+def _pad(block: Block, source: str) -> str:
+    left, right, top, bottom = block.module.padding
+    if min(block.module.padding) < 0:
+        raise UnsupportedModel(f"{block.name}: negative padding is not supported")
+    return block.append(Pad(block.name, (source,), Padding(top, left, bottom, right), float(block.module.value)))
 
 
 @emits("AdaptiveAvgPool2d")
@@ -115,12 +134,18 @@ def _average(block: Block, source: str) -> str:
         raise UnsupportedModel(
             f"{block.name}: an average to {block.module.output_size}; only to one pixel is supported"
         )
-    return block.append(Average(block.name, (source,)))
+    return block.append(GlobalAverage(block.name, (source,)))
 
 
-@emits("Upsample")
+@emits("Upsample", "UpsamplingNearest2d", "UpsamplingBilinear2d")
 def _upsample(block: Block, source: str) -> str:
-    mode, factor = block.module.mode, block.module.scale_factor
-    if mode != "nearest" or factor not in (2, (2, 2)):
-        raise UnsupportedModel(f"{block.name}: {mode} upsampling by {factor}; only nearest by 2 is supported")
-    return block.append(Upsample(block.name, (source,)))
+    if block.module.scale_factor is None:
+        raise UnsupportedModel(f"{block.name}: upsampling to a fixed size; give it a scale_factor instead")
+    rows, columns = np.broadcast_to(block.module.scale_factor, 2).tolist()
+    step = Resize(block.name, (source,), (rows, columns))
+    if block.module.mode == "nearest-exact":
+        step = replace(step, coordinates="tf_half_pixel_for_nn")
+    elif block.module.mode != "nearest":
+        mode = block.module.mode.replace("bilinear", "linear")
+        step = replace(step, mode=mode, coordinates="align_corners" if block.module.align_corners else "half_pixel")
+    return block.append(step)

@@ -7,13 +7,14 @@ from yolith.frontend.blocks import yolo
 from yolith.frontend.blocks.block import Block, Nodes, emit, emits
 from yolith.frontend.checkpoint import StandIn, children, kind
 from yolith.frontend.normalisation import IMAGENET, UNKNOWN
-from yolith.frontend.passes.draft import Average, Draft
+from yolith.frontend.passes.draft import Draft
+from yolith.frontend.passes.steps import GlobalAverage, Multiply
 from yolith.heads import ClassifierHead
-from yolith.ir.graph import IMAGE, Conv, Gate
+from yolith.ir.graph import IMAGE, Conv
 
 
 def whole_classifier(contents: object) -> Draft | None:
-    """One that `torch.save(model)` wrote. It takes the middle of a picture, scaled as torchvision's weights expect."""
+    """Reads a classifier that `torch.save(model)` wrote. Its input is cropped and scaled as torchvision does."""
     if not isinstance(contents, StandIn) or kind(contents) not in ("ResNet", "MobileNetV2", "MobileNetV3"):
         return None
     nodes: Nodes = []
@@ -46,7 +47,7 @@ def _inverted(block: Block, source: str) -> str:
 @emits("SqueezeExcitation")
 def _squeeze_and_excite(block: Block, source: str) -> str:
     factors = block.through(source, "avgpool", "fc1", "activation", "fc2", "scale_activation")
-    return block.append(Gate(block.name, (source, factors)))
+    return block.append(Multiply(block.name, (source, factors)))
 
 
 @emits("ResNet", "MobileNetV3")
@@ -56,5 +57,5 @@ def _classifier(block: Block, source: str) -> str:
 
 @emits("MobileNetV2")
 def _classifier_with_no_pool_of_its_own(block: Block, source: str) -> str:
-    pooled = block.append(Average(block.inside("avgpool"), (block.through(source, "features"),)))
+    pooled = block.append(GlobalAverage(block.inside("avgpool"), (block.through(source, "features"),)))
     return block.through(pooled, "classifier")

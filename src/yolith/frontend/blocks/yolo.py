@@ -4,32 +4,29 @@ from dataclasses import replace
 
 from yolith.errors import UnsupportedModel, YolithError
 from yolith.frontend.blocks.block import Block, emits
-from yolith.frontend.blocks.layers import convolution
 from yolith.frontend.checkpoint import children
-from yolith.frontend.focus import after_focus
-from yolith.frontend.passes.draft import Activate, Affine
-from yolith.ir.graph import Activation, Attention, Concat, Upsample
+from yolith.frontend.passes.steps import FOCUS_OFFSETS, Activate, Affine, Resize, SpaceToDepth
+from yolith.ir.graph import Activation, Attention, Concat
 
 
-def _finished(block: Block, source: str) -> str:
-    """Batch norm, which a fused model lacks, and the activation."""
+def _norm_and_activation(block: Block, source: str) -> str:
+    """Applies batch norm, unless the model has been fused, and then the activation."""
     return block.through(source, *filter(block.has, ("bn", "act")))
 
 
 @emits("Conv", "DWConv")
 def _conv(block: Block, source: str) -> str:
-    return _finished(block, replace(block, module=block.module.conv).run(source))
+    return _norm_and_activation(block, replace(block, module=block.module.conv).run(source))
 
 
 @emits("ConvTranspose")
 def _transposed(block: Block, source: str) -> str:
-    return _finished(block, replace(block, module=block.module.conv_transpose).run(source))
+    return _norm_and_activation(block, replace(block, module=block.module.conv_transpose).run(source))
 
 
 @emits("Focus")
 def _focus(block: Block, source: str) -> str:
-    inner = block.part("conv")
-    return _finished(inner, block.append(after_focus(convolution(replace(inner, module=inner.module.conv), source))))
+    return block.through(block.append(SpaceToDepth(block.name, (source,), FOCUS_OFFSETS)), "conv")
 
 
 @emits("Concat")
@@ -121,8 +118,8 @@ def _attention(block: Block, source: str) -> str:
         keys = block.channels(f"k{head}", projected, first + depth, depth)
         values.append(block.channels(f"v{head}", projected, first + 2 * depth, width))
         outputs.append(block.append(Attention(block.inside(f"head{head}"), (queries, keys, values[-1]))))
-    places = block.through(block.joined(values, "v"), "pe")
-    return block.through(block.sum(block.joined(outputs), places, "sum"), "proj")
+    positions = block.through(block.joined(values, "v"), "pe")
+    return block.through(block.sum(block.joined(outputs), positions, "sum"), "proj")
 
 
 def _attend_and_feed(block: Block, source: str, shortcuts: bool) -> str:
@@ -152,9 +149,7 @@ def _prototypes(block: Block, source: str) -> str:
 @emits("Proto26")
 def _prototypes_of_all_levels(block: Block, finest: str, *coarser: str) -> str:
     for level, (refine, source) in enumerate(zip(block.part("feat_refine").parts(), coarser, strict=True)):
-        source = refine.run(source)
-        for index in range(level + 1):
-            source = block.append(Upsample(refine.inside(f"up{index}"), (source,)))
+        source = block.append(Resize(refine.inside(f"up{level}"), (refine.run(source),), (2 << level, 2 << level)))
         finest = refine.sum(finest, source, "add")
     return _prototypes(block, block.through(finest, "feat_fuse"))
 

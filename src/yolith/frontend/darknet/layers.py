@@ -11,12 +11,13 @@ from yolith.errors import UnsupportedModel, YolithError
 from yolith.frontend.darknet.cfg import Section
 from yolith.frontend.darknet.weights import Filters, Weights
 from yolith.frontend.normalisation import UNIT
-from yolith.frontend.passes.draft import Activate, BatchNorm, Draft, Step
+from yolith.frontend.passes.draft import Draft, DraftNode
+from yolith.frontend.passes.steps import Activate, BatchNorm, Channels, Resize
 from yolith.heads.anchored import BOX_FIELDS
 from yolith.heads.darknet import FRAMING, DarknetHead
-from yolith.ir.graph import IMAGE, Activation, Add, Concat, Conv, MaxPool, Node, Padding, Reorg, Upsample
+from yolith.ir.graph import IMAGE, Activation, Add, Concat, Conv, MaxPool, Padding, Reorg
 
-_UNREAD: NDArray[Any] = np.empty(0)
+_UNREAD: NDArray[Any] = np.empty(0)  # holds the place of weights until their file is read
 _ACTIVATIONS = {
     "linear": Activation(),
     "leaky": Activation("leaky", 0.1),
@@ -30,7 +31,7 @@ _ACTIVATIONS = {
 class _Map(NamedTuple):
     name: str
     channels: int
-    stride: float  # input pixels to one of its own
+    stride: float  # how many of the input's pixels one of its pixels spans
 
 
 class _Level(NamedTuple):
@@ -51,8 +52,8 @@ class Layers:
         if self.channels not in (1, 3):
             raise UnsupportedModel(f"{net}: channels={self.channels}; a picture has 1 or 3")
         self.filters: dict[str, Filters] = {}  # in the order of the weights file
-        self._nodes: list[Node | Step] = []
-        self._maps: list[_Map | None] = []  # by layer; a head has none
+        self._nodes: list[DraftNode] = []
+        self._maps: list[_Map | None] = []  # the output of each layer; a head has none
         self._levels: list[_Level] = []
         for section in layers:
             if section.kind not in _TRANSLATORS:
@@ -64,7 +65,7 @@ class Layers:
     def draft(self, file: Weights) -> Draft:
         weights = file.convolutions
 
-        def filled(node: Node | Step) -> Node | Step:
+        def filled(node: DraftNode) -> DraftNode:
             if isinstance(node, BatchNorm):
                 return BatchNorm(node.name, node.inputs, **weights[node.inputs[0]].norm)
             if isinstance(node, Conv) and node.name in weights:
@@ -91,7 +92,7 @@ class Layers:
             raise UnsupportedModel(f"{section}: reads a head's output, which only the host has")
         return source
 
-    def _emit(self, node: Node | Step, channels: int, stride: float) -> _Map:
+    def _emit(self, node: DraftNode, channels: int, stride: float) -> _Map:
         self._nodes.append(node)
         return _Map(node.name, channels, stride)
 
@@ -142,10 +143,8 @@ class Layers:
         if group >= groups or any(source.channels % groups for source in sources):
             raise YolithError(f"{section}: its layers have no group {group} of {groups} equal ones")
         kept = np.concatenate([np.arange(source.channels) * groups // source.channels == group for source in sources])
-        weight = np.eye(joined.channels, dtype=np.float32)[kept, :, None, None]
-        bias = np.zeros(len(weight), np.float32)
-        copy = Conv(self._name("copy"), (joined.name,), weight, bias, 1, Padding(), 1, Activation())
-        return self._emit(copy, len(weight), joined.stride)
+        step = Channels(self._name("copy"), (joined.name,), np.flatnonzero(kept).tolist(), copied=True)
+        return self._emit(step, len(step.kept), joined.stride)
 
     def _shortcut(self, section: Section) -> _Map:
         first, (second, *more) = self._source(section), [self._source(section, i) for i in section.numbers("from", int)]
@@ -164,15 +163,11 @@ class Layers:
     def _upsample(self, section: Section) -> _Map:
         source, factor = self._source(section), section.integer("stride", 2)
         section.require(scale=1)
-        if factor not in (2, 4, 8):
-            raise UnsupportedModel(f"{section}: stride={factor}; 2, 4 and 8 are supported")
-        for left in reversed(range(factor.bit_length() - 1)):
-            name = self._name("upsample") + (f".{left}" if left else "")
-            source = self._emit(Upsample(name, (source.name,)), source.channels, source.stride / 2)
-        return source
+        step = Resize(self._name("upsample"), (source.name,), (factor, factor), origin=str(section))
+        return self._emit(step, source.channels, source.stride / factor)
 
     def _region(self, section: Section) -> None:
-        """Its anchors are in cells."""
+        """A region layer's anchors are measured in cells, not in pixels."""
         section.require(coords=4, background=0)
         if "tree" in section.options:
             raise UnsupportedModel(f"{section}: a tree of classes is not supported")

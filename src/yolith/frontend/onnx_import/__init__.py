@@ -1,20 +1,24 @@
-"""Imports an ONNX detector or classifier as it was exported.
+"""Imports a detector or a classifier that is an ONNX graph, whether it came from an ONNX file or a TFLite one.
 
-A detector is cut at its last convolutions. What comes before them, the trunk, becomes the float graph. What comes after
-them is never translated: it is run on made-up logits to learn which head it decodes.
+Two passes first make the graph a float one with its channels first. A detector is then cut at its last convolutions.
+What comes before them, the trunk, becomes the draft. What comes after them, the tail, is never translated: it is run
+on made-up logits to learn which head it decodes.
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+
+import onnx
 
 from yolith.errors import UnsupportedModel
-from yolith.frontend.normalisation import UNIT, UNKNOWN
+from yolith.frontend import passes
+from yolith.frontend.normalisation import BYTES, UNIT, UNKNOWN, range_of_quantised_input
 from yolith.frontend.onnx_import import classifier
-from yolith.frontend.onnx_import.cut import cut
+from yolith.frontend.onnx_import.channels_last import put_channels_first
 from yolith.frontend.onnx_import.head import describe
-from yolith.frontend.onnx_import.model import Model, attributes, refusal
+from yolith.frontend.onnx_import.model import Model, attributes, read_proto, refusal
+from yolith.frontend.onnx_import.quantised import dequantise
 from yolith.frontend.onnx_import.trunk import Trunk
 from yolith.frontend.passes.draft import Draft
 from yolith.heads import recognition
@@ -24,26 +28,65 @@ from yolith.ir.framing import Framing
 from yolith.ir.shapes import DEFAULT_SIZE
 from yolith.notices import warn
 
+__all__ = ["prepared", "read_proto", "translate"]
 
-def translate(path: Path, asked: tuple[int, int] | None, flag: str | None, anchors: Sequence[float] | None) -> Draft:
-    model = Model(path)
-    if classifier.pooled_path(model):
-        if draft := classifier.translate(model, asked, flag):
-            return draft
-        model = Model(path)
-    members, _ = cut(model)
-    own = classifier.as_channels_first(model, [node for node in model.nodes if node.output[0] in members])
-    feed, size = classifier.shown_feed(model, own) or (UNIT if model.tool else None), model.exported_size
-    if flag == NONE:
-        size = asked or size or DEFAULT_SIZE
-        feed = feed or (Feed() if _is_detector(model, size) else UNKNOWN)
-        trunk, head = _headless(model, size)
-        return Draft(model.channels, trunk.nodes_for(head.outputs), head, (), size, Framing(), feed, own)
-    trunk, by_id = Trunk(model, size or DEFAULT_SIZE), model.class_names
-    found = recognition.from_export(replace(describe(model, trunk), anchors=anchors), flag)
+
+def prepared(proto: onnx.ModelProto) -> Model:
+    """The float model with its channels first that a graph stands for."""
+    model = Model(proto)
+    dequantise(model)
+    put_channels_first(model)
+    return model
+
+
+def translate(
+    proto: onnx.ModelProto, asked: tuple[int, int] | None, flag: str | None, anchors: Sequence[float] | None
+) -> Draft:
+    """`asked` is the size that the user gave, and `flag` the value of `--head`."""
+    model = prepared(proto)
+    draft = classifier.translate(model, asked, flag) if classifier.path_from_pool(model) else None
+    draft = draft or (_without_head(model, asked) if flag == NONE else _detector(model, asked, flag, anchors))
+    if shown := _range_shown_by_type(model):
+        return replace(draft, feed=replace(draft.feed, mean=shown.mean, std=shown.std, range_basis="file"))
+    return draft
+
+
+def _range_shown_by_type(model: Model) -> Feed | None:
+    if model.input_limits:
+        return range_of_quantised_input(*model.input_limits, model.takes_integers)
+    if model.takes_integers and not model.takes_bytes:
+        raise UnsupportedModel("its input is of signed integers, and the file does not give their scale")
+    return BYTES if model.takes_bytes else None
+
+
+def _detector(model: Model, asked: tuple[int, int] | None, flag: str | None, anchors: Sequence[float] | None) -> Draft:
+    size, feed = model.exported_size, UNIT if model.tool else Feed()
+    trunk = Trunk(model, size or DEFAULT_SIZE)
+    try:
+        found = recognition.from_export(replace(describe(model, trunk), anchors=anchors), flag)
+    except UnsupportedModel as reason:  # The passes may find more that is in the way, so it is reported after them.
+        head = NoHead(tuple(trunk.ends.values()), list(trunk.ends))
+        return Draft(model.channels, trunk.nodes_for(head.outputs), head, (), trunk.size, head_refusal=str(reason))
+    by_id, nodes = model.class_names, trunk.nodes_for(found.head.outputs)
     names = tuple(by_id.get(index, str(index)) for index in range(found.classes))
-    nodes = trunk.nodes_for(found.head.outputs)
-    return Draft(model.channels, nodes, found.head, names, size, found.framing or Framing(), feed or Feed(), own)
+    return Draft(model.channels, nodes, found.head, names, size, found.framing or Framing(), feed)
+
+
+def _without_head(model: Model, asked: tuple[int, int] | None) -> Draft:
+    """The model's own outputs if they can all be computed, and otherwise those of its last convolutions."""
+    size = asked or model.exported_size or DEFAULT_SIZE
+    feed = UNIT if model.tool else Feed() if _is_detector(model, size) else UNKNOWN
+    try:
+        trunk, head = _whole(model, size)
+    except UnsupportedModel as reason:
+        trunk = Trunk(model, size)
+        head = NoHead(tuple(trunk.ends.values()), list(trunk.ends))
+        if not trunk.unsupported:
+            warn(
+                f"the arrays are the outputs of the last convolutions, {', '.join(trunk.ends)}; what follows them is "
+                f"left to you, because of {reason}"
+            )
+    return Draft(model.channels, trunk.nodes_for(head.outputs), head, (), size, Framing(), feed)
 
 
 def _is_detector(model: Model, size: tuple[int, int]) -> bool:
@@ -53,29 +96,22 @@ def _is_detector(model: Model, size: tuple[int, int]) -> bool:
     return False
 
 
-def _headless(model: Model, size: tuple[int, int]) -> tuple[Trunk, NoHead]:
-    """The model's own outputs if they can all be computed, and otherwise those of its last convolutions."""
-    try:
-        return _whole(model, size)
-    except UnsupportedModel as reason:
-        trunk = Trunk(model, size)
-        warn(
-            f"the arrays are the outputs of the last convolutions, {', '.join(trunk.ends)}; what follows them is "
-            f"left to you, because of {reason}"
-        )
-        return trunk, NoHead(tuple(trunk.ends.values()), list(trunk.ends))
-
-
 def _whole(model: Model, size: tuple[int, int]) -> tuple[Trunk, NoHead]:
-    """The core computes each output, but for a last softmax over the channels, which the host takes."""
+    """The core computes each output, except for a last softmax over the channels, which the host takes."""
     read = {name for node in model.nodes for name in node.input}
     lasts = [node for node in model.nodes if node.op_type in (SOFTMAX, LOG_SOFTMAX) and node.output[0] not in read]
     trunk = Trunk(model, size, whole=True, skipped={node.output[0] for node in lasts})
+    if trunk.unsupported:
+        raise UnsupportedModel(trunk.unsupported[0])
     steps = {}
     for node in (each for each in lasts if each.output[0] in trunk.ends):
-        shape, flattens = trunk.shapes[node.output[0]], model.opsets[""] < 13  # older ones take all later axes too
+        output, shape = node.output[0], trunk.shapes[node.output[0]]
+        flattens = model.opsets[""] < 13 and output not in model.reordered  # old opsets take all later axes too
         axis = attributes(node).get("axis", 1 if flattens else -1) % len(shape)
         if axis != 1 or (flattens and set(shape[2:]) - {1}):
             raise refusal(node, "supported only over the channels")
-        steps[node.output[0]] = node.op_type
-    return trunk, NoHead(tuple(trunk.ends.values()), list(trunk.ends), last_steps=steps)
+        steps[output] = node.op_type
+    head = NoHead(tuple(trunk.ends.values()), list(trunk.ends), last_steps=steps)
+    if reasons := passes.unsupported_in(Draft(model.channels, trunk.nodes_for(head.outputs), head, (), size)):
+        raise UnsupportedModel(reasons[0])
+    return trunk, head

@@ -1,4 +1,7 @@
-"""Knows an activation by its values, so that it does not matter which operators spell it."""
+"""Recognises an activation by its values, so that it does not matter which operators it is made of.
+
+The operators are run on a row of sample values, `PROBE`. The result is called their curve.
+"""
 
 from collections.abc import Callable
 
@@ -11,9 +14,10 @@ OPERATORS = (
     *("Sigmoid", "Swish", "Relu", "LeakyRelu", "PRelu", "Clip", "HardSigmoid", "HardSwish"),
     *("Add", "Sub", "Mul", "Div", "Max", "Min"),
 )
+POINTWISE = OPERATORS
 SUPPORTED = "SiLU, ReLU, ReLU6, leaky ReLU, hard-swish, sigmoid and hard sigmoid"
 
-# A curve is what an activation makes of these. The far points show a clip that the near ones would miss.
+# The far samples reveal a clip that the near ones would miss.
 PROBE = np.concatenate([[0, 1, -1, 1000, -1000], np.linspace(-12, 12, 97)]).astype(np.float32).reshape(1, 1, 1, -1)
 
 
@@ -31,12 +35,12 @@ _FUNCTIONS: dict[Activation, Callable[[Array], Array]] = {
 
 
 def _same(curve: Array, expected: Array) -> bool:
-    """Within what constants of half precision allow."""
+    """The tolerance allows for constants that were stored in half precision."""
     return np.allclose(curve, expected, rtol=1e-3, atol=1e-3)
 
 
 def as_line(curve: Array) -> tuple[float, float] | None:
-    """Gain and offset, if the curve is straight."""
+    """The gain and the offset, if the curve is a straight line."""
     offset, gain = float(curve.flat[0]), float(curve.flat[3] - curve.flat[4]) / 2000
     return (gain, offset) if _same(curve, gain * PROBE + offset) else None
 

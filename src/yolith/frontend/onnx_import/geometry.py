@@ -1,30 +1,23 @@
 """Reads the attributes that say where an operator looks: windows, padding, resizing and slices."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from onnx import NodeProto
 
-from yolith.frontend.onnx_import.model import Model, attributes, refusal
+from yolith.frontend.onnx_import.model import Model, Shape, attributes, label, origin, refusal
+from yolith.frontend.passes.steps import Coordinates, Resize
 from yolith.ir.graph import Padding
 
-type Shape = tuple[int, ...]
-
-# The ways of mapping and rounding coordinates under which doubling repeats each pixel.
-_ROUND = ("round_prefer_floor", "round_prefer_ceil")
-_REPEATING = {
-    "asymmetric": ("floor", "round_prefer_floor"),
-    "tf_half_pixel_for_nn": ("floor",),
-    "half_pixel": _ROUND,
-    "pytorch_half_pixel": _ROUND,
-    "half_pixel_symmetric": _ROUND,
-    "align_corners": _ROUND,
-}
+_MAX_RESIZED_SIDE = 1 << 16
+# Under these conventions, pixels lie where they do under `half_pixel` whenever the factor is a whole number.
+_COORDINATES = {"pytorch_half_pixel": "half_pixel", "half_pixel_symmetric": "half_pixel"}
 
 
 class Window(NamedTuple):
     stride: int
     padding: Padding
+    own_padding: Padding  # without what `ceil_mode` adds below and to the right
     output: tuple[int, int]
 
 
@@ -37,7 +30,7 @@ def window(node: NodeProto, shape: Shape, kernel: Shape) -> Window:
     stride, other = options.get("strides", [1, 1])
     if shape[2:] == kernel and not any(options.get("pads", [])) and "SAME" not in options.get("auto_pad", ""):
         stride = other = 1  # A window that covers the map never moves.
-    if stride != other:
+    if stride != other or stride < 1:
         raise refusal(node, f"strides {stride}x{other}; they must be the same along both axes")
 
     size, taps = np.array(shape[2:]), np.array(kernel)
@@ -46,33 +39,34 @@ def window(node: NodeProto, shape: Shape, kernel: Shape) -> Window:
         total = np.maximum((-(-size // stride) - 1) * stride + taps - size, 0)
         before = (total + (options["auto_pad"] == "SAME_LOWER")) // 2
         after = total - before
-    elif options.get("ceil_mode"):
+    own_padding = Padding(*before.tolist(), *after.tolist())
+    if options.get("ceil_mode") and "SAME" not in options.get("auto_pad", ""):
         last = -(-(size + before + after - taps) // stride) * stride
         after = np.where(last < size + before, np.maximum(after, last + taps - size - before), after)
     rows, columns = ((size + before + after - taps) // stride + 1).tolist()
-    return Window(stride, Padding(*before.tolist(), *after.tolist()), (rows, columns))
+    return Window(stride, Padding(*before.tolist(), *after.tolist()), own_padding, (rows, columns))
 
 
-def doublings(model: Model, node: NodeProto, shape: Shape) -> int:
-    """How many nearest upsamplings by 2 a resize comes to."""
-    options = attributes(node)
-    modern = node.op_type == "Resize" and model.opsets[""] >= 11
-    axes = options.get("axes", [0, 1, 2, 3])
-    factors = np.ones(4)
+def resize_step(model: Model, node: NodeProto, shape: Shape) -> Resize:
+    """Reads a Resize or an Upsample of any opset. The step is not yet connected to its input."""
+    options, modern = attributes(node), node.op_type == "Resize" and model.opsets[""] >= 11
+    axes, factors = options.get("axes", list(range(len(shape)))), np.ones(len(shape))
     scales = model.operand(node, 2 if modern else 1, "scales")
     if scales is not None and scales.size:
         factors[axes] = scales
     else:
         factors[axes] = np.asarray(model.operand(node, 3)) / np.array(shape)[axes]
-    mode = options.get("mode", "nearest")
-    if mode != "nearest" or factors.tolist() not in [[1, 1, each, each] for each in (2.0, 4.0, 8.0)]:
-        raise refusal(node, f"{mode} resizing by {factors[2]:g}x{factors[3]:g}; only nearest by 2, 4 or 8 is supported")
-    mapping = options.get("coordinate_transformation_mode", "half_pixel")
-    rounding = options.get("nearest_mode", "round_prefer_floor")
-    by_any = (mapping, rounding) == ("asymmetric", "floor") or mapping in ("half_pixel", "pytorch_half_pixel")
-    if modern and (rounding not in _REPEATING.get(mapping, ()) or (factors[2] > 2 and not by_any)):
-        raise refusal(node, f"{mapping} coordinates with {rounding} shift the map; use asymmetric with floor")
-    return int(np.log2(factors[2]))
+    if len(shape) != 4 or factors[1] != 1 or options.get("antialias"):
+        raise refusal(node, "only the rows and columns of a map can be resized, and only without antialiasing")
+    if not 0 < factors.min() <= (factors * shape)[2:].max() <= _MAX_RESIZED_SIDE:
+        raise refusal(node, f"resizing by {factors[2]:g}x{factors[3]:g} gives no sensible size")
+    coordinates = options.get("coordinate_transformation_mode", "half_pixel" if modern else "asymmetric")
+    coordinates = _COORDINATES.get(coordinates, coordinates)
+    if coordinates not in get_args(Coordinates.__value__):
+        raise refusal(node, f"{coordinates} coordinates are not supported")
+    mode = options.get("mode", "nearest").replace("bilinear", "linear")
+    rounding = options.get("nearest_mode", "round_prefer_floor" if modern else "floor")
+    return Resize(label(node), (), (factors[2], factors[3]), mode, coordinates, rounding, origin=origin(node))
 
 
 def pad_amounts(model: Model, node: NodeProto) -> tuple[Padding, float]:

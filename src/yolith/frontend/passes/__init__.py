@@ -1,4 +1,4 @@
-"""From what an importer wrote down to the float graph. Every format goes through the same passes."""
+"""Turns the draft that an importer wrote into the float graph. Every format goes through the same passes."""
 
 from collections.abc import Callable
 
@@ -8,16 +8,27 @@ from yolith.frontend.passes.averages import convolve_averages
 from yolith.frontend.passes.channels import split_channels
 from yolith.frontend.passes.check import check
 from yolith.frontend.passes.concats import distribute_concats
-from yolith.frontend.passes.draft import Draft, Step
-from yolith.frontend.passes.normalisation import fold_normalisation
+from yolith.frontend.passes.draft import Draft
+from yolith.frontend.passes.normalisation import fold_normalisation, take_own_rescaling
+from yolith.frontend.passes.obstacles import refuse_if_unsupported
 from yolith.frontend.passes.padding import fold_padding
 from yolith.frontend.passes.parallel import merge_parallel
+from yolith.frontend.passes.products import lower_products
+from yolith.frontend.passes.resizing import lower_resizes
+from yolith.frontend.passes.space_to_depth import fold_space_to_depth
+from yolith.frontend.passes.steps import Step, Unsupported
+from yolith.frontend.passes.transposed import spread_transposed_convs
 from yolith.ir.graph import Graph
 
-# Each removes one kind of step. A step that reads a step of another kind waits, so the list is run until none is left.
+# Each pass removes one kind of step. Those that write new layers come first, so that the others can fold steps into
+# them. A step may have to wait for the one before it, so the list is run until no step is left.
 PASSES: tuple[Callable[[Draft], Draft], ...] = (
+    spread_transposed_convs,
+    lower_resizes,
     convolve_averages,
+    lower_products,
     fold_padding,
+    fold_space_to_depth,
     fold_affine,
     merge_parallel,
     fuse_activations,
@@ -27,17 +38,28 @@ PASSES: tuple[Callable[[Draft], Draft], ...] = (
 
 def finish(draft: Draft) -> Graph:
     check(draft)
+    draft, rescale = take_own_rescaling(draft)
+    draft = _without_steps(draft)
+    refuse_if_unsupported(draft)
+    draft = fold_normalisation(distribute_concats(draft), rescale)
+    check(draft, after="distribute_concats or fold_normalisation")
+    nodes = tuple(node for node in draft.nodes if not isinstance(node, Step | Unsupported))
+    return Graph(draft.channels, nodes, draft.head, draft.class_names, draft.size, draft.framing, draft.feed)
+
+
+def unsupported_in(draft: Draft) -> list[str]:
+    """The reasons for which `finish` would refuse some of the draft's nodes."""
+    return [node.message for node in _without_steps(draft).nodes if isinstance(node, Unsupported)]
+
+
+def _without_steps(draft: Draft) -> Draft:
     while steps := _steps(draft):
         for each in PASSES:
             draft = each(draft)
             check(draft, after=each.__name__)
         assert _steps(draft) != steps, f"no pass removes {steps[0]}"
-    for each in distribute_concats, fold_normalisation:
-        draft = each(draft)
-        check(draft, after=each.__name__)
-    nodes = tuple(node for node in draft.nodes if not isinstance(node, Step))
-    return Graph(draft.channels, nodes, draft.head, draft.class_names, draft.size, draft.framing, draft.feed)
+    return draft
 
 
 def _steps(draft: Draft) -> list[str]:
-    return [node.name for node in draft.nodes if isinstance(node, Step)]
+    return [f"{node.name} ({type(node).__name__})" for node in draft.nodes if isinstance(node, Step)]

@@ -1,33 +1,33 @@
-"""The walk that the passes share which fold a step into the convolution before it."""
+"""The loop that is shared by the passes which fold a step into the convolution before it."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from yolith.frontend.passes.check import channel_counts
-from yolith.frontend.passes.draft import Draft, Step, reading
-from yolith.ir.graph import Activation, Conv, Node, Padding
+from yolith.frontend.passes.draft import Draft, DraftNode, reader_counts, with_inputs_renamed
+from yolith.frontend.passes.steps import Step
+from yolith.ir.graph import Activation, Conv, Padding
 
 
 def absorb[T: Step](draft: Draft, kind: type[T], fold: Callable[[Conv, T], Conv | None]) -> Draft:
-    """`fold` gives the convolution that does the work of both, or None, which it never does for one that only copies.
+    """`fold` returns the convolution that does the work of both, or None if there is no such convolution.
 
-    A convolution keeps its name and place if the step is its only reader. Otherwise the step becomes a twin of it.
-    A step that cannot be folded is given a 1x1 convolution of its own.
+    The convolution keeps its name and place if the step is its only reader. Otherwise it stays as it is, and the step
+    becomes a second convolution beside it. A step that cannot be folded gets a 1x1 convolution of its own, so `fold`
+    must always succeed for a convolution that only copies. A step that reads another step is left for a later round.
     """
-    channels = channel_counts(draft)
-    readers = Counter([*draft.head.outputs, *(name for node in draft.nodes for name in node.inputs)])
-    nodes: dict[str, Node | Step] = {}
+    channels, readers = channel_counts(draft), reader_counts(draft)
+    nodes: dict[str, DraftNode] = {}
     renamed: dict[str, str] = {}
     for original in draft.nodes:
-        node = reading(original, renamed)
+        node = with_inputs_renamed(original, renamed)
         source = nodes.get(node.inputs[0])
         if not isinstance(node, kind) or isinstance(source, Step):
             nodes[node.name] = node
         elif not isinstance(source, Conv) or (both := fold(source, node)) is None:
-            alone = fold(_copy(node, channels[original.inputs[0]]), node)
+            alone = fold(copying_conv(node, channels[original.inputs[0]]), node)
             assert alone
             nodes[node.name] = alone
         elif readers[source.name] == 1:
@@ -40,6 +40,7 @@ def absorb[T: Step](draft: Draft, kind: type[T], fold: Callable[[Conv, T], Conv 
     return replace(draft, nodes=kept, head=head)
 
 
-def _copy(step: Step, channels: int) -> Conv:
+def copying_conv(step: Step, channels: int) -> Conv:
+    """A convolution in the step's place that leaves its input unchanged."""
     weight, bias = np.ones((channels, 1, 1, 1), np.float32), np.zeros(channels, np.float32)
-    return Conv(step.name, step.inputs, weight, bias, 1, Padding(), channels, Activation())
+    return Conv(step.name, (step.inputs[0],), weight, bias, 1, Padding(), channels, Activation())

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from yolith.frontend.passes.absorb import absorb
-from yolith.frontend.passes.draft import Activate, Draft
+from yolith.frontend.passes.draft import Draft
+from yolith.frontend.passes.steps import Activate
 from yolith.ir.graph import Activation, Conv
 
 

@@ -5,22 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from yolith.frontend.passes.absorb import absorb
-from yolith.frontend.passes.draft import Affine, BatchNorm, Draft
+from yolith.frontend.passes.draft import Draft
+from yolith.frontend.passes.steps import Affine, BatchNorm
 from yolith.ir.graph import Activation, Conv
 
 
 def fold_affine(draft: Draft) -> Draft:
-    nodes = tuple(_as_affine(node) if isinstance(node, BatchNorm) else node for node in draft.nodes)
+    nodes = tuple(node.as_affine() if isinstance(node, BatchNorm) else node for node in draft.nodes)
     return absorb(replace(draft, nodes=nodes), Affine, _scaled)
 
 
-def _as_affine(norm: BatchNorm) -> Affine:
-    gain = norm.scale / norm.deviation
-    return Affine(norm.name, norm.inputs, gain, norm.bias - norm.mean * gain)
-
-
 def _scaled(conv: Conv, step: Affine) -> Conv | None:
-    # A positive gain may as well come before a ReLU as after it.
+    # A positive gain has the same effect before a ReLU as after it.
     commutes = conv.activation.kind in ("relu", "leaky") and np.all(step.gain > 0) and not np.any(step.offset)
     if conv.activation != Activation() and not commutes:
         return None

@@ -1,20 +1,28 @@
-"""Some of a convolution's channels are a smaller convolution."""
+"""Turns a slice of a convolution's channels into a smaller convolution."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from yolith.frontend.passes.absorb import absorb
-from yolith.frontend.passes.draft import Channels, Draft
+from yolith.frontend.passes.absorb import absorb, copying_conv
+from yolith.frontend.passes.draft import Draft
+from yolith.frontend.passes.expand import Replacement, expand
+from yolith.frontend.passes.steps import Channels
 from yolith.ir.graph import Conv, ungrouped
 
 
 def split_channels(draft: Draft) -> Draft:
-    return absorb(draft, Channels, _narrowed)
+    return absorb(expand(draft, Channels, _copy, only=lambda step: step.copied), Channels, _narrowed)
+
+
+def _copy(step: Channels, parts: Replacement) -> None:
+    copy = _narrowed(copying_conv(step, parts.input_shapes[0][0]), step)
+    assert copy
+    parts.add(copy)
 
 
 def _narrowed(conv: Conv, step: Channels) -> Conv | None:
-    """A larger filter of a grouped convolution would cost far more once it read every channel."""
+    """A grouped convolution with a large kernel is left whole, since it would cost far more without its groups."""
     if conv.groups > 1 and conv.weight.shape[2:] != (1, 1):
         return None
     conv, kept = ungrouped(conv), np.array(step.kept)

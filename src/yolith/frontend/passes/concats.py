@@ -1,16 +1,19 @@
-"""Does part by part what would otherwise need a concatenation written out: a depthwise convolution, or a sum."""
+"""Applies a depthwise convolution or a sum to each part of a concatenation separately.
+
+The core reads a concatenation for nothing in an ordinary convolution, but these two would need it copied into one map.
+"""
 
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from yolith.frontend.passes.check import channel_counts
-from yolith.frontend.passes.draft import Draft, Step, without_unread
+from yolith.frontend.passes.draft import Draft, DraftNode, without_unread
 from yolith.ir.graph import Add, Concat, Conv, Node
 
 
 def distribute_concats(draft: Draft) -> Draft:
     channels = channel_counts(draft)
-    nodes: dict[str, Node | Step] = {}
+    nodes: dict[str, DraftNode] = {}
     for node in draft.nodes:
         joins = [source for name in node.inputs if isinstance(source := nodes.get(name), Concat)]
         splits = {tuple(channels[name] for name in join.inputs) for join in joins}
@@ -27,7 +30,7 @@ def distribute_concats(draft: Draft) -> Draft:
     return without_unread(draft, tuple(nodes.values()))
 
 
-def _pieces(node: Node | Step, joins: list[Concat], widths: tuple[int, ...]) -> list[Node]:
+def _pieces(node: DraftNode, joins: list[Concat], widths: tuple[int, ...]) -> list[Node]:
     names = [f"{node.name}.{index}" for index in range(len(widths))]
     if isinstance(node, Add):
         return [

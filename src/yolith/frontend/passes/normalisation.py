@@ -5,25 +5,45 @@ from dataclasses import replace
 import numpy as np
 
 from yolith.errors import YolithError
-from yolith.frontend.normalisation import as_rescale
-from yolith.frontend.passes.draft import Draft, Step, reading
-from yolith.ir.graph import IMAGE, Activation, Conv, Node, Padding, ungrouped
+from yolith.frontend.normalisation import UNCHANGED, Rescale, as_rescale, range_shown_by
+from yolith.frontend.passes.draft import Draft, DraftNode, with_inputs_renamed
+from yolith.frontend.passes.steps import Affine, BatchNorm
+from yolith.ir.graph import IMAGE, Activation, Conv, Padding, ungrouped
 
 _NORMALISED = f"{IMAGE}.normalised"
 
 
-def fold_normalisation(draft: Draft) -> Draft:
-    """Exact at the padded border too. It comes last, once the layers that read the picture have all their padding."""
-    rescale, bgr = as_rescale(draft.feed).then(draft.rescale), draft.feed.bgr
+def take_own_rescaling(draft: Draft) -> tuple[Draft, Rescale]:
+    """Removes the arithmetic that the model itself does on the picture, and returns it.
+
+    That arithmetic may show the input's range, as a division by 255 does. The draft's feed then says so.
+    """
+    own, picture = UNCHANGED, IMAGE
+    while picture not in draft.head.outputs:
+        step, *others = [node for node in draft.nodes if picture in node.inputs]
+        if others or not isinstance(step, Affine | BatchNorm) or step.name in draft.head.outputs:
+            break
+        affine = step.as_affine() if isinstance(step, BatchNorm) else step
+        own = own.then(Rescale.of(affine.gain, affine.offset))
+        nodes = (with_inputs_renamed(node, {step.name: picture}) for node in draft.nodes if node is not step)
+        draft = replace(draft, nodes=tuple(nodes))
+    if draft.feed.range_basis not in ("given", "file") and (shown := range_shown_by(own)):
+        draft = replace(draft, feed=replace(draft.feed, mean=shown.mean, std=shown.std, range_basis="file"))
+    return draft, own
+
+
+def fold_normalisation(draft: Draft, own: Rescale) -> Draft:
+    """The result is exact at the padded border too, so this pass comes last, when every layer has all its padding."""
+    rescale, bgr = as_rescale(draft.feed).then(own), draft.feed.bgr
     if {len(rescale.gain), len(rescale.offset)} - {1, draft.channels}:
         raise YolithError(f"the model's input has {draft.channels} channel, so its mean and std are one number each")
     gain, offset = (np.broadcast_to(part, draft.channels) for part in rescale)
     if (gain == 1).all() and not offset.any() and not bgr:
         return draft
-    fills = -offset / gain  # the pixel that becomes the zero of the padding
+    fills = -offset / gain  # the pixel value that the model sees as zero, and so must be padded with
     one_grey = np.ptp(fills) < 1e-6 and 0 <= fills[0] <= 1
 
-    def takes_it(node: Node | Step) -> bool:
+    def can_fold(node: DraftNode) -> bool:
         return isinstance(node, Conv) and (one_grey or not any(node.padding))
 
     def folded(conv: Conv) -> Conv:
@@ -37,18 +57,18 @@ def fold_normalisation(draft: Draft) -> Draft:
         )
         return _blue_first(conv) if bgr else conv
 
-    if all(takes_it(node) for node in draft.nodes if IMAGE in node.inputs):
+    if all(can_fold(node) for node in draft.nodes if IMAGE in node.inputs):
         nodes = [folded(node) if isinstance(node, Conv) and IMAGE in node.inputs else node for node in draft.nodes]
         return replace(draft, nodes=tuple(nodes))
 
     # A layer pads all its channels with one value, so here the normalisation needs a layer of its own.
     weight = np.diag(gain).astype(np.float32)[..., None, None]
     first = Conv(_NORMALISED, (IMAGE,), weight, offset.astype(np.float32), 1, Padding(), 1, Activation())
-    others = (reading(node, {IMAGE: _NORMALISED}) for node in draft.nodes)
+    others = (with_inputs_renamed(node, {IMAGE: _NORMALISED}) for node in draft.nodes)
     return replace(draft, nodes=(_blue_first(first) if bgr else first, *others))
 
 
 def _blue_first(conv: Conv) -> Conv:
-    """The convolution that makes of RGB what this one makes of BGR."""
+    """The convolution that gives, for a picture in RGB, what this one gives for the same picture in BGR."""
     conv = ungrouped(conv)
     return replace(conv, weight=conv.weight[:, ::-1].copy())

@@ -1,17 +1,16 @@
-"""The sum of two linear convolutions of one map is one convolution, as in RepVGG's blocks before they are fused."""
+"""Merges the sum of two linear convolutions of one map, as in RepVGG's blocks, into one convolution."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from yolith.frontend.passes.draft import Draft, Step, without_unread
-from yolith.ir.graph import Activation, Add, Conv, Node
+from yolith.frontend.passes.draft import Draft, DraftNode, reader_counts, without_unread
+from yolith.ir.graph import Activation, Add, Conv
 
 
 def merge_parallel(draft: Draft) -> Draft:
-    readers = Counter([*draft.head.outputs, *(name for node in draft.nodes for name in node.inputs)])
-    nodes: dict[str, Node | Step] = {}
+    readers = reader_counts(draft)
+    nodes: dict[str, DraftNode] = {}
     for node in draft.nodes:
         convs = [conv for name in node.inputs if isinstance(conv := nodes.get(name), Conv) and readers[name] == 1]
         merged = (

@@ -1,5 +1,6 @@
 """A TFLite file's tensors and operators, with its constants dequantised."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,26 +17,22 @@ def _names(enumeration: type) -> dict[int, str]:
 
 
 _OPERATORS, _OPTIONS, _TYPES = map(_names, (tflite.BuiltinOperator, tflite.BuiltinOptions, tflite.TensorType))
-_DTYPES = ("float32", "float16", "uint8", "int8", "int16", "int32", "int64")
+_DTYPES = ("float32", "float16", "uint8", "int8", "int16", "int32", "int64", "bool")
+
+
+class NotConstant(Exception):
+    """An input that an operator's translation needs to know is computed while the model runs."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tensor:
     name: str
     shape: tuple[int, ...]
+    signature: tuple[int, ...]  # the shape, with -1 for each side that may change
     dtype: str
-    scale: NDArray[np.float64]  # empty unless it is quantised
+    scale: NDArray[np.float64]  # empty unless the tensor is quantised
     zero_point: NDArray[np.float64]
-    value: NDArray[Any] | None  # of a constant
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        """The real values at which a map saturates."""
-        if not self.scale.size:
-            return -np.inf, np.inf
-        codes = np.iinfo(self.dtype)
-        low, high = (np.array([codes.min, codes.max]) - self.zero_point[0]) * self.scale[0]
-        return low, high
+    value: NDArray[Any] | None  # the real numbers of a constant
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +40,12 @@ class Operator:
     index: int
     kind: str
     inputs: tuple[Tensor, ...]  # without the optional ones that are left out
-    output: Tensor
-    options: Any  # the schema's table for this kind
-
-    def __str__(self) -> str:
-        return f"operator {self.index} ({self.kind})"
-
-    def refusal(self, reason: str) -> UnsupportedModel:
-        return UnsupportedModel(f"{self}: {reason}")
+    outputs: tuple[Tensor, ...]
+    options: Any  # the schema's table of options for this kind
 
     def constant(self, index: int) -> NDArray[Any]:
         if (value := self.inputs[index].value) is None:
-            raise self.refusal(f"its input {self.inputs[index].name} must be constant")
+            raise NotConstant
         return value
 
 
@@ -65,26 +56,25 @@ class Model:
             raise YolithError("not a TFLite model, or a truncated or damaged one")
         self._model = tflite.Model.GetRootAs(self._bytes, 0)
         graph = self._model.Subgraphs(0)
-        if graph.InputsLength() != 1:
-            raise UnsupportedModel(f"has {graph.InputsLength()} inputs; a model must have one, the picture")
-        outputs = [_shape(graph.Tensors(graph.Outputs(index))) for index in range(graph.OutputsLength())]
-        if len(outputs) != 1 or sum(side > 1 for side in outputs[0][1:]) > 1:
-            raise UnsupportedModel(
-                f"gives {' and '.join(str(list(shape)) for shape in outputs)}, not one score for each class. Only "
-                "classifiers are read from TFLite; for a detector, give the .pt file or a float ONNX export"
-            )
         tensors = [self._tensor(graph.Tensors(index)) for index in range(graph.TensorsLength())]
+
+        def listed(count: int, index_at: Callable[[int], int]) -> tuple[Tensor, ...]:
+            return tuple(tensors[index] for index in map(index_at, range(count)) if index >= 0)
+
         self.operators: list[Operator] = []
         for index in range(graph.OperatorsLength()):
             table = graph.Operators(index)
             code = self._model.OperatorCodes(table.OpcodeIndex())
             kind = _OPERATORS.get(max(code.BuiltinCode(), code.DeprecatedBuiltinCode()), "unknown")
-            inputs = tuple(tensors[table.Inputs(i)] for i in range(table.InputsLength()) if table.Inputs(i) >= 0)
+            if kind == "CUSTOM":
+                kind = code.CustomCode().decode(errors="replace")
+            inputs, outputs = listed(table.InputsLength(), table.Inputs), listed(table.OutputsLength(), table.Outputs)
             if kind == "DEQUANTIZE" and inputs[0].value is not None:  # weights that are stored in fewer bits
                 tensors[table.Outputs(0)] = inputs[0]
             else:
-                self.operators.append(Operator(index, kind, inputs, tensors[table.Outputs(0)], _options(table)))
-        self.input, self.output = tensors[graph.Inputs(0)], tensors[graph.Outputs(0)]
+                self.operators.append(Operator(index, kind, inputs, outputs, _options(table)))
+        self.inputs = listed(graph.InputsLength(), graph.Inputs)
+        self.outputs = listed(graph.OutputsLength(), graph.Outputs)
 
     def _tensor(self, table: Any) -> Tensor:
         name, dtype = (table.Name() or b"").decode(errors="replace"), _TYPES.get(table.Type(), "unknown").lower()
@@ -95,7 +85,7 @@ class Model:
         shape = _shape(table)
         scale = zero_point = np.empty(0)
         if (quantization := table.Quantization()) and quantization.ScaleLength() and "int" in dtype:
-            # A bias has one axis, whichever its file names.
+            # A bias has only one axis, whatever axis the file gives for its scales.
             axis = quantization.QuantizedDimension() if len(shape) > 1 else 0
             scale, zero_point = (
                 np.reshape(part, [-1] + [1] * (len(shape) - 1 - axis if np.size(part) > 1 else 0)).astype(np.float64)
@@ -109,7 +99,8 @@ class Model:
         if len(data):
             value = np.frombuffer(data, np.dtype(dtype).newbyteorder("<")).reshape(shape)
             value = ((value - zero_point) * scale).reshape(shape) if scale.size else value
-        return Tensor(name, shape, dtype, scale, zero_point, value)
+        signature = tuple(map(table.ShapeSignature, range(table.ShapeSignatureLength()))) or shape
+        return Tensor(name, shape, signature, dtype, scale, zero_point, value)
 
 
 def _shape(tensor: Any) -> tuple[int, ...]:
