@@ -176,7 +176,7 @@ def test_unsupported_node_is_refused_by_name(path, middle, message):
 
 
 def test_convolution_with_its_channels_last_is_refused(path):
-    with pytest.raises(UnsupportedModel, match="node .*Conv"):
+    with pytest.raises(UnsupportedModel, match="channels last"):
         frontend.load(Builder(shape=(1, 16, 24, 3)).around(path, silu))
 
 
