@@ -10,8 +10,8 @@ import pytest
 
 from yolith import Detection, Result
 from yolith.cli.records import record
+from yolith.heads import stock
 from yolith.heads.logits import Logits
-from yolith.heads.segment import SegmentHead
 from yolith.inference.draw import draw
 from yolith.inference.tiling import detect_tiled
 from yolith.vision import masks, oriented
@@ -97,7 +97,7 @@ def test_parts_of_a_long_object_are_joined_with_their_masks_and_oriented_boxes()
 )
 def test_a_mask_with_no_pixel_in_the_picture_is_not_reported(box, reported):
     """The second box lies on the border, and the third between two columns."""
-    head = SegmentHead(("boxes",), ("scores",), (8,), 1, extras=("weights",), prototypes="prototypes")
+    head = stock.anchor_free("segment", [["boxes"], ["scores"], ["weights"]], [8], 1, 1, prototypes="prototypes")
     boxes = Boxes(np.float32([box]), np.ones(1), np.zeros(1, int), values=np.ones((1, 1), np.float32))
     outputs = {"prototypes": Logits(np.ones((1, 8, 8), np.float32))}
     (details,) = head.details(boxes, outputs, Letterbox((32, 64), (16, 32), 8, 0), (32, 32))

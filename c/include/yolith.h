@@ -56,11 +56,12 @@ typedef struct {
   uint32_t channels, height, width;  // of the input
   uint32_t classes, outputs;
   yolith_gives gives;
-  bool undecoded;        // the outputs hold more than that, such as keypoints; see `yolith_output`
+  bool undecoded;        // the outputs hold more than that, such as masks; see `yolith_output`
   size_t candidates;     // the most that `yolith_detect` can use
   size_t picture_bytes;  // that `yolith_letterbox` writes
   size_t buffer_bytes;   // that `yolith_attach` needs, unless the core's memory is mapped
   uint64_t memory_bytes, overlap_memory_bytes;  // of the core's: the least, and enough to overlap frames
+  uint32_t keypoints;                           // of each box; see `yolith_keypoints`
 } yolith_network;
 
 // Checks a .ylb, and that its instructions keep to its own memory. It may lie at any address and have other bytes after
@@ -159,8 +160,13 @@ typedef struct {
   float box[4];  // x1, y1, x2, y2, in the picture's own pixels
   float score;
   uint32_t class_id;
-  uint32_t cell;  // that it came from, counted through levels, anchors, rows and columns
+  uint32_t cell;  // the prior that it came from, counted through levels, priors of a cell, rows and columns
 } yolith_detection;
+
+typedef struct {
+  float x, y;   // in the picture's own pixels
+  float score;  // of its being visible; 1 if the network does not say
+} yolith_keypoint;
 
 typedef struct {
   float score;
@@ -172,6 +178,10 @@ typedef struct {
 // more than `capacity` boxes pass `conf`, the worst are dropped before the overlaps are.
 size_t yolith_detect(const yolith_network *network, const yolith_frame *frame, float conf, float iou,
                      yolith_detection *detections, size_t capacity);
+
+// The keypoints or landmarks of one of this frame's detections, `capacity` at most. Returns their number.
+size_t yolith_keypoints(const yolith_network *network, const yolith_frame *frame, const yolith_detection *detection,
+                        yolith_keypoint *keypoints, size_t capacity);
 
 // A classifier's `capacity` best classes, best first. Returns their number.
 size_t yolith_classify(const yolith_network *network, const yolith_frame *frame, yolith_prediction *predictions,

@@ -74,6 +74,17 @@ static void put_outputs(FILE *file, const result *found) {
   putc('}', file);
 }
 
+static void put_keypoints(FILE *file, const result *found, const yolith_detection *detection) {
+  const yolith_network *network = found->network;
+  const size_t count = yolith_keypoints(network, found->frame, detection, found->keypoints, network->keypoints);
+  for (size_t i = 0; i < count; ++i) {
+    const yolith_keypoint *point = &found->keypoints[i];
+    fputs(i ? ", " : ", \"keypoints\": [", file);
+    fprintf(file, "[%.1f, %.1f, %.4f]", (double)point->x, (double)point->y, (double)point->score);
+  }
+  if (count) putc(']', file);
+}
+
 void add_result(findings *json, const result *found) {
   FILE *file = json->file;
   if (!file) return;
@@ -90,7 +101,9 @@ void add_result(findings *json, const result *found) {
     fprintf(file, ", \"class_id\": %" PRIu32 ", \"score\": %.4f", class_id, score);
     for (int corner = 0; !classes && corner < 4; ++corner)
       fprintf(file, "%s%.1f", corner ? ", " : ", \"box\": [", (double)found->detections[i].box[corner]);
-    fputs(classes ? "}" : "]}", file);
+    if (!classes) putc(']', file);
+    if (!classes) put_keypoints(file, found, &found->detections[i]);
+    putc('}', file);
   }
   putc(']', file);
   if (found->network->undecoded) put_outputs(file, found);

@@ -17,7 +17,8 @@ typedef struct {
   const yolith_frame *frame;
   const yolith_detection *detections;
   const yolith_prediction *top;
-  size_t count;  // of whichever the network gives
+  size_t count;                // of whichever the network gives
+  yolith_keypoint *keypoints;  // room for those of one box
 } result;
 
 void print_line(const result *found);

@@ -27,6 +27,7 @@ typedef struct {
   netpbm image;
   void *buffer;
   yolith_detection *detections;
+  yolith_keypoint *keypoints;
   origin pending[MOST_PENDING];  // the oldest first
   int status;
   char message[8192];  // of the last error or warning
@@ -90,7 +91,8 @@ static bool load(job *run) {
   if (status != YOLITH_OK) return fail(run, MISTAKE, "%s: %s", path, yolith_message(status));
   run->buffer = malloc(run->network.buffer_bytes);
   run->detections = calloc(run->network.candidates + 1, sizeof *run->detections);
-  return (run->buffer && run->detections) || fail(run, MISTAKE, "out of memory");
+  run->keypoints = calloc(run->network.keypoints + 1, sizeof *run->keypoints);
+  return (run->buffer && run->detections && run->keypoints) || fail(run, MISTAKE, "out of memory");
 }
 
 static bool open_json(job *run) {
@@ -113,7 +115,7 @@ static bool collect(job *run) {
   const yolith_network *network = &run->network;
   yolith_frame frame;
   yolith_prediction top[TOP_CLASSES];
-  result found = {run->pending[0], network, &frame, run->detections, top, 0};
+  result found = {run->pending[0], network, &frame, run->detections, top, 0, run->keypoints};
   run->pending[0] = run->pending[1];
   if (!check(run, yolith_collect(&run->core, &frame))) return false;
   found.count = network->gives == YOLITH_GIVES_CLASSES

@@ -1,32 +1,58 @@
-// From a head's integers to boxes or classes, as the modules of src/yolith/heads have it.
+// The decoder of every head: from the outputs' integers to boxes, points or classes, by the head's description.
 //
-// Scores are sifted as integers, where the core wrote them, and only the cells that pass are decoded.
+// src/yolith/heads/decoder.py is the same in Python. Only the priors that pass the sifting are converted to floats.
+#include "head.h"
+#include "maths.h"
 #include "ranking.h"
-#include "ylb.h"
+#include "sift.h"
 
-enum { OBJECTNESS = BOX_FIELDS - 1, SIFTED_CELLS = 1024 };
-#define MAX_SIZE_LOGIT 30.0f  // keeps a box's area within a float
+enum { SIFTED_CELLS = 1024 };
+#define MAX_EXPONENT 30.0f  // keeps a box's area within a float
 
-// In double, so that it is right to the last bit of a float, with no maths library. `x` is at most 80.
-static float exponential(float x) {
-  static const double inverses[] = {1. / 10, 1. / 9, 1. / 8, 1. / 7, 1. / 6, 1. / 5, 1. / 4, 1. / 3, 1. / 2, 1};
-  if (!(x > -104)) return 0;
-  const int32_t exponent = (int32_t)((double)x * 1.4426950408889634 + 1023.5);  // as a double stores it
-  const double rest = (double)x - (exponent - 1023) * 0.6931471805599453;
-  const uint64_t bits = (uint64_t)exponent << 52;
-  double power, series = 1;
-  memcpy(&power, &bits, sizeof power);
-  for (size_t i = 0; i < sizeof inverses / sizeof *inverses; ++i) series = 1 + rest * inverses[i] * series;
-  return (float)(series * power);
+// One level of one frame.
+typedef struct {
+  const yolith_network *network;
+  head_coding coding;
+  head_level level;
+  yolith_map maps[PARTS];  // the output that holds each part
+  double cell_size[2];     // along x and y, in the input's pixels
+  uint32_t cells;
+} grid;
+
+typedef struct {
+  uint32_t number, cell;  // which of its cell's priors it is, and row x width + column
+} prior;
+
+static uint32_t input_side(const yolith_network *network, uint32_t axis) {
+  return axis ? network->height : network->width;
 }
 
-static float sigmoid(float logit) { return 1 / (1 + exponential(logit > -80 ? -logit : 80)); }
+static void enter_level(grid *in, const yolith_frame *frame, uint32_t index) {
+  yolith_level_(in->network, index, &in->level);
+  for (uint32_t part = 0; part < PARTS; ++part)
+    yolith_output(in->network, frame, in->level.parts[part].output, &in->maps[part]);
+  const uint32_t sides[2] = {in->maps[CLASSES].width, in->maps[CLASSES].height};
+  const bool even = in->coding.flags & FLAG_EVEN_SPACING;
+  for (uint32_t axis = 0; axis < 2; ++axis)
+    in->cell_size[axis] = even ? (double)input_side(in->network, axis) / sides[axis] : (double)in->level.stride;
+  in->cells = sides[0] * sides[1];
+}
+
+static uint32_t first_channel(const grid *in, uint32_t part, uint32_t number) {
+  return in->level.parts[part].first + number * in->level.parts[part].step;
+}
+
+static float value_of(const grid *in, uint32_t part, prior at, uint32_t index) {
+  return real_at(&in->maps[part], first_channel(in, part, at.number) + index, at.cell);
+}
+
+// Scores
 
 // Some adjacent channels of one cell, as probabilities.
 typedef struct {
   const yolith_map *map;
   uint32_t first, cell;
-  bool softmax;  // else each has its own sigmoid
+  bool softmax;  // otherwise each has its own sigmoid
   float largest, total;
 } odds;
 
@@ -40,214 +66,232 @@ static odds odds_of(const yolith_map *map, uint32_t first, uint32_t count, uint3
   double total = 0;
   for (uint32_t i = 1; i < count; ++i)
     if (logit_of(&among, i) > among.largest) among.largest = logit_of(&among, i);
-  for (uint32_t i = 0; i < count; ++i) total += (double)exponential(logit_of(&among, i) - among.largest);
+  for (uint32_t i = 0; i < count; ++i) total += (double)yolith_exp_(logit_of(&among, i) - among.largest);
   among.total = (float)total;
   return among;
 }
 
 static float probability(const odds *among, float logit) {
-  return among->softmax ? exponential(logit - among->largest) / among->total : sigmoid(logit);
+  return among->softmax ? yolith_exp_(logit - among->largest) / among->total : sigmoid(logit);
 }
 
-typedef struct {
-  const yolith_network *network;
-  uint32_t flags;
-  float conf;
-  float dull;  // no logit up to this has a sigmoid above `conf`
-  ranking best;
-  // Of the level in hand.
-  const uint8_t *level;
-  yolith_map boxes, scores;
-  double stride;
-  uint32_t first_cell;
-} search;
-
-static float dull_logit(float conf) {
-  float low = -81, high = 20;
-  if (sigmoid(low) > conf) return -3e38f;
-  for (int step = 0; step < 20; ++step) {
-    const float middle = (low + high) / 2;
-    *(sigmoid(middle) > conf ? &high : &low) = middle;
-  }
-  return low;
+// Index 0 is the first class, even where the background comes before it.
+static odds class_odds(const grid *in, prior at) {
+  const uint32_t flags = in->coding.flags, width = (uint32_t)part_width(in->network, &in->coding, CLASSES);
+  odds among = odds_of(&in->maps[CLASSES], first_channel(in, CLASSES, at.number), width, at.cell, flags & FLAG_SOFTMAX);
+  among.first += (flags & FLAG_BACKGROUND_FIRST) != 0;
+  return among;
 }
 
-// An integer that is too low in this channel, a step or two short of those that pass.
-static int32_t dull_integer(const search *in, uint32_t channel) {
-  const double steps = (double)in->dull / (double)scale_of(&in->scores, channel);
-  const double value = steps + (double)zero_point_of(&in->scores, channel) - 2;
-  const int32_t limit = 1 << (in->scores.bits - 1);
-  return value >= limit ? limit : value > -limit - 1 ? (int32_t)value : -limit - 1;
-}
+// Positions
 
-static void offer_classes(search *in, yolith_detection *box, uint32_t first, uint32_t cell, float objectness) {
-  const uint32_t classes = in->network->classes;
-  const odds among = odds_of(&in->scores, first, classes, cell, in->flags & FLAG_SOFTMAX);
-  float floor = among.softmax ? -3e38f : in->dull, best = in->conf;
-  for (uint32_t class_id = 0; class_id < classes; ++class_id) {
-    const float logit = logit_of(&among, class_id);
-    if (logit <= floor) continue;
-    const float score = probability(&among, logit) * objectness;
-    if (!(score > best)) continue;  // of classes that tie, the first wins
-    box->score = score;
-    box->class_id = class_id;
-    if (in->flags & FLAG_EVERY_CLASS) {
-      yolith_offer_(&in->best, box);
-    } else {
-      floor = logit;
-      best = score;
+// In the length's own unit. It depends on one channel alone, so a table over that channel's integers could give it.
+static double in_units(const length *coded, double value) {
+  const float gain = coded->gain, logit = (float)value;
+  switch (coded->function) {
+    case FUNCTION_LINEAR: return (double)gain * value;
+    case FUNCTION_EXP: return yolith_exp_(gain * logit < MAX_EXPONENT ? gain * logit : MAX_EXPONENT);
+    case FUNCTION_SIGMOID: return gain * sigmoid(logit);
+    case FUNCTION_CENTRED_SIGMOID: return gain * (sigmoid(logit) - 0.5f);
+    default: {
+      const float root = gain * sigmoid(logit);
+      return root * root;
     }
   }
-  if (best > in->conf) yolith_offer_(&in->best, box);
 }
 
-static void anchored_cell(search *in, uint32_t anchor, uint32_t first, uint32_t cell) {
-  const yolith_map *map = &in->boxes;
-  const float objectness = sigmoid(real_at(map, first + OBJECTNESS, cell));
-  if (!(objectness > in->conf)) return;
-  const bool darknet = header(in->network, HEADER_KIND) == KIND_DARKNET;
-  const uint8_t *sizes = in->network->bytes + word_at(in->level + LEVEL_ANCHORS) + 8 * anchor;
-  const uint32_t place[2] = {cell % map->width, cell / map->width};
-  yolith_detection box = {.cell = in->first_cell + cell};
-  for (uint32_t axis = 0; axis < 2; ++axis) {
-    const float share = sigmoid(real_at(map, first + axis, cell)), logit = real_at(map, first + 2 + axis, cell);
-    float offset, growth;
-    if (darknet) {
-      offset = (share - 0.5f) * float_at(in->level + LEVEL_CENTRE_SPAN) + 0.5f;
-      growth = exponential(logit < MAX_SIZE_LOGIT ? logit : MAX_SIZE_LOGIT);
-    } else {
-      const float root = 2 * sigmoid(logit);
-      offset = 2 * share - 0.5f;
-      growth = root * root;
-    }
-    const double centre = ((double)offset + place[axis]) * in->stride;
-    const double half = (double)growth * (double)float_at(sizes + 4 * axis) / 2;
-    box.box[axis] = (float)(centre - half);
-    box.box[axis + 2] = (float)(centre + half);
-  }
-  offer_classes(in, &box, first + BOX_FIELDS, cell, objectness);
+static double unit_size(const grid *in, uint32_t unit, prior at, uint32_t axis) {
+  const double side = input_side(in->network, axis);
+  if (unit != UNIT_ANCHOR) return unit == UNIT_CELL ? in->cell_size[axis] : unit == UNIT_INPUT ? side : 1;
+  const double anchor = float_at(in->network->bytes + in->level.anchors + (size_t)8 * at.number + 4 * axis);
+  return in->coding.flags & FLAG_CLIP_ANCHORS && anchor > side ? side : anchor;
 }
 
-// No class scores above its cell's objectness.
-static void anchored_level(search *in) {
-  const yolith_map *map = &in->boxes;
-  const uint32_t cells = map->height * map->width, bits = map->bits;
-  for (uint32_t anchor = 0; anchor < word_at(in->level + LEVEL_ANCHOR_COUNT); ++anchor) {
-    const uint32_t first = anchor * (BOX_FIELDS + in->network->classes);
-    const int32_t dull = dull_integer(in, first + OBJECTNESS);
-    const uint8_t *values = map->data + value_offset(first + OBJECTNESS, 0, cells, bits);
-    for (uint32_t cell = 0; cell < cells; ++cell) {
-      const uint8_t *value = values + (size_t)WORD * cell;
-      if ((bits == 8 ? signed_8(value) : signed_16(value)) > dull) anchored_cell(in, anchor, first, cell);
-    }
-    in->first_cell += cells;
-  }
+static double in_pixels(const grid *in, uint32_t which, double value, prior at, uint32_t axis) {
+  const length *coded = &in->coding.lengths[which];
+  return in_units(coded, value) * unit_size(in, coded->unit, at, axis);
 }
 
-static double side_distance(const search *in, uint32_t side, uint32_t cell) {
-  const uint32_t bins = header(in->network, HEADER_BINS);
-  if (bins == 1) return real_at(&in->boxes, side, cell);
-  const odds among = odds_of(&in->boxes, side * bins, bins, cell, true);
+// Of the point that lies so far into a prior's cell.
+static double position(const grid *in, prior at, float offset, uint32_t axis) {
+  const uint32_t width = in->maps[CLASSES].width;
+  return ((axis ? at.cell / width : at.cell % width) + (double)offset) * in->cell_size[axis];
+}
+
+// The place of x or of y in a pair of channels.
+static uint32_t in_pair(const grid *in, uint32_t axis) { return in->coding.flags & FLAG_Y_FIRST ? 1 - axis : axis; }
+
+// One of a box's four numbers: its channel, or the mean of its distribution.
+static double box_number(const grid *in, prior at, uint32_t index) {
+  const uint32_t bins = in->coding.bins;
+  if (bins == 1) return value_of(in, BOX, at, index);
+  const odds among = odds_of(&in->maps[BOX], first_channel(in, BOX, at.number) + index * bins, bins, at.cell, true);
   double sum = 0;
-  for (uint32_t bin = 1; bin < bins; ++bin) sum += bin * (double)exponential(logit_of(&among, bin) - among.largest);
+  for (uint32_t bin = 1; bin < bins; ++bin) sum += bin * (double)yolith_exp_(logit_of(&among, bin) - among.largest);
   return sum / (double)among.total;
 }
 
-static void anchor_free_cell(search *in, uint32_t cell) {
-  const uint32_t place[2] = {cell % in->boxes.width, cell / in->boxes.width};
-  yolith_detection box = {.cell = in->first_cell + cell};
+static void decode_box(const grid *in, prior at, float *corners) {
   for (uint32_t axis = 0; axis < 2; ++axis) {
-    box.box[axis] = (float)((place[axis] + 0.5 - side_distance(in, axis, cell)) * in->stride);
-    box.box[axis + 2] = (float)((place[axis] + 0.5 + side_distance(in, axis + 2, cell)) * in->stride);
-  }
-  offer_classes(in, &box, 0, cell, 1);
-}
-
-// Marks the cells in which some class of the plane that starts with the channel `first` may pass.
-static void sift_plane(const search *in, uint32_t first, uint32_t start, uint32_t count, uint8_t *marks) {
-  const yolith_map *map = &in->scores;
-  const uint32_t size = map->bits / 8;
-  // The word's top bytes decide, which is all of an 8-bit value. They are compared as unsigned, from 0 up.
-  uint8_t least[WORD] = {0}, counts[WORD] = {0};
-  for (uint32_t lane = 0; lane < WORD / size && first + lane < map->channels; ++lane) {
-    const uint32_t top = (uint32_t)(dull_integer(in, first + lane) + 1 + (1 << (map->bits - 1))) >> (map->bits - 8);
-    least[size * lane + size - 1] = (uint8_t)top;
-    counts[size * lane + size - 1] = top <= 255;
-  }
-  const uint8_t *words = map->data + value_offset(first, start, map->height * map->width, map->bits);
-  for (size_t cell = 0; cell < count; ++cell) {
-    uint8_t passes[WORD];
-    uint64_t halves[WORD / 8];
-    for (size_t i = 0; i < WORD; ++i) passes[i] = ((uint8_t)(words[WORD * cell + i] ^ 0x80) >= least[i]) & counts[i];
-    memcpy(halves, passes, WORD);
-    if (halves[0] | halves[1]) marks[cell] = 1;
+    const uint32_t index = in_pair(in, axis);
+    const double origin = position(in, at, in->coding.prior_offset, axis);
+    const double first = in_pixels(in, FIRST_PAIR, box_number(in, at, index), at, axis) * (double)in->level.centre_gain;
+    const double second = in_pixels(in, SECOND_PAIR, box_number(in, at, 2 + index), at, axis);
+    double low = first, high = second;
+    if (in->coding.form == FORM_CENTRE_SIZE) low = first - second / 2, high = first + second / 2;
+    if (in->coding.form == FORM_DISTANCES) low = -first;
+    if (in->coding.form == FORM_CORNERS && second < first) low = second, high = first;  // nothing keeps them in order
+    corners[axis] = (float)(origin + low);
+    corners[axis + 2] = (float)(origin + high);
   }
 }
 
-static void anchor_free_level(search *in) {
-  const uint32_t cells = in->scores.height * in->scores.width, plane = 8 * WORD / in->scores.bits;
-  for (uint32_t start = 0; start < cells; start += SIFTED_CELLS) {
-    const uint32_t count = cells - start < SIFTED_CELLS ? cells - start : SIFTED_CELLS;
-    uint8_t marks[SIFTED_CELLS];
-    memset(marks, (in->flags & FLAG_SOFTMAX) != 0, sizeof marks);  // a softmax can be high whatever its logit
-    for (uint32_t first = 0; first < in->scores.channels; first += plane) sift_plane(in, first, start, count, marks);
-    for (uint32_t cell = 0; cell < count; ++cell)
-      if (marks[cell]) anchor_free_cell(in, start + cell);
-  }
-  in->first_cell += cells;
-}
-
-// Nothing makes a regression keep its corners in order.
-static void one_box(search *in) {
-  const uint32_t sides[2] = {in->network->width, in->network->height};
-  yolith_detection box = {.score = sigmoid(real_at(&in->boxes, 0, 0))};
-  for (uint32_t axis = 0; axis < 2; ++axis) {
-    const float first = real_at(&in->boxes, 1 + axis, 0), second = real_at(&in->boxes, 3 + axis, 0);
-    box.box[axis] = (first < second ? first : second) * (float)sides[axis];
-    box.box[axis + 2] = (first < second ? second : first) * (float)sides[axis];
-  }
-  if (box.score > in->conf) yolith_offer_(&in->best, &box);
-}
-
-static float restore(float position, int32_t margin, uint32_t original, uint32_t resized) {
-  const double restored = ((double)position - margin) * original / resized;
+// From the input's pixels to the picture's, clipped to it.
+static float restore(const yolith_placement *place, float coordinate, uint32_t axis) {
+  const uint32_t original = axis ? place->height : place->width;
+  const double shifted = (double)coordinate - (axis ? place->top : place->left);
+  const double restored = shifted * original / (axis ? place->resized_height : place->resized_width);
   return restored > original ? (float)original : restored > 0 ? (float)restored : 0;
+}
+
+// The search for boxes
+
+typedef struct {
+  grid grid;
+  float conf;
+  float least;  // a score's factors, the objectness and the class's probability, must each be above this
+  float floor;  // no logit up to this has a sigmoid above `least`
+  ranking best;
+  uint32_t earlier;  // the priors of the levels before this one
+} search;
+
+static void offer(search *run, prior at, float score, uint32_t class_id) {
+  yolith_detection found = {.score = score, .class_id = class_id};
+  found.cell = run->earlier + at.number * run->grid.cells + at.cell;
+  decode_box(&run->grid, at, found.box);
+  yolith_offer_(&run->best, &found);
+}
+
+// Offers a box for the prior's best class, or without NMS for each class that passes.
+static void score_prior(search *run, prior at) {
+  const grid *in = &run->grid;
+  const uint32_t flags = in->coding.flags;
+  const float objectness = flags & FLAG_OBJECTNESS ? sigmoid(value_of(in, OBJECTNESS, at, 0)) : 1;
+  if (!(objectness > run->least)) return;
+  const odds among = class_odds(in, at);
+  float floor = among.softmax ? -3e38f : run->floor, best = run->conf;
+  uint32_t best_class = 0;
+  for (uint32_t class_id = 0; class_id < in->network->classes; ++class_id) {
+    const float logit = logit_of(&among, class_id);
+    if (logit <= floor) continue;
+    const float product = probability(&among, logit) * objectness;
+    const float score = flags & FLAG_ROOT ? yolith_sqrt_(product) : product;
+    if (!(score > best)) continue;  // of classes that tie, the first wins
+    if (flags & FLAG_NO_SUPPRESSION) {
+      offer(run, at, score, class_id);
+    } else {
+      floor = logit, best = score, best_class = class_id;
+    }
+  }
+  if (best > run->conf) offer(run, at, best, best_class);
+}
+
+// Sifts by the objectness if there is one, since that is one channel against many, and otherwise by the classes.
+static void sift(const grid *in, uint32_t number, sieve *cells) {
+  const uint32_t flags = in->coding.flags, classes = in->network->classes;
+  const uint32_t part = flags & FLAG_OBJECTNESS ? OBJECTNESS : CLASSES, first = first_channel(in, part, number);
+  const uint32_t first_class = first + ((flags & FLAG_BACKGROUND_FIRST) != 0);
+  cells->map = &in->maps[part];
+  memset(cells->marks, 0, cells->count);
+  if (part == OBJECTNESS) {
+    yolith_sift_(cells, first, 1);
+  } else if (!(flags & FLAG_SOFTMAX)) {
+    yolith_sift_(cells, first_class, classes);
+  } else if (flags & (FLAG_BACKGROUND_FIRST | FLAG_BACKGROUND_LAST)) {
+    const uint32_t background = flags & FLAG_BACKGROUND_FIRST ? first : first + classes;
+    for (uint32_t class_id = 0; class_id < classes; ++class_id)
+      yolith_sift_lead_(cells, first_class + class_id, background);
+  } else {
+    memset(cells->marks, 1, cells->count);  // a softmax can be high whatever its logit
+  }
+}
+
+static void search_level(search *run) {
+  const grid *in = &run->grid;
+  uint8_t marks[SIFTED_CELLS];
+  for (uint32_t number = 0; number < in->level.priors; ++number) {
+    for (uint32_t start = 0; start < in->cells; start += SIFTED_CELLS) {
+      const uint32_t count = in->cells - start < SIFTED_CELLS ? in->cells - start : SIFTED_CELLS;
+      sift(in, number, &(sieve){NULL, run->floor, start, count, marks});
+      for (uint32_t cell = 0; cell < count; ++cell)
+        if (marks[cell]) score_prior(run, (prior){number, start + cell});
+    }
+  }
+  run->earlier += in->level.priors * in->cells;
 }
 
 size_t yolith_detect(const yolith_network *network, const yolith_frame *frame, float conf, float iou,
                      yolith_detection *detections, size_t capacity) {
   if (capacity > network->candidates) capacity = network->candidates;
   if (!capacity || !frame->outputs) return 0;
-  const uint32_t kind = header(network, HEADER_KIND);
-  search in = {.network = network, .flags = header(network, HEADER_FLAGS), .conf = conf, .dull = dull_logit(conf)};
-  in.best = (ranking){detections, 0, capacity};
+  search run = {.grid = {.network = network}, .conf = conf, .best = {detections, 0, capacity}};
+  yolith_coding_(network, &run.grid.coding);
+  const uint32_t flags = run.grid.coding.flags;
+  run.least = 0.999f * (flags & FLAG_ROOT && conf > 0 ? conf * conf : conf);  // a little less, for rounding
+  run.floor = yolith_floor_(run.least);
   for (uint32_t index = 0; index < header(network, HEADER_LEVEL_COUNT); ++index) {
-    in.level = entry(network, HEADER_LEVELS, index, SIZEOF_LEVEL);
-    in.stride = float_at(in.level + LEVEL_STRIDE);
-    yolith_output(network, frame, word_at(in.level + LEVEL_BOXES), &in.boxes);
-    yolith_output(network, frame, word_at(in.level + LEVEL_SCORES), &in.scores);
-    (kind == KIND_ANCHOR_FREE ? anchor_free_level : kind == KIND_ONE_BOX ? one_box : anchored_level)(&in);
+    enter_level(&run.grid, frame, index);
+    search_level(&run);
   }
-  yolith_sort_(&in.best);
-  if (!(in.flags & FLAG_NO_SUPPRESSION)) yolith_suppress_(&in.best, iou);
+  yolith_sort_(&run.best);
+  if (!(flags & FLAG_NO_SUPPRESSION)) yolith_suppress_(&run.best, iou);
+  for (size_t index = 0; index < run.best.count; ++index)
+    for (uint32_t corner = 0; corner < 4; ++corner)
+      detections[index].box[corner] = restore(&frame->placement, detections[index].box[corner], corner % 2);
+  return run.best.count;
+}
 
-  const yolith_placement *place = &frame->placement;
-  for (size_t index = 0; index < in.best.count; ++index) {
-    float *box = detections[index].box;
-    for (int corner = 0; corner < 4; corner += 2) {
-      box[corner] = restore(box[corner], place->left, place->width, place->resized_width);
-      box[corner + 1] = restore(box[corner + 1], place->top, place->height, place->resized_height);
-    }
+// Enters the level of a detection's prior. False if the network has no such prior.
+static bool find_prior(grid *in, const yolith_frame *frame, uint32_t number, prior *at) {
+  for (uint32_t index = 0; index < header(in->network, HEADER_LEVEL_COUNT); ++index) {
+    enter_level(in, frame, index);
+    *at = (prior){number / in->cells, number % in->cells};
+    if (at->number < in->level.priors) return true;
+    number -= in->level.priors * in->cells;
   }
-  return in.best.count;
+  return false;
+}
+
+size_t yolith_keypoints(const yolith_network *network, const yolith_frame *frame, const yolith_detection *detection,
+                        yolith_keypoint *keypoints, size_t capacity) {
+  if (capacity > network->keypoints) capacity = network->keypoints;
+  if (!capacity || !frame->outputs) return 0;
+  grid in = {.network = network};
+  prior at;
+  yolith_coding_(network, &in.coding);
+  if (!find_prior(&in, frame, detection->cell, &at)) return 0;
+  const bool scored = in.coding.flags & FLAG_VISIBILITY;
+  for (uint32_t point = 0; point < capacity; ++point) {
+    const uint32_t first = point * (scored ? 3 : 2);
+    float place[2];
+    for (uint32_t axis = 0; axis < 2; ++axis) {
+      const float value = value_of(&in, POINTS, at, first + in_pair(&in, axis));
+      const double offset = in_pixels(&in, POINT_OFFSET, value, at, axis);
+      place[axis] = restore(&frame->placement, (float)(position(&in, at, in.coding.point_origin, axis) + offset), axis);
+    }
+    const float score = scored ? sigmoid(value_of(&in, POINTS, at, first + 2)) : 1;
+    keypoints[point] = (yolith_keypoint){place[0], place[1], score};
+  }
+  return capacity;
 }
 
 size_t yolith_classify(const yolith_network *network, const yolith_frame *frame, yolith_prediction *predictions,
                        size_t capacity) {
   if (network->gives != YOLITH_GIVES_CLASSES || !frame->outputs) return 0;
-  yolith_map map;
-  yolith_output(network, frame, word_at(entry(network, HEADER_LEVELS, 0, SIZEOF_LEVEL) + LEVEL_SCORES), &map);
-  const odds among = odds_of(&map, 0, network->classes, 0, header(network, HEADER_FLAGS) & FLAG_SOFTMAX);
+  grid in = {.network = network};
+  yolith_coding_(network, &in.coding);
+  enter_level(&in, frame, 0);
+  const odds among = class_odds(&in, (prior){0, 0});
   size_t count = 0;
   for (uint32_t class_id = 0; class_id < network->classes; ++class_id) {
     const yolith_prediction next = {probability(&among, logit_of(&among, class_id)), class_id};

@@ -1,7 +1,7 @@
 // Checks a .ylb so fully that the other files can trust every place, size and index in it.
 //
 // The checksum finds damage. The rest finds a sound file whose parts do not fit together.
-#include "ylb.h"
+#include "head.h"
 #include "yolith_registers.h"
 
 #define MAX_BYTES 0x80000000u  // of a region, so that any offset into one fits 32 bits
@@ -20,10 +20,6 @@ static uint32_t crc32(const uint8_t *bytes, size_t size) {
 }
 
 static bool within(uint32_t value, uint32_t least, uint32_t most) { return least <= value && value <= most; }
-
-static bool in_file(const yolith_network *network, uint32_t place, uint64_t size) {
-  return place + size <= word_at(network->bytes + PREAMBLE_SIZE);
-}
 
 // The file's last byte is zero, so text that starts in it ends in it.
 static bool is_text(const yolith_network *network, uint32_t place) { return in_file(network, place, 1); }
@@ -48,7 +44,7 @@ static bool are_within(const uint8_t *floats, size_t count, float most) {
   return true;
 }
 
-static bool are_numbers(const uint8_t *floats, size_t count) { return are_within(floats, count, MAX_NUMBER); }
+static bool is_number(float value) { return -MAX_NUMBER <= value && value <= MAX_NUMBER; }
 
 static void need_buffer(yolith_network *network, uint64_t size) {
   if (size > network->buffer_bytes) network->buffer_bytes = (size_t)size;
@@ -145,46 +141,60 @@ static bool read_labels(yolith_network *network) {
   return true;
 }
 
-// The boxes that a level can give, or 0 if it does not fit its outputs.
-static uint64_t level_cells(const yolith_network *network, const uint8_t *level) {
-  const uint32_t box_index = word_at(level + LEVEL_BOXES), score_index = word_at(level + LEVEL_SCORES);
-  if (box_index >= network->outputs || score_index >= network->outputs) return 0;
-  if (!are_numbers(level + LEVEL_STRIDE, 1) || !are_numbers(level + LEVEL_CENTRE_SPAN, 1)) return 0;
-  const uint8_t *boxes = entry(network, HEADER_OUTPUTS, box_index, SIZEOF_OUTPUT);
-  const uint8_t *scores = entry(network, HEADER_OUTPUTS, score_index, SIZEOF_OUTPUT);
-  const uint32_t channels = word_at(boxes + OUTPUT_CHANNELS), kind = header(network, HEADER_KIND);
-  const uint32_t height = word_at(boxes + OUTPUT_HEIGHT), width = word_at(boxes + OUTPUT_WIDTH);
-  const uint64_t cells = (uint64_t)height * width;
-  if (kind == KIND_ANCHOR_FREE) {
-    const bool alike = word_at(scores + OUTPUT_HEIGHT) == height && word_at(scores + OUTPUT_WIDTH) == width;
-    const bool fits = channels == (uint64_t)4 * header(network, HEADER_BINS);
-    return alike && fits && word_at(scores + OUTPUT_CHANNELS) == network->classes ? cells : 0;
+static bool is_coding(const head_coding *coding) {
+  for (size_t i = 0; i < LENGTHS; ++i) {
+    const length *each = &coding->lengths[i];
+    if (each->function > FUNCTION_SQUARED_SIGMOID || each->unit > UNIT_INPUT || !is_number(each->gain)) return false;
   }
-  if (boxes != scores) return 0;
-  if (kind == KIND_CLASSIFIER) return cells == 1 && channels == network->classes;
-  if (kind == KIND_ONE_BOX) return cells == 1 && channels == BOX_FIELDS;
-  const uint32_t anchors = word_at(level + LEVEL_ANCHORS);
-  const uint64_t count = word_at(level + LEVEL_ANCHOR_COUNT);
-  if (channels != count * (BOX_FIELDS + network->classes) || !in_file(network, anchors, 8 * count)) return 0;
-  return are_numbers(network->bytes + anchors, 2 * (size_t)count) ? count * cells : 0;
+  return coding->gives <= GIVES_CLASSES && coding->flags < 2 * FLAG_VISIBILITY && coding->form <= FORM_CORNERS &&
+         (coding->bins || coding->gives != GIVES_BOXES) && is_number(coding->prior_offset) &&
+         is_number(coding->point_origin);
+}
+
+// The boxes that a level can give, or 0 if it does not fit its outputs.
+static uint64_t level_priors(const yolith_network *network, const head_coding *coding, const head_level *level) {
+  if (!is_number(level->stride) || !is_number(level->centre_gain) || !within(level->priors, 1, MAX_CHANNELS)) return 0;
+  for (uint32_t part = 0; part < PARTS; ++part)
+    if (level->parts[part].output >= network->outputs) return 0;
+  const uint8_t *classes = entry(network, HEADER_OUTPUTS, level->parts[CLASSES].output, SIZEOF_OUTPUT);
+  const uint32_t height = word_at(classes + OUTPUT_HEIGHT), width = word_at(classes + OUTPUT_WIDTH);
+  for (uint32_t part = 0; part < PARTS; ++part) {
+    const part_place *place = &level->parts[part];
+    const uint8_t *output = entry(network, HEADER_OUTPUTS, place->output, SIZEOF_OUTPUT);
+    const uint64_t channels = part_width(network, coding, part);
+    if (!channels) continue;
+    if (word_at(output + OUTPUT_HEIGHT) != height || word_at(output + OUTPUT_WIDTH) != width) return 0;
+    if (level->priors > 1 && place->step < channels) return 0;
+    const uint64_t end = place->first + (uint64_t)(level->priors - 1) * place->step + channels;
+    if (end > word_at(output + OUTPUT_CHANNELS)) return 0;
+  }
+  if (has_anchors(coding) && !(in_file(network, level->anchors, 8 * level->priors) &&
+                               are_within(network->bytes + level->anchors, 2 * level->priors, MAX_NUMBER)))
+    return 0;
+  return (uint64_t)level->priors * height * width;
 }
 
 static bool read_head(yolith_network *network) {
-  const uint32_t kind = header(network, HEADER_KIND), flags = header(network, HEADER_FLAGS);
   const uint32_t levels = header(network, HEADER_LEVEL_COUNT);
-  network->undecoded = flags & FLAG_UNDECODED;
-  if (kind == KIND_RAW) return !levels;
-  if (kind > KIND_ONE_BOX || flags >= 2 * FLAG_UNDECODED) return false;
+  head_coding coding;
+  if (!yolith_coding_(network, &coding) || !is_coding(&coding)) return false;
+  network->undecoded = coding.flags & FLAG_UNDECODED;
+  if (coding.gives == GIVES_MAPS) return !levels;
   if (!network->classes || !within(levels, 1, network->outputs)) return false;
-  if (!has_part(network, HEADER_LEVELS, HEADER_LEVEL_COUNT, SIZEOF_LEVEL)) return false;
   uint64_t total = 0;
   for (uint32_t index = 0; index < levels; ++index) {
-    const uint64_t cells = level_cells(network, entry(network, HEADER_LEVELS, index, SIZEOF_LEVEL));
-    if (!cells || (total += cells) > MAX_BYTES) return false;
+    head_level level;
+    const uint64_t priors = yolith_level_(network, index, &level) ? level_priors(network, &coding, &level) : 0;
+    if (!priors || (total += priors) > MAX_BYTES) return false;
   }
-  network->gives = kind == KIND_CLASSIFIER ? YOLITH_GIVES_CLASSES : YOLITH_GIVES_BOXES;
-  const size_t most = flags & FLAG_NO_SUPPRESSION ? YOLITH_MAX_DETECTIONS : YOLITH_MAX_CANDIDATES;
-  if (kind != KIND_CLASSIFIER) network->candidates = total < most ? (size_t)total : most;
+  if (coding.gives == GIVES_CLASSES) {
+    network->gives = YOLITH_GIVES_CLASSES;
+    return total == 1;
+  }
+  const size_t most = coding.flags & FLAG_NO_SUPPRESSION ? YOLITH_MAX_DETECTIONS : YOLITH_MAX_CANDIDATES;
+  network->gives = YOLITH_GIVES_BOXES;
+  network->candidates = total < most ? (size_t)total : most;
+  network->keypoints = coding.points;
   return true;
 }
 

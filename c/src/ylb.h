@@ -8,7 +8,7 @@
 #include "format.h"
 #include "yolith.h"
 
-enum { BOX_FIELDS = 5, REGIONS = REGION_OUTPUT + 1 };
+enum { REGIONS = REGION_OUTPUT + 1 };
 
 static inline uint32_t word_at(const uint8_t *bytes) {
   return (uint32_t)bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
@@ -23,6 +23,10 @@ static inline float float_at(const uint8_t *bytes) {
 
 static inline uint32_t header(const yolith_network *network, uint32_t field) {
   return word_at(network->bytes + SIZEOF_PREAMBLE + field);
+}
+
+static inline bool in_file(const yolith_network *network, uint32_t place, uint64_t size) {
+  return place + size <= word_at(network->bytes + PREAMBLE_SIZE);
 }
 
 // An entry of the part whose place is in the header's `field`.

@@ -69,8 +69,12 @@ static size_t decode(const yolith_network *network, const yolith_frame *frame) {
   yolith_detection *found = malloc(capacity * sizeof *found);
   yolith_prediction *best = malloc(capacity * sizeof *best);
   size_t letters = 0;
-  for (size_t i = yolith_detect(network, frame, (float)draw(5) / 4, 0.45f, found, capacity); i--;)
+  for (size_t i = yolith_detect(network, frame, (float)draw(5) / 4, 0.45f, found, capacity); i--;) {
+    yolith_keypoint points[3];
     letters += strlen(yolith_label(network, found[i].class_id));
+    found[i].cell += draw(4) ? 0 : draw(1000);
+    letters += yolith_keypoints(network, frame, &found[i], points, 3);
+  }
   for (size_t i = yolith_classify(network, frame, best, capacity); i--;)
     letters += strlen(yolith_label(network, best[i].class_id));
   free(found);
@@ -118,7 +122,13 @@ static size_t draw_place(const uint8_t *sound, size_t size) {
       {HEADER_LEVELS, HEADER_LEVEL_COUNT, SIZEOF_LEVEL},
       {HEADER_LABELS, HEADER_LABEL_COUNT, 4},
   };
-  const uint32_t choice = draw(8), *part = parts[choice % 4];
+  const uint32_t choice = draw(10), *part = parts[choice % 4];
+  const uint32_t coding = get(sound + SIZEOF_PREAMBLE, HEADER_CODING);
+  const uint32_t levels = get(sound + SIZEOF_PREAMBLE, HEADER_LEVELS);
+  if (choice >= 8 && get(sound, PREAMBLE_VERSION) > 1 && coding) {
+    if (choice == 8) return coding + 4 * draw((SIZEOF_CODING + 3 * SIZEOF_LENGTH) / 4);
+    return get(sound, levels + LEVEL_PARTS) + 4 * draw(4 * SIZEOF_PART / 4);
+  }
   const size_t words = get(sound + SIZEOF_PREAMBLE, part[1]) * part[2] / 4;
   if (choice < 4 && words) return get(sound + SIZEOF_PREAMBLE, part[0]) + 4 * draw(words);
   return 4 * draw((choice == 4 ? size : SIZEOF_PREAMBLE + SIZEOF_HEADER) / 4);

@@ -153,5 +153,9 @@ class Probe(Link):
         """[detection]: its class, its score and its corners."""
         return np.array(self.ask("detect", conf, iou, capacity).split(), float).reshape(-1, 6)
 
+    def keypoints(self):
+        """[keypoint] (x, y, score), of all that the last `detect` found."""
+        return np.array(self.ask("keypoints").split(), float).reshape(-1, 3)
+
     def classify(self, capacity=5):
         return np.array(self.ask("classify", capacity).split(), float).reshape(-1, 2)

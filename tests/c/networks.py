@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import batched, pairwise
+from random import Random
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -10,7 +13,8 @@ from tb.golden.graphs import GraphBuilder, expected_maps
 from yolith.compiler import lower
 from yolith.hardware import layout
 from yolith.hardware.targets import TARGETS
-from yolith.heads import AnchorHead, BoxHead, ClassifierHead, DarknetHead, DflHead, NoHead, PoseHead
+from yolith.heads import ClassifierHead, DetectorHead, NoHead, stock
+from yolith.heads.coding import Box, Coding, Form, Function, Length, Level, Points, Priors, Score, Unit
 from yolith.ir.framing import Framing
 from yolith.ir.graph import Graph, Padding
 from yolith.ir.program import Region
@@ -25,17 +29,27 @@ _STRIDES = (4, 8)
 _ANCHORS = (((5.0, 7.5), (12.0, 6.0), (9.0, 9.0)), ((14.0, 20.0), (30.0, 11.0), (25.5, 25.0)))
 _CLASSES = 19  # more than a plane
 _ANCHORED = 3 * (5 + _CLASSES)
+
+
+def _anchored(name, centre_gains=None):
+    return lambda *names: stock.anchored(name, names, _STRIDES, _ANCHORS, _CLASSES, centre_gains)
+
+
+def _anchor_free(name, bins, **options):
+    return lambda *names: stock.anchor_free(name, list(batched(names, 2)), _STRIDES, _CLASSES, bins, **options)
+
+
 # A head of its outputs' names, and the channels of each output, by level.
 HEADS = {
-    "yolov5": (lambda *names: AnchorHead(names, _STRIDES, _ANCHORS), [_ANCHORED]),
-    "darknet": (lambda *names: DarknetHead(names, _STRIDES, _ANCHORS, (1.0, 1.2), False), [_ANCHORED]),
-    "region": (lambda *names: DarknetHead(names, _STRIDES, _ANCHORS, (1.0, 1.0), True), [_ANCHORED]),
-    "dfl": (lambda *names: DflHead(names[:2], names[2:], _STRIDES, 5), [20, _CLASSES]),
-    "ltrb": (lambda *names: DflHead(names[:2], names[2:], _STRIDES, 1), [4, _CLASSES]),
-    "nms-free": (lambda *names: DflHead(names[:2], names[2:], _STRIDES, 1, nms=False), [4, _CLASSES]),
-    "pose": (lambda *names: PoseHead(names[:2], names[2:4], _STRIDES, 5, names[4:], 2, True, False), [20, _CLASSES, 6]),
+    "yolov5": (_anchored("yolov5"), [_ANCHORED]),
+    "darknet": (_anchored("darknet", (1.0, 1.2)), [_ANCHORED]),
+    "region": (_anchored("region"), [_ANCHORED]),
+    "dfl": (_anchor_free("dfl", 5), [20, _CLASSES]),
+    "ltrb": (_anchor_free("ltrb", 1), [4, _CLASSES]),
+    "nms-free": (_anchor_free("nms-free", 1, nms=False), [4, _CLASSES]),
+    "pose": (_anchor_free("pose", 5, points=2, visibility=True), [20, _CLASSES, 6]),
     "none": (lambda *names: NoHead(names, ['"fine"', "coarse"]), [3]),
-    "box": (BoxHead, 5),
+    "box": (stock.one_box, 5),
     "softmax": (ClassifierHead, _CLASSES),
     "sigmoids": (lambda name: ClassifierHead(name, False), _CLASSES),
 }
@@ -68,7 +82,51 @@ def headed(kind, bits=8, size=(24, 40)):
         elif kind == "nms-free":  # or more would pass any threshold than there are cells
             zero_point += 90
         builder.maps[name] = replace(builder.maps[name], scale=scale / steps, zero_point=zero_point * steps)
-    return assemble(builder, outputs, make(*outputs), target=TINY if bits == 8 else TARGETS["z7020"])
+    classes = 1 if kind == "box" else _CLASSES
+    return assemble(builder, outputs, make(*outputs), classes, target=TINY if bits == 8 else TARGETS["z7020"])
+
+
+@cache
+def described(seed, bits=8, size=(20, 36)):
+    """A head that is drawn from all the choices of a description. The strides do not divide its input."""
+    random = Random(seed)
+
+    def length():
+        function, unit = (random.choice(get_args(each.__value__)) for each in (Function, Unit))
+        return Length(function, random.uniform(0.1, 0.4) if function == "exp" else random.uniform(0.3, 2), unit)
+
+    def coin():
+        return random.random() < 0.5
+
+    parts = ["box", "classes", *["objectness"] * coin(), *["points"] * coin()]
+    random.shuffle(parts)
+    cuts = [0, *(index for index in range(1, len(parts)) if coin()), len(parts)]
+    coding = Coding(
+        tuple(tuple(parts[start:end]) for start, end in pairwise(cuts)),
+        Priors(random.choice([0, 0.5]), random.choice(["stride", "even"]), coin()),
+        Box(random.choice(get_args(Form.__value__)), length(), length(), random.choice([1, 1, 3])),
+        Score(
+            random.choice(["sigmoid", "softmax"]),
+            random.choice(["none", "first", "last"]),
+            coin(),
+            random.choice([1, 3, _CLASSES]),
+        ),
+        Points(length(), random.random(), coin(), 2) if "points" in parts else Points(),
+        random.choice(["xy", "yx"]),
+        nms=random.random() < 0.8,
+    )
+    builder = GraphBuilder(3, *size, bits=bits)
+    fine = builder.conv(builder.conv("image", 4, 3, stride=2), 4, 3, stride=2)
+    levels = []
+    for source, stride, anchors in zip((fine, builder.conv(fine, 4, 3, stride=2)), _STRIDES, _ANCHORS, strict=True):
+        priors = random.randint(1, 3)
+        maps = tuple(builder.conv(source, priors * coding.step(index)) for index in range(len(coding.maps)))
+        levels.append(Level(maps, stride, priors, anchors[:priors] * coding.has_anchors, random.choice([1.0, 1.1])))
+    head, steps = DetectorHead("drawn", coding, tuple(levels)), 2 ** (bits - 8)
+    for name in head.outputs:
+        scale, zero_point = builder.random.uniform([[0.02], [-5]], [[0.05], [25]], (2, builder.maps[name].channels))
+        builder.maps[name] = replace(builder.maps[name], scale=scale / steps, zero_point=zero_point * steps)
+    return assemble(builder, head.outputs, head, coding.score.classes, target=TINY if bits == 8 else TARGETS["z7020"])
 
 
 @cache
@@ -76,7 +134,7 @@ def with_reorg(bits=8):
     """The reorg's target does not fill its last plane, nor its last cache line."""
     builder = GraphBuilder(7, 12, 20, bits=bits)
     output = builder.conv(builder.reorg(builder.pool(builder.conv("image", 12, 3, stride=2), 3)), 18)
-    head = DarknetHead((output,), (4,), (_ANCHORS[0][:2],), (1.0,), True)
+    head = stock.anchored("region", [output], [4], [_ANCHORS[0][:2]], 4)
     builder.maps[output] = replace(builder.maps[output], scale=np.full(18, 0.05 / 2 ** (bits - 8)))
     return assemble(builder, [output], head, 4, target=TINY if bits == 8 else TARGETS["z7020"])
 
@@ -109,6 +167,8 @@ def assert_same_result(probe, result, conf=0.25, iou=0.45):
     assert found[:, 0].tolist() == expected[:, 0].tolist()
     np.testing.assert_allclose(found[:, 1], expected[:, 1], rtol=1e-5)
     np.testing.assert_allclose(found[:, 2:], expected[:, 2:], rtol=0, atol=0.01)
+    keypoints = [each.keypoints for each in result.detections if each.keypoints]
+    np.testing.assert_allclose(probe.keypoints(), np.reshape(keypoints, (-1, 3)), rtol=0, atol=0.01)
     top = np.reshape([(each.class_id, each.score) for each in result.top], (-1, 2))
     np.testing.assert_allclose(probe.classify(), top, rtol=1e-5)
 

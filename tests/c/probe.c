@@ -84,15 +84,28 @@ static void dump_outputs(void) {
   fclose(file);
 }
 
+static yolith_detection *found;  // by the last `detect`
+static size_t found_count;
+
 static void detect(void) {
   const float conf = strtof(word(), NULL), iou = strtof(word(), NULL);
   const size_t capacity = number();
-  yolith_detection *found = malloc(capacity * sizeof *found);
-  for (size_t count = yolith_detect(&network, &frame, conf, iou, found, capacity), i = 0; i < count; ++i) {
+  free(found);
+  found = malloc(capacity * sizeof *found);
+  found_count = yolith_detect(&network, &frame, conf, iou, found, capacity);
+  for (size_t i = 0; i < found_count; ++i) {
     const float *box = found[i].box;
     say("%u %.9g %.9g %.9g %.9g %.9g ", found[i].class_id, found[i].score, box[0], box[1], box[2], box[3]);
   }
-  free(found);
+}
+
+static void keypoints(void) {
+  yolith_keypoint *points = malloc(network.keypoints * sizeof *points);
+  for (size_t i = 0; i < found_count; ++i) {
+    const size_t count = yolith_keypoints(&network, &frame, &found[i], points, network.keypoints);
+    for (size_t j = 0; j < count; ++j) say("%.9g %.9g %.9g ", points[j].x, points[j].y, points[j].score);
+  }
+  free(points);
 }
 
 static void classify(void) {
@@ -185,6 +198,7 @@ int main(void) {
       {"state", "= ", state},        {"problem", "= ", problem},      {"close", "= ", close_device},
       {"fuzz", "= ", run_fuzzer},    {"attach", "", attach},          {"submit", "", submit},
       {"collect", "", collect},      {"reset", "", reset},            {"swap", "= ", swap},
+      {"keypoints", "= ", keypoints},
   };
   for (say("= ");;) {
     const char *name = strtok(hear(), " \n");

@@ -1,14 +1,11 @@
 """From the reference's integers, C finds what Python does."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import yolith
 from tests.c.link import Status
-from tests.c.networks import HEADS, assert_same_result, headed, noise, output_region, reference_outputs
-from yolith.heads import AnchorHead
+from tests.c.networks import HEADS, assert_same_result, described, headed, noise, output_region, reference_outputs
 from yolith.ir.scaling import dequantize
 
 PICTURE = noise(0, 30, 70).repeat(3, 0).repeat(3, 1)
@@ -37,6 +34,17 @@ def test_every_head_gives_python_s_result(probe, kind):
             assert_same_result(probe, result := in_python(network, conf, iou), conf, iou)
             counts.append(len(result.detections) + len(result.top))
         assert counts[0] and (kind in ("box", "softmax", "sigmoids") or len(set(counts)) >= 4), counts
+
+
+def test_every_choice_of_a_description_gives_python_s_result(probe):
+    found = 0
+    for seed in range(40):
+        prepare(probe, network := described(seed, 16 if seed % 4 == 0 else 8))
+        for conf, iou in (0.05, 1), (0.4, 0.45):
+            print(seed, conf, network.graph.head)
+            assert_same_result(probe, result := in_python(network, conf, iou), conf, iou)
+        found += bool(result.detections)
+    assert found > 30
 
 
 @pytest.mark.parametrize("kind", ["yolov5", "dfl"])
@@ -70,13 +78,8 @@ def test_a_short_array_holds_the_best(probe):
 
 
 @pytest.mark.parametrize("bits", [8, 16])
-def test_a_head_that_c_does_not_know_gives_its_maps(probe, bits):
-    class OwnHead(AnchorHead):
-        pass
-
-    known = headed("yolov5", bits)
-    network = replace(known, graph=replace(known.graph, head=OwnHead(**vars(known.graph.head))))
-    outputs = prepare(probe, network)
+def test_a_network_with_no_head_gives_its_maps(probe, bits):
+    outputs = prepare(probe, network := headed("none", bits))
     assert len(probe.detect(0)) == len(probe.classify()) == 0
     for name, expected, (integers, reals) in zip(network.program.outputs, outputs, probe.outputs(), strict=True):
         assert np.array_equal(integers, expected)

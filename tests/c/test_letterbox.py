@@ -9,7 +9,7 @@ import yolith
 from tb.golden.graphs import GraphBuilder
 from tests.c.link import Format, Status
 from tests.c.networks import assemble, assert_same_result, headed, noise, output_region, reference_outputs
-from yolith.heads import ClassifierHead
+from yolith.heads import NoHead
 from yolith.ir.framing import Framing
 from yolith.vision.letterbox import network_input
 
@@ -43,7 +43,7 @@ SHAPES = [
 def load(probe, framing, channels=3):
     builder = GraphBuilder(0, *SIZE, channels)
     output = builder.conv("image", 1, 3, stride=2)
-    network = assemble(builder, [output], type("Raw", (ClassifierHead,), {})(output), framing=framing)
+    network = assemble(builder, [output], NoHead((output,), ["out"]), framing=framing)
     assert probe.load(network) == Status.OK
     return network
 

@@ -8,7 +8,7 @@ import os
 import pytest
 
 from tests.c.link import Status
-from tests.c.networks import headed, with_reorg
+from tests.c.networks import described, headed, with_reorg
 from yolith.ylb import format
 from yolith.ylb.export import flatten
 
@@ -39,9 +39,15 @@ def test_a_foreign_or_later_file_is_named(probe):
     assert probe.attach() == Status.BAD_ARGUMENT, "a failed load must leave no network behind"
 
 
-@pytest.mark.parametrize("kind", ["yolov5", "dfl", "nms-free", "none", "box", "softmax", "reorg"])
+@pytest.mark.parametrize("kind", ["yolov5", "dfl", "nms-free", "none", "box", "softmax", "reorg", "pose"])
 def test_fuzzed_files_are_refused_or_run_within_bounds(probe, kind):
     for bits in (8, 16):
         network = with_reorg(bits) if kind == "reorg" else headed(kind, bits, (8, 16))
         _, *counts = probe.give("fuzz", flatten(network), len(kind) + bits, ROUNDS)
         assert min(counts[Status.OK], counts[Status.DAMAGED]) > ROUNDS / 20, "the fuzzer must get past the checks"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_fuzzed_descriptions_are_refused_or_run_within_bounds(probe, seed):
+    _, *counts = probe.give("fuzz", flatten(described(seed)), seed, ROUNDS)
+    assert min(counts[Status.OK], counts[Status.DAMAGED]) > ROUNDS / 20

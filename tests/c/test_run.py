@@ -62,7 +62,7 @@ def _near(found, steps):
 def in_python(command, tmp_path, monkeypatch):
     def run(network, *arguments):
         monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr("yolith.network.check_graphs", lambda *parts: None)  # it has no float graph
+        monkeypatch.setattr("yolith.ylt.contents.check_graphs", lambda *parts: None)  # it has no float graph
         network.save("net.ylt")
         outcome = command("run", "net.ylt", *arguments, "--backend", "ref", "--json", "python.json")
         assert outcome.status == 0, outcome.err
@@ -118,7 +118,7 @@ def test_a_replaced_file_keeps_its_mode(start, tmp_path, mode):
 
 
 @host_only
-def test_what_is_not_decoded_is_in_the_json_as_arrays(start, in_python, tmp_path):
+def test_keypoints_and_undecoded_arrays_are_in_the_json(start, in_python, tmp_path):
     found = {}
     for kind in "none", "pose":
         (tmp_path / "net.ylb").write_bytes(flatten(headed(kind, size=(8, 16))))
@@ -130,7 +130,8 @@ def test_what_is_not_decoded_is_in_the_json_as_arrays(start, in_python, tmp_path
         assert label == theirs[0]
         np.testing.assert_allclose(ours, theirs[1], rtol=0, atol=1.1e-6, strict=True)
     assert found["none"] == expected
-    assert found["pose"]["detections"] and [len(each) for each in found["pose"]["outputs"].values()][-2:] == [6, 6]
+    (expected,) = in_python(headed("pose", size=(8, 16)), "a.ppm")
+    assert found["pose"] == expected and len(expected["detections"][0]["keypoints"]) == 2
 
 
 @host_only

@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+import tarfile
+import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +12,8 @@ import pytest
 import yolith
 from tests.c.link import Status
 from tests.c.machines import HERE
+from tests.c.networks import assert_same_result, output_region, reference_outputs
+from tests.test_archive import edited
 from yolith.hardware import target_file
 from yolith.network import target_of
 from yolith.ylb.export import flatten
@@ -26,6 +31,72 @@ def test_a_ylb_of_version_1_gives_its_old_input_and_boxes(probe, fit):
     assert hashlib.sha256((probe.folder / "input").read_bytes()).hexdigest() == expected["input_sha256"]
     probe.give("outputs", bytes.fromhex(expected["outputs"]))
     np.testing.assert_allclose(probe.detect()[:3], expected["best"], rtol=0, atol=1e-3)
+
+
+HEADS = json.loads((FIXTURES / "v2-heads.json").read_text())
+
+
+def stored_head(kind, folder):
+    """The paths of a .ylt of version 2 with this head, and of its .ylb of version 1."""
+    with tarfile.open(FIXTURES / "v2-heads.tar.xz") as members:
+        members.extractall(folder, [f"{kind}.ylt", f"{kind}.ylb"], filter="data")
+    return folder / f"{kind}.ylt", folder / f"{kind}.ylb"
+
+
+def detect(network):
+    with yolith.Detector(network, "ref") as detector:
+        return detector.detect(PICTURE)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("kind", HEADS)
+def test_every_head_that_a_ylt_could_store_gives_its_old_result(kind, version, tmp_path):
+    """Version 1 stored heads as version 2 did, except that its earliest files did not say whether NMS follows."""
+    path, expected = stored_head(kind, tmp_path)[0], HEADS[kind]
+    if version == 1:
+        with zipfile.ZipFile(path) as members:
+            graph = json.loads(members.read("graph.json"))
+        graph["head"] = {key: value for key, value in graph["head"].items() if (key, value) != ("nms", True)}
+        changes = {"graph.json": json.dumps(graph), "format.json": json.dumps({"format": "yolith", "version": 1})}
+        path = edited(path, tmp_path / "first.ylt", changes)
+    yolith.load(path).save(tmp_path / "again.ylt")
+    for network in yolith.load(path), yolith.load(tmp_path / "again.ylt"):
+        result = detect(network)
+        assert network.graph.head.flag == kind.removesuffix("-sigmoid")
+        assert result.output_sha256 == expected["output_sha256"]
+        # That release also reported a mask with no polygon, which the manual says is left out.
+        best = [numbers for numbers in expected["best"] if kind != "segment" or len(numbers) > 6]
+        assert len(result.detections) == expected["count"] - (len(expected["best"]) - len(best))
+        for found, numbers in zip(result.detections[: len(best)], best, strict=True):
+            details = [*(found.keypoints or []), found.obb or (), *map(np.ravel, found.polygons or [])]
+            np.testing.assert_allclose(
+                np.hstack([found.class_id, found.score, found.box, *details]), numbers, atol=1e-3
+            )
+        np.testing.assert_allclose([(each.class_id, each.score) for each in result.top], expected["top"], atol=1e-5)
+        assert list(result.outputs) == expected["arrays"]
+
+
+@pytest.mark.parametrize("kind", HEADS)
+def test_every_head_that_a_ylb_could_store_gives_its_old_result(probe, kind, tmp_path):
+    """That version gave no keypoints and no oriented boxes, and left out no box for an empty mask."""
+    ylt, ylb = stored_head(kind, tmp_path)
+    network = yolith.load(ylt)
+    with zipfile.ZipFile(ylt) as members:  # the outputs lie where the stored program put them
+        offsets = {name: each["offset"] for name, each in json.loads(members.read("program.json"))["maps"].items()}
+    assert all(network.program.maps[name].offset == offsets[name] for name in network.program.outputs)
+    assert probe.load(ylb.read_bytes()) == Status.OK
+    probe.picture(PICTURE)
+    assert probe.status("letterbox") == Status.OK
+    probe.give("outputs", output_region(network, reference_outputs(network, PICTURE)))
+    result, found = detect(network), probe.detect()
+    if kind == "segment":
+        expected = [row[:6] for row in HEADS[kind]["best"]]
+        assert all(np.isclose(found, row, atol=1e-3).all(axis=1).any() for row in expected) and expected
+    else:
+        plain = () if kind.startswith("obb") else tuple(replace(each, keypoints=None) for each in result.detections)
+        assert_same_result(probe, replace(result, detections=plain))
+    _, *counts = probe.give("fuzz", ylb.read_bytes(), len(kind), 100)
+    assert counts[Status.OK] and counts[Status.DAMAGED]
 
 
 def test_a_new_ylb_has_a_version_that_the_first_runtime_refuses():

@@ -8,7 +8,7 @@ from lxml import html
 import yolith
 from yolith.compiler import lower
 from yolith.hardware.targets import TARGETS
-from yolith.heads import AnchorHead
+from yolith.heads import stock
 from yolith.ir.graph import IMAGE
 from yolith.ir.qgraph import QGraph
 
@@ -21,7 +21,7 @@ def oddly_named(tiny_network, tmp_path_factory):
     """A network of one layer."""
     network = yolith.load(tiny_network)
     node, layer = network.graph.nodes[0], network.qgraph.layers[0]
-    head = AnchorHead((LAYER,), (2,), (((1.0, 1.0),),))
+    head = stock.anchored("yolov5", [LAYER], [2], [[(1, 1)]], 1)
     graph = replace(network.graph, nodes=(replace(node, name=LAYER),), head=head, class_names=CLASSES)
     maps = {IMAGE: network.qgraph.maps[IMAGE], LAYER: network.qgraph.maps[layer.name]}
     qgraph = QGraph(maps, (replace(layer, name=LAYER, float_node=LAYER),), (LAYER,))

@@ -83,7 +83,7 @@ def test_fused_checkpoint_keeps_the_head_that_was_left_in_it(nms_free, pictures,
     model.end2end = nms_free
     torch.save({"model": model.fuse(verbose=False), "train_args": {"task": "pose"}}, tmp_path / "m.pt")
     network = in_float(tmp_path / "m.pt", SMALL)
-    assert network.graph.head.nms != nms_free
+    assert network.graph.head.coding.nms != nms_free
     assert_finds_the_same(network, [picture], predictions(tmp_path / "m.pt", [picture], SMALL))
 
 

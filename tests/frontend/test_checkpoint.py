@@ -58,14 +58,14 @@ def test_names_and_anchors_come_from_the_model(tmp_path, count, container):
     graph = imported({"model": Model(container(names))}, tmp_path)
     assert graph.class_names == names
     assert graph.head.strides == (4, 8)
-    assert graph.head.anchors == (((4, 8), (12, 6)), ((16, 20), (32, 24)))
+    assert [each.anchors for each in graph.head.levels] == [((4, 8), (12, 6)), ((16, 20), (32, 24))]
 
 
 def test_stock_yolov5n_has_its_pytorch_names(shared):
     graph = frontend.load(shared / "models/yolov5n.pt")
     assert "model.4.m.1.cv1" in {node.name for node in graph.nodes}
     assert graph.head.outputs == ("model.24.m.0", "model.24.m.1", "model.24.m.2")
-    assert graph.head.anchors[0] == ((10, 13), (16, 30), (33, 23))
+    assert graph.head.levels[0].anchors == ((10, 13), (16, 30), (33, 23))
     assert graph.class_names[5] == "bus"
 
 

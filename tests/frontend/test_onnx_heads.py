@@ -15,6 +15,10 @@ from yolith.reference import floating
 ANCHORS = (((5, 7), (11.5, 3)), ((20, 9), (14, 30)))
 
 
+def anchors_of(graph):
+    return tuple(level.anchors for level in graph.head.levels)
+
+
 def anchor_logits(op, classes):
     fine = op("Relu", op.conv("x", 3, 8, 4, strides=[4, 4]))
     coarse = op("Relu", op.conv(fine, 8, 8, 2, strides=[2, 2]))
@@ -39,7 +43,7 @@ def decoded(op, classes, size=lambda op, x: op("Pow", op("Mul", op("Sigmoid", x)
 def test_anchors_and_classes_come_from_the_decoding(tmp_path, classes):
     op, names = Builder(), tuple(f"défaut '{index}'" for index in range(classes))
     graph = frontend.load(op.save(tmp_path / "m.onnx", [decoded(op, classes)], names=dict(enumerate(names))))
-    assert (graph.head.strides, graph.head.anchors, graph.class_names) == ((4, 8), ANCHORS, names)
+    assert (graph.head.strides, anchors_of(graph), graph.class_names) == ((4, 8), ANCHORS, names)
 
 
 def test_classes_without_names_are_numbered(tmp_path):
@@ -59,7 +63,7 @@ def test_bare_head_takes_its_anchors_from_metadata(tmp_path):
     with pytest.raises(UnsupportedModel, match="no anchors"):
         frontend.load(op.save(tmp_path / "m.onnx", outputs))
     graph = assert_imports_as_it_runs(op.save(tmp_path / "m.onnx", outputs, anchors=ANCHORS), head="yolov5")
-    assert (graph.head.anchors, len(graph.class_names)) == (ANCHORS, 4)
+    assert (anchors_of(graph), len(graph.class_names)) == (ANCHORS, 4)
 
 
 def test_bias_in_a_node_of_its_own_belongs_to_the_head(tmp_path):
@@ -114,7 +118,7 @@ def test_bare_anchor_free_head_is_certain_or_needs_its_flag(tmp_path, sides, cla
         with pytest.raises(UnsupportedModel, match=f"do not show which head.*--head {flag} "):
             frontend.load(path)
     graph = frontend.load(path, head=flag)
-    assert (graph.head.boxes, graph.head.bins, len(graph.class_names)) == (("v0.0",), sides // 4, classes)
+    assert (graph.head.outputs[0], graph.head.coding.box.bins, len(graph.class_names)) == ("v0.0", sides // 4, classes)
 
 
 def test_plain_distances_decode_from_the_cell_s_centre(tmp_path):
@@ -150,7 +154,7 @@ def test_flag_cannot_overrule_what_a_file_shows(tmp_path, small_model):
         frontend.load(op.save(tmp_path / "m.onnx", [decoded(op, 2)]), head="darknet")
     with pytest.raises(YolithError, match="its head is yolov5, not dfl"):
         frontend.load(small_model, head="dfl")
-    with pytest.raises(YolithError, match="no head is called 'v5'; there are yolov5, "):
+    with pytest.raises(YolithError, match=r"no head is called 'v5'; there are .*yolov5, "):
         frontend.load(small_model, head="v5")
 
 
@@ -170,10 +174,10 @@ def test_lost_anchors_are_never_assumed(tmp_path):
     for flag in (None, "yolov5", "darknet"):
         with pytest.raises(UnsupportedModel, match="its anchors with --anchors"):
             frontend.load(path, head=flag)
-    assert frontend.load(path, head="yolov5", anchors="yolov5").head.anchors[2][2] == (373, 326)
+    assert anchors_of(frontend.load(path, head="yolov5", anchors="yolov5"))[2][2] == (373, 326)
     for anchors in ("1,2, 3,4, 5,6.5", "[[1, 2], [3, 4], [5, 6.5]]", [(1, 2), (3, 4), (5, 6.5)]):
         graph = frontend.load(path, head="darknet", anchors=anchors)
-        assert (graph.head.anchors, len(graph.class_names)) == ((((1, 2),), ((3, 4),), ((5, 6.5),)), 16)
+        assert (anchors_of(graph), len(graph.class_names)) == ((((1, 2),), ((3, 4),), ((5, 6.5),)), 16)
 
 
 @pytest.mark.parametrize(
@@ -188,7 +192,7 @@ def test_bad_anchors_are_refused(tmp_path, anchors, cause):
 def test_anchors_cannot_overrule_a_file_s_own(tmp_path):
     op = Builder()
     path = op.save(tmp_path / "m.onnx", [decoded(op, 2)])
-    assert frontend.load(path, anchors=ANCHORS).head.anchors == ANCHORS
+    assert anchors_of(frontend.load(path, anchors=ANCHORS)) == ANCHORS
     with pytest.raises(YolithError, match=r"its own anchors, 5,7,11\.5,3,"):
         frontend.load(path, anchors="yolov5")
     with pytest.raises(YolithError, match="has no anchors"):

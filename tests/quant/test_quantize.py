@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from yolith.errors import UnsupportedModel, YolithError
-from yolith.heads import AnchorHead, DflHead
+from yolith.heads import stock
 from yolith.ir.graph import (
     IMAGE,
     Activation,
@@ -52,7 +52,7 @@ def pool(name, source, kernel=3, stride=1):
 
 
 def graph_of(*nodes):
-    head = AnchorHead((nodes[-1].name,), (1,), (((1.0, 1.0),),))
+    head = stock.anchored("yolov5", [nodes[-1].name], [1], [[(1, 1)]], 3)
     return Graph(3, (conv("a", IMAGE, 3, gain=3), *nodes), head, ("x", "y", "z"), None)
 
 
@@ -280,7 +280,10 @@ def test_class_that_calibration_never_shows_can_still_score_high(head):
     stem.weight[:, :, 0, 0] = np.eye(3)
     scores = replace(conv("scores", "a", 3, 6, 1, activation="linear"), bias=np.full(6, -12, np.float32))
     scores.weight[:, :, 0, 0] = (16, 0, 0)
-    heads = {"anchor": AnchorHead(("scores",), (1,), (((1, 1),),)), "dfl": DflHead(("boxes",), ("scores",), (1,), 4)}
+    heads = {
+        "anchor": stock.anchored("yolov5", ["scores"], [1], [[(1, 1)]], 1),
+        "dfl": stock.anchor_free("dfl", [["boxes"], ["scores"]], [1], 6, 4),
+    }
     graph = Graph(3, (stem, scores, conv("boxes", "a", 3, 16, 1, activation="linear")), heads[head], ("red",), None)
     qgraph = quantize(graph, [picture * np.uint8([0, 1, 1]) for picture in PICTURES], SIZE)
     red = np.full((*SIZE, 3), (240, 0, 0), np.uint8)

@@ -7,7 +7,7 @@ import numpy as np
 from yolith import quant
 from yolith.compiler import lower
 from yolith.hardware.target_file import target
-from yolith.heads import BoxHead
+from yolith.heads import stock
 from yolith.ir.framing import Framing
 from yolith.ir.graph import IMAGE, Activation, Conv, Graph, Padding
 from yolith.network import Network
@@ -29,7 +29,7 @@ def box_network(size=(30, 46), bits=16, stretch=True, channels=4, biases=(2, 0.2
         outputs = 4 if nodes else channels
         source = add(outputs, (3, 3), 1.2, 0.1, Padding(1, 1, 1, 1), "relu")
         inputs, height, width = outputs, (height + 1) // 2, (width + 1) // 2
-    head = BoxHead(add(5, (height, width), 0.15, biases, Padding(), "linear"))
+    head = stock.one_box(add(5, (height, width), 0.15, biases, Padding(), "linear"))
     graph = Graph(
         3, tuple(nodes), head, ("thing",), size, Framing("stretch" if stretch else "letterbox", antialias=stretch)
     )

@@ -37,7 +37,7 @@ def test_the_head_finds_an_object_in_pictures_that_it_has_not_seen(monkeypatch):
     monkeypatch.setattr(box_head, "BOX_STEPS", 400)
     graph = box_head.train_box_head(classifier(), list(red_patches(0, 60)), "patch", views=8, seed=1)
     pictures, truths = zip(*red_patches(1, 30), strict=True)
-    outputs = np.stack([floating.run(graph, float_input(each))[graph.head.output].ravel() for each in pictures])
+    outputs = np.stack([floating.run(graph, float_input(each))[graph.head.outputs[0]].ravel() for each in pictures])
     scores = 1 / (1 + np.exp(-outputs[:, 0].clip(-30)))
     right, _, _, overlap, _ = measure(scores, outputs[:, 1:], np.stack(list(map(box_head.largest, truths)))).values()
     assert right == 100 and overlap > 70

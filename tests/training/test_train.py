@@ -66,7 +66,7 @@ def test_model_with_two_heads_trains_and_imports(command, data, tmp_path):
     outcome = command("train", "--data", data, "--model", model, "--epochs", 1, "--imgsz", 64, "-o", tmp_path / "m.pt")
     assert outcome.status == 0 and f"--weights {model}.pt" in outcome.err
     graph = frontend.load(tmp_path / "m.pt")
-    assert graph.head.bins == 1 and any(isinstance(node, Attention) for node in graph.nodes)
+    assert graph.head.coding.box.bins == 1 and any(isinstance(node, Attention) for node in graph.nodes)
 
 
 @pytest.mark.parametrize(

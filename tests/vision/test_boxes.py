@@ -3,11 +3,10 @@ import pytest
 import torch
 from torchvision.ops import batched_nms
 
-from yolith.heads import AnchorHead, BoxHead, DflHead
+from yolith.heads import stock
 from yolith.vision.boxes import Boxes, suppress
 
-ANCHOR_HEAD = AnchorHead(("out",), (8,), (((10, 20), (30, 40)),))
-DFL_HEAD = DflHead(("boxes",), ("scores",), (16,), 4)
+DFL_HEAD = stock.anchor_free("dfl", [["boxes"], ["scores"]], [16], 3, 4)
 
 
 def logit(probability):
@@ -19,7 +18,8 @@ def test_anchor_head(classes):
     output = np.full((2, 5 + classes, 3, 5), -200, np.float32)
     output[1, :5, 2, 4] = logit([0.75, 0.25, 0.5, 0.25, 0.8])
     output[1, -1, 2, 4] = logit(0.5)
-    boxes = ANCHOR_HEAD.decode({"out": output.reshape(-1, 3, 5)}, 0.25)
+    head = stock.anchored("yolov5", ["out"], [8], [[(10, 20), (30, 40)]], classes)
+    boxes = head.decode({"out": output.reshape(-1, 3, 5)}, 0.25)
     np.testing.assert_allclose(boxes.corners, [[40 - 15, 16 - 5, 40 + 15, 16 + 5]], atol=1e-4)
     np.testing.assert_allclose(boxes.scores, [0.4], atol=1e-6)
     assert boxes.class_ids.tolist() == [classes - 1]
@@ -50,6 +50,6 @@ def test_suppression_equals_torchvision(iou):
 
 def test_box_head_gives_one_box_with_its_corners_in_order():
     outputs = {"box": np.float32([0, 0.75, 0.25, 0.5, 1]).reshape(5, 1, 1)}
-    found = BoxHead("box").decode(outputs, 0.4, size=(40, 80))
+    found = stock.one_box("box").decode(outputs, 0.4, size=(40, 80))
     assert (found.corners.tolist(), found.scores.tolist(), found.class_ids.tolist()) == ([[40, 10, 60, 40]], [0.5], [0])
-    assert not len(BoxHead("box").decode(outputs, 0.6, size=(40, 80)).scores)
+    assert not len(stock.one_box("box").decode(outputs, 0.6, size=(40, 80)).scores)

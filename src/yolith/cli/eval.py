@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_destinations([arguments.json], [arguments.network, arguments.data])
     network = load(arguments.network)
     if arguments.data.is_dir():
-        dataset = read_folder(arguments.data, network.class_names if head_of(network.graph).TASK == "classify" else ())
+        dataset = read_folder(arguments.data, network.class_names if head_of(network.graph).task == "classify" else ())
     else:
         dataset = read_dataset(arguments.data, needs_labels=False)
     check_destinations([arguments.json], dataset.files)

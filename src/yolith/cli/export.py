@@ -27,8 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     from yolith.network import load, target_of
     from yolith.runtime.driver import SLOTS, footprint
     from yolith.ylb.export import c_array, flatten, symbol
-    from yolith.ylb.format import Flag, Kind
-    from yolith.ylb.heads import decoding
+    from yolith.ylb.heads import decoded_share
 
     output: Path = arguments.output
     check_destinations([output], [arguments.network])
@@ -37,9 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
     network = load(arguments.network)
     contents, name = flatten(network), symbol(output.stem)
     write_file(output, contents if suffix == ".ylb" else c_array(contents, name, private=suffix == ".h"))
-    if Flag.UNDECODED in (head := decoding(network.graph.head)).flags:
-        part = "nothing" if head.kind == Kind.RAW else "only the boxes"
-        logging.getLogger(__name__).warning("the C runtime decodes %s of this head, and gives its raw outputs", part)
+    if (share := decoded_share(network.graph.head)) != "all":
+        logging.getLogger(__name__).warning("the C runtime decodes %s of this head, and gives its raw outputs", share)
     for label, step in getattr(network.graph.head, "last_steps", {}).items():
         logging.getLogger(__name__).warning("in C, the output %r is given before its last %s", label, step)
     array = "" if suffix == ".ylb" else f" in the array {name}"

@@ -16,7 +16,12 @@ if TYPE_CHECKING:
     from yolith.network import Network
 
 _NAMES_SHOWN = 100
-_BASES = {"given": "as given", "file": "as the model's file shows", "exporter": "as the tool that saved it feeds it"}
+_BASES = {
+    "given": "as given",
+    "file": "as the model's file shows",
+    "exporter": "as the tool that saved it feeds it",
+    "head": "as the description of its head says",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -18,9 +18,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add("--names", type=Path, metavar="FILE", help="a text file with one class name on each line")
     add(
         "--head",
-        metavar="KIND",
-        help="what an export's head is, if its file does not show it, such as yolov5 or dfl; nms-free for the second "
-        "head of YOLOv10 and YOLO26; none to get any model's outputs as arrays",
+        metavar="NAME|FILE.toml",
+        help="what an export's head is, if its file does not show it, such as yolov5 or dfl, or a file that describes "
+        "it; nms-free for the second head of YOLOv10 and YOLO26; none to get any model's outputs as arrays",
     )
     add(
         "--anchors",

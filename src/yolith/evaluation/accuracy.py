@@ -66,7 +66,7 @@ def evaluate(
 
 
 def _meter(network: Network, dataset: Dataset, backend: str) -> ObjectMeter | ClassMeter | ArrayMeter:
-    task = head_of(network.graph).TASK
+    task = head_of(network.graph).task
     if task == "none":
         _without_labels("a network with no head has no accuracy", backend)
         return ArrayMeter(network)

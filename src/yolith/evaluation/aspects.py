@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from yolith.evaluation import metrics
 from yolith.evaluation.dataset import Dataset, Sample
-from yolith.heads import PoseHead, SegmentHead
+from yolith.heads import DetectorHead
 from yolith.heads.kind import head_of
+from yolith.heads.logits import Logits
+from yolith.heads.masks import masks
 from yolith.inference.runner import Output
 from yolith.network import Network
 from yolith.vision import oriented
@@ -101,21 +103,20 @@ class Masks(Aspect[list[Array]]):
         return self._dataset.outlined
 
     def truth(self, sample: Sample, output: Output) -> list[Array]:
-        size, prototypes = self._network.size, output.maps[self._head.prototypes].stored
+        size, prototypes = self._network.size, self._prototypes(output).stored
         polygons = [output.place.project_points(each) for each in sample.polygons]
         return metrics.true_masks(polygons, size, size[0] // prototypes.shape[1])
 
     def found(self, boxes: Boxes, output: Output) -> list[Array]:
-        return list(self._head.masks(boxes, output.maps, self._network.size, coarse=True))
+        return list(masks(boxes, self._prototypes(output), self._network.size, coarse=True))
 
     def similarity(self, truth: list[Array], found: list[Array]) -> Array:
         return metrics.mask_overlap(truth, found)
 
-    @property
-    def _head(self) -> SegmentHead:
+    def _prototypes(self, output: Output) -> Logits:
         head = self._network.graph.head
-        assert isinstance(head, SegmentHead)
-        return head
+        assert isinstance(head, DetectorHead) and head.prototypes
+        return output.maps[head.prototypes]
 
 
 class Keypoints(Aspect[tuple[Array, Array]]):
@@ -126,8 +127,8 @@ class Keypoints(Aspect[tuple[Array, Array]]):
     @property
     def labelled(self) -> bool:
         head = self._network.graph.head
-        assert isinstance(head, PoseHead)
-        return self._dataset.labelled and self._dataset.keypoints == head.keypoints
+        assert isinstance(head, DetectorHead)
+        return self._dataset.labelled and self._dataset.keypoints == head.coding.points.count
 
     def truth(self, sample: Sample, output: Output) -> tuple[Array, Array]:
         points, visible = np.split(sample.keypoints, [2], axis=2)
@@ -152,4 +153,4 @@ _BY_TASK: dict[str, tuple[type[Aspect[Any]], ...]] = {
 
 
 def aspects(network: Network, dataset: Dataset) -> list[Aspect[Any]]:
-    return [each(network, dataset) for each in _BY_TASK[head_of(network.graph).TASK]]
+    return [each(network, dataset) for each in _BY_TASK[head_of(network.graph).task]]

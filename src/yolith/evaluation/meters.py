@@ -55,7 +55,7 @@ class ObjectMeter:
     def add(self, sample: Sample, outputs: Outputs) -> None:
         self._instances.update(sample.class_ids.tolist())
         truths = {each: each.truth(sample, outputs["float"]) for each in self._aspects if each.labelled}
-        conf = ORIENTED_MAP_CONF if head_of(self._network.graph).TASK == "obb" else MAP_CONF
+        conf = ORIENTED_MAP_CONF if head_of(self._network.graph).task == "obb" else MAP_CONF
         for kind, output in outputs.items() if truths else ():
             found = self._boxes(output, conf, MAP_IOU, every_class=True)
             for each, truth in truths.items():

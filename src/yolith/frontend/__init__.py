@@ -15,14 +15,13 @@ from yolith.frontend import passes
 from yolith.frontend.names import read_names
 from yolith.frontend.normalisation import Rescale, as_feed
 from yolith.frontend.passes.draft import Draft
-from yolith.heads.anchored import Anchored, read_anchors
+from yolith.heads import DetectorHead
+from yolith.heads.anchors import check_anchors, read_anchors
 from yolith.heads.kind import head_of
 from yolith.heads.none import NONE, NoHead
-from yolith.heads.oriented import OrientedHead
-from yolith.heads.pooled import Pooled
-from yolith.heads.recognition import flags
+from yolith.heads.recognition import check_flag
 from yolith.ir.framing import Fit
-from yolith.ir.graph import Graph, Head
+from yolith.ir.graph import Graph
 from yolith.notices import warn
 
 MAX_MODEL_BYTES = 1 << 30
@@ -36,7 +35,7 @@ def load(
     names: str | Path | None = None,
     size: tuple[int, int] | None = None,
     fed: Rescale | None = None,
-    head: str | None = None,
+    head: str | Path | None = None,
     anchors: str | ArrayLike | None = None,
     bgr: bool | None = None,
     fit: Fit | None = None,
@@ -48,8 +47,8 @@ def load(
     what the head is, where the file does not show it. The graph's `feed` says how sure its input's range is.
     """
     path = Path(path)
-    if head is not None and head not in flags():
-        raise YolithError(f"no head is called {head!r}; there are {', '.join(flags())}")
+    if head is not None:
+        check_flag(head := str(head))
     if fit is not None and fit not in get_args(Fit.__value__):
         raise YolithError(f"no fit is called {fit!r}; there are {', '.join(get_args(Fit.__value__))}")
     sizes = None if anchors is None else read_anchors(anchors)
@@ -63,32 +62,21 @@ def load(
         draft = _translate(path, None if cfg is None else Path(cfg), size, head, sizes)
         with blaming(path, "a damaged model"):
             graph = passes.finish(_fitted(_fed(replace(draft, size=size or draft.size), fed, bgr), fit))
-            _check_anchors(graph.head, sizes)
+            check_anchors(graph.head, sizes)
     own = head_of(graph)
     if head == NONE and not isinstance(own, NoHead):
-        if not isinstance(own, Pooled):
+        if isinstance(own, DetectorHead) and not own.coding.pooled:
             warn("the arrays are the outputs of the head's last convolutions; their decoding is left to you")
-        graph = replace(graph, head=NoHead(own.outputs, list(own.outputs), own.strides))
+        graph = replace(graph, head=NoHead(own.outputs, list(own.outputs), (own.size_multiple,)))
     elif head and not own.answers_to(head):
         raise YolithError(f"{path}: the file says that its head is {own.flag}, not {head}; leave out --head")
     return graph if names is None else replace(graph, class_names=read_names(Path(names), len(graph.class_names)))
 
 
-def _check_anchors(head: Head, sizes: tuple[float, ...] | None) -> None:
-    """The flag supplies anchors that were lost, and cannot overrule those that the model was trained with."""
-    if sizes is None:
-        return
-    if not isinstance(head, Anchored):
-        raise YolithError("its head has no anchors; leave out --anchors")
-    own = [size for _, level in sorted(zip(head.strides, head.anchors, strict=True)) for size in np.ravel(level)]
-    if len(own) != len(sizes) or not np.allclose(own, sizes, rtol=1e-2):
-        raise YolithError(f"the file has its own anchors, {','.join(f'{each:g}' for each in own)}; leave out --anchors")
-
-
 def _fed(draft: Draft, fed: Rescale | None, bgr: bool | None) -> Draft:
     feed = draft.feed
     if fed is not None:
-        feed = replace(as_feed(fed, "given"), order_basis=feed.order_basis)
+        feed = replace(as_feed(fed, "given"), bgr=feed.bgr, order_basis=feed.order_basis)
     if bgr is not None and draft.channels == 3:  # grey has no order
         feed = replace(feed, bgr=bool(bgr), order_basis="given")
     return replace(draft, feed=feed)
@@ -99,7 +87,7 @@ def _fitted(draft: Draft, fit: Fit | None) -> Draft:
     own = draft.framing
     if fit is None or fit == own.fit:
         return draft
-    if fit == "stretch" and isinstance(draft.head, OrientedHead):
+    if fit == "stretch" and isinstance(draft.head, DetectorHead) and draft.head.task == "obb":
         raise YolithError("an oriented box is no rectangle once its picture is stretched back; give another --fit")
     return replace(draft, framing=replace(own, fit=fit, antialias=own.antialias or own.fit == "crop", zoom=1.0))
 

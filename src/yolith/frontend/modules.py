@@ -12,9 +12,8 @@ from yolith.frontend.checkpoint import StandIn, children, kind
 from yolith.frontend.normalisation import IMAGENET, UNIT
 from yolith.frontend.passes.draft import Draft
 from yolith.frontend.passes.steps import SpaceToDepth
-from yolith.heads import recognition
+from yolith.heads.checkpoints import SavedHead, from_checkpoint
 from yolith.heads.classifier import ClassifierHead
-from yolith.heads.evidence import SavedHead
 from yolith.heads.none import NONE, SOFTMAX, NoHead
 from yolith.ir.feed import Feed
 from yolith.ir.framing import Framing
@@ -98,7 +97,7 @@ def _head(nodes: Nodes, name: str, last: StandIn, inputs: list[str], flag: str |
     def child(path: str, *sources: str) -> str:
         return emit(nodes, f"{name}.{path}", reduce(getattr, path.split("."), last), *sources)
 
-    if head := recognition.from_checkpoint(SavedHead(kind(last), last, tuple(inputs), child, flag)):
+    if head := from_checkpoint(SavedHead(kind(last), last, tuple(inputs), child, flag)):
         return head
     if flag != NONE:
         raise UnsupportedModel(

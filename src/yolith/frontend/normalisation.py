@@ -105,3 +105,14 @@ def range_shown_by(own: Rescale) -> Feed | None:
     if (not mean.any() and np.allclose(own.gain, 255)) or (is_mean(1) and (own.gain >= 1).all()):
         return Feed(range_basis="file")
     return None
+
+
+def confirms_family(shown: Feed, usual: Feed) -> bool:
+    """Whether a quantised input's extremes are near those of the range that the head's description gives.
+
+    The extremes are only what calibration saw, so the family's own mean and std are then the better account.
+    """
+    (low, high), extremes = (
+        np.quantile((np.array([[0], [255]]) - feed.mean) / feed.std, (0, 1)) for feed in (usual, shown)
+    )
+    return usual.range_basis == "head" and np.allclose(extremes, (low, high), rtol=0, atol=0.15 * (high - low))

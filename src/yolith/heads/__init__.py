@@ -1,11 +1,10 @@
-"""The kinds of head, a module each. Importing a module here is what registers its kind; `kind.py` is the interface."""
+"""Heads: what a network's last maps mean.
 
-from yolith.heads.anchor import AnchorHead as AnchorHead
-from yolith.heads.box import BoxHead as BoxHead
+A network gives boxes (`DetectorHead`), a score for each class (`ClassifierHead`) or plain arrays (`NoHead`). Every
+detector's head is data. `description` reads it from a TOML file, of which `named/` holds the ones that we ship,
+`recognition` matches it to a model's last convolutions, and `decoder` turns their values into boxes.
+"""
+
 from yolith.heads.classifier import ClassifierHead as ClassifierHead
-from yolith.heads.darknet import DarknetHead as DarknetHead
-from yolith.heads.dfl import DflHead as DflHead
+from yolith.heads.detector import DetectorHead as DetectorHead
 from yolith.heads.none import NoHead as NoHead
-from yolith.heads.oriented import OrientedHead as OrientedHead
-from yolith.heads.pose import PoseHead as PoseHead
-from yolith.heads.segment import SegmentHead as SegmentHead

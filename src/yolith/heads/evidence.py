@@ -1,27 +1,20 @@
-"""What an importer shows the kinds of head, so that each can recognise itself, and what they answer."""
+"""What an importer shows of the end of an exported model, and the head that `recognition` finds in it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
+from yolith.heads.kind import HeadKind
+from yolith.ir.feed import Feed
 from yolith.ir.framing import Framing
-from yolith.ir.graph import Head
 from yolith.ir.shapes import Shape
 from yolith.vision.boxes import Floats
 
-
-class SavedHead(NamedTuple):
-    """The last module of a checkpoint."""
-
-    kind: str  # the name of its class
-    module: Any
-    inputs: tuple[str, ...]  # the maps that it reads
-    child: Callable[..., str]  # translates the child of this dotted name on these maps, and gives its output
-    flag: str | None = None  # of `--head`
-
-    def branch(self, child: str, inputs: Sequence[str] | None = None) -> tuple[str, ...]:
-        """Translates a child that has a module for each level."""
-        return tuple(self.child(f"{child}.{level}", source) for level, source in enumerate(inputs or self.inputs))
+# What a model's tail does, which is all that follows its last convolutions.
+# rearranges: it moves values about, and at most takes sigmoids and softmaxes of them.
+# computes:   it does other arithmetic, but adds no cell's position, and so makes no box.
+# decodes:    it makes boxes.
+type Tail = Literal["rearranges", "computes", "decodes"]
 
 
 class End(NamedTuple):
@@ -30,10 +23,10 @@ class End(NamedTuple):
     name: str  # in the float graph
     shape: Shape
     stride: int
-    squashed: bool = False  # the model takes the sigmoid of all of it
+    sigmoid: Collection[int] = ()  # the channels that the model takes the sigmoid of
+    softmax: Collection[int] = ()  # those that it takes a softmax of
     label: str = ""  # what the file calls it and its weights
     source: str = ""  # the map that it reads
-    normalised: bool = False  # the model takes the softmax of it
 
 
 @dataclass(frozen=True)
@@ -42,26 +35,43 @@ class Export:
 
     ends: tuple[End, ...]  # in the file's order
     pooled: bool = False  # it ends in an average over the whole map, and dense layers
+    size: tuple[int, int] = (1, 1)  # (height, width) of the input at which the ends have their shapes
     named_classes: int = 0  # if the file names them
     metadata: Mapping[str, str] = field(default_factory=dict)
     tool: str | None = None  # "ultralytics" or "yolov5", where the metadata shows that one of them wrote it
-    # Each matrix that the model's own decoding computes from these logits, both ways up. None if it was cut off.
-    tables: Callable[[Mapping[str, Floats]], Iterator[Floats]] | None = None
+    tail: Tail = "rearranges"
+    # Runs the tail on one picture's logits, [channels, height, width] by end, and gives every array that it computes
+    # before it picks out the best boxes. It is needed unless the tail only rearranges.
+    run_tail: Callable[[Mapping[str, Floats]], Iterator[Floats]] | None = None
+    quantised: bool = False  # the tail's constants, such as the cells' positions, may have been rounded to 8 bits
     nms_free: bool = False  # it reports its best boxes without suppressing any
     anchors: Sequence[float] | None = None  # from `--anchors`: widths and heights in pixels, finest level first
 
+    @staticmethod
+    def of_classifier(name: str, classes: int, scoring: str | None) -> "Export":
+        """Of a model that ends in one map of one pixel, and perhaps in the "sigmoid" or the "softmax" of that."""
+        sigmoid, softmax = (range(classes * (scoring == each)) for each in ("sigmoid", "softmax"))
+        return Export((End(name, (classes, 1, 1), 1, sigmoid, softmax),), pooled=True)
+
     @property
     def levels(self) -> dict[int, list[End]]:
-        """By rising stride. A pooled model has none."""
-        strides = [] if self.pooled else sorted({end.stride for end in self.ends})
+        """The ends by stride, finest level first."""
+        strides = sorted({end.stride for end in self.ends})
         return {stride: [end for end in self.ends if end.stride == stride] for stride in strides}
 
 
-class Reading(NamedTuple):
-    """A head that an export could have. Where the model has its decoding, that decides, and `certain` plays no part."""
+def stride_of(size: tuple[int, int], cells: tuple[int, int]) -> int:
+    """The stride of a map of so many cells. Where that does not divide the input, the last cells overhang it."""
+    for stride in (2**power for power in range(12)):
+        if (-(-size[0] // stride), -(-size[1] // stride)) == cells and any(side % stride for side in size):
+            return stride
+    return max(1, round(size[0] / cells[0]))
 
-    head: Head
+
+class Reading(NamedTuple):
+    """The head that an export has, and what its description says of the model's input."""
+
+    head: HeadKind
     classes: int
-    certain: bool = False  # nothing else fits what the file shows; otherwise it takes `--head`
-    box_fields: int = 4  # the columns before the classes' in a decoded table; any past four multiply the scores
-    framing: Framing | None = None  # where the kind implies one
+    framing: Framing | None = None
+    feed: Feed | None = None

@@ -1,4 +1,4 @@
-"""A head's output as its back end gave it. Scores are sifted as integers, and only what passes becomes float."""
+"""A head's output as the back end gave it. Scores are compared as integers, and only what passes becomes float."""
 
 import math
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from yolith.vision.boxes import Floats
 
 type Indices = NDArray[np.intp]
 
-_SLACK = 1e-3  # of a threshold, both as a score and as a logit: far more than float32 can be out by
+_SLACK = 1e-3  # sifting lowers the threshold by this much, which is far more than float32's rounding
 _LEAST_SCORE = 1e-30  # `sigmoid` stops falling a little below this
 
 
 @dataclass(frozen=True, eq=False)
 class Logits:
     stored: NDArray[Any]  # [channels, height, width]
-    scaling: Map | None = None  # of integers; floats have none
+    scaling: Map | None = None  # what its integers stand for; None if it holds floats
 
     @staticmethod
     def of(output: "Logits | Floats") -> "Logits":
@@ -30,19 +30,27 @@ class Logits:
         return self.stored if self.scaling is None else dequantize(self.scaling, self.stored)
 
     def may_score(self, conf: float, channels: slice = slice(None)) -> NDArray[np.bool_]:
-        """[channel, row, column]: true wherever the sigmoid is above `conf`, and of little else."""
-        stored, score = self.stored[channels], min(conf, 1) * (1 - _SLACK)
-        if score < _LEAST_SCORE:
+        """[channel, row, column]: true wherever the sigmoid is above `conf`, and in few other places."""
+        stored, least = self.stored[channels], _least_logit(conf)
+        if least == -math.inf:
             return np.ones(stored.shape, bool)
-        least = math.log(score / (1 - score)) - _SLACK
         if self.scaling is None:
             return stored >= least
         limit = 2 ** (8 * stored.itemsize - 1)
         steps = np.floor(least / self.scaling.scale[channels] + self.scaling.zero_point[channels])
         return np.asarray(stored >= steps.clip(-limit, limit - 1).astype(stored.dtype)[:, None, None])
 
+    def may_outscore(self, conf: float, channels: slice, background: int) -> NDArray[np.bool_]:
+        """The same for a softmax that includes `background`. It is at most the sigmoid of the lead over that."""
+        stored, rival, least = self.stored[channels], self.stored[background], _least_logit(conf)
+        if self.scaling is None:
+            return np.asarray(stored - rival >= least)
+        scale, zero_point = self.scaling.scale, self.scaling.zero_point
+        bar = (rival - zero_point[background]) * scale[background] + least
+        return np.asarray(stored >= bar / scale[channels, None, None] + zero_point[channels, None, None])
+
     def at(self, row: Indices, column: Indices, channels: Indices | None = None) -> Floats:
-        """[cell, channel]. `channels`, if given, is [cell, channel] too."""
+        """The values of some cells, as [cell, channel]. `channels`, if given, chooses them for each cell."""
         channels = np.arange(len(self.stored))[None] if channels is None else channels
         values = self.stored[channels, row[:, None], column[:, None]].astype(np.float32)
         if self.scaling is None:
@@ -51,6 +59,12 @@ class Logits:
             part.astype(np.float32)[channels] for part in (self.scaling.zero_point, self.scaling.scale)
         )
         return (values - zero_point) * scale
+
+
+def _least_logit(conf: float) -> float:
+    """A little less than the logit whose sigmoid is `conf`."""
+    score = min(conf, 1) * (1 - _SLACK)
+    return -math.inf if score < _LEAST_SCORE else math.log(score / (1 - score)) - _SLACK
 
 
 def sigmoid(logits: Floats) -> Floats:

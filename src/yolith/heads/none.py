@@ -1,12 +1,11 @@
 """No head: the outputs are given as arrays, for the user to decode."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 import numpy as np
 
-from yolith.heads.kind import Cells, HeadKind, Outputs, Span, register
+from yolith.heads.coding import Span
+from yolith.heads.kind import HeadKind, Outputs, Task
 from yolith.heads.logits import softmax
 from yolith.ir.shapes import Shape
 from yolith.vision.boxes import Floats
@@ -15,14 +14,10 @@ NONE = "none"
 SOFTMAX, LOG_SOFTMAX = "Softmax", "LogSoftmax"
 
 
-@register
 @dataclass(frozen=True)
 class NoHead(HeadKind):
-    FLAGS: ClassVar = {NONE: "any model; its outputs are given as arrays"}
-    TASK = "none"
-
-    maps: tuple[str, ...]  # for each array; two may be the same
-    labels: list[str]  # what the user knows them as; in a list, since a tuple's text is taken for maps' names
+    maps: tuple[str, ...]  # the map behind each array; two arrays may have the same one
+    labels: list[str]  # the arrays' names; a list, because `Head.renamed` takes the text in a tuple for maps' names
     strides: tuple[int, ...] = (1,)
     # By label, for the arrays whose last step is one that the core lacks: a softmax over the channels, or its log.
     last_steps: dict[str, str] = field(default_factory=dict)
@@ -31,14 +26,19 @@ class NoHead(HeadKind):
     def outputs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.maps))
 
+    @property
+    def flag(self) -> str:
+        return NONE
+
+    @property
+    def task(self) -> Task:
+        return "none"
+
     def fits(self, shapes: list[Shape], classes: int) -> bool:
         return len(self.labels) == len(self.maps) > 0 and set(self.last_steps.values()) <= {SOFTMAX, LOG_SOFTMAX}
 
     def logit_spans(self, output: str, channels: int, seen: Span) -> list[Span]:
         return [seen]
-
-    def cells(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Iterator[Cells]:
-        yield Cells(np.empty((0, 4), np.float32), np.empty((0, 1), np.float32))
 
     def arrays(self, outputs: Outputs) -> dict[str, Floats]:
         return {

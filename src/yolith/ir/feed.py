@@ -6,9 +6,10 @@ from typing import Literal
 # given:    the user said so.
 # file:     the model's own arithmetic or its input's type shows it.
 # exporter: the tool that wrote the file always feeds its models so.
+# head:     the description of its head gives the one that the model's family uses.
 # assumed:  it is the usual one, and nothing in the file speaks of it.
 # unknown:  there is no usual one, so the model can be sized but not compiled.
-type Basis = Literal["given", "file", "exporter", "assumed", "unknown"]
+type Basis = Literal["given", "file", "exporter", "head", "assumed", "unknown"]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from yolith.errors import YolithError, blaming
 from yolith.frontend.normalisation import from_statistics
 from yolith.hardware import target_file, targets
 from yolith.hardware.limits import MAX_SIDE
+from yolith.heads.kind import head_of
 from yolith.ir.framing import Fit
 from yolith.ir.graph import Graph
 from yolith.ir.shapes import DEFAULT_SIZE, shapes
@@ -41,7 +42,7 @@ def compile(
     names: str | Path | None = None,
     mean: float | Sequence[float] | None = None,
     std: float | Sequence[float] | None = None,
-    head: str | None = None,
+    head: str | Path | None = None,
     anchors: str | ArrayLike | None = None,
     bgr: bool | None = None,
     fit: Fit | None = None,
@@ -51,9 +52,10 @@ def compile(
 
     `imgsz` is a side, or (height, width). `act_bits` defaults to the target's widest. `cfg` describes Darknet weights,
     and `names` is a file of class names. `mean` and `std` are for a model that takes (pixel - mean) / std of 0..255.
-    `head` says what an exported model's head is, where its file does not show it; with "none", `Result.outputs`
-    holds any model's outputs. `anchors` are widths and heights in pixels, finest level first, or "yolov5" for the stock
-    ones. `bgr` is for a model that takes blue first. `fit` is "letterbox", "corner", "stretch" or "crop".
+    `head` says what an exported model's head is, where its file does not show it: a name, or the path of a TOML file
+    that describes it. With "none", `Result.outputs` holds any model's outputs.
+    `anchors` are widths and heights in pixels, finest level first, or "yolov5" for the stock ones.
+    `bgr` is for a model that takes blue first. `fit` is "letterbox", "corner", "stretch" or "crop".
     `bits` says how many are in use in pictures of more than 8, such as a 12-bit camera's.
     """
     if weight_scales not in ("channel", "layer"):
@@ -112,7 +114,7 @@ def widths(hardware: targets.Target, act_bits: int | None) -> tuple[int, int]:
 
 
 def _input_size(graph: Graph, imgsz: tuple[int, int] | None) -> tuple[int, int]:
-    stride = max((1, *graph.head.strides))
+    stride = head_of(graph).size_multiple
     height, width = imgsz or graph.size or DEFAULT_SIZE
     longest = MAX_SIDE - MAX_SIDE % stride
     if not (0 < height <= longest and 0 < width <= longest):

@@ -9,7 +9,7 @@ import numpy as np
 from yolith.errors import HardwareFault, YolithError
 from yolith.hardware.board_registers import CORE_WINDOW, FRACTION_BITS, HEIGHT, WIDTH, Board, BoardStatus, Control
 from yolith.hardware.registers import NO_BREAKPOINT, Error, Register
-from yolith.heads import BoxHead
+from yolith.heads.kind import head_of
 from yolith.ir.program import Region
 from yolith.network import Network
 from yolith.runtime.driver import Driver
@@ -47,7 +47,7 @@ def checked_crop(network: Network, conf: float, crop: Crop | None = None) -> Cro
     training.
     """
     height, width = network.size
-    if not isinstance(network.graph.head, BoxHead) or network.graph.channels != 3 or network.program.host_steps:
+    if head_of(network.graph).flag != "box" or network.graph.channels != 3 or network.program.host_steps:
         raise YolithError("the stand-alone loop runs RGB networks with a one-object head: a score and four coordinates")
     if not 0 <= conf <= 1:
         raise YolithError(f"conf must be from 0 to 1, not {conf}")

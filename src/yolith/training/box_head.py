@@ -19,7 +19,7 @@ from torch.nn import functional
 
 from yolith.errors import YolithError
 from yolith.hardware.board_registers import HEIGHT, WIDTH
-from yolith.heads import BoxHead, ClassifierHead
+from yolith.heads import ClassifierHead, stock
 from yolith.ir.framing import Framing
 from yolith.ir.graph import IMAGE, Activation, Concat, Conv, Graph, Padding, Upsample
 from yolith.reference import floating
@@ -70,7 +70,9 @@ def train_box_head(
         stride, pad = layer.stride[0], int(layer.padding[0])
         head.append(_conv(f"box.{index}", head[-1].name, weight, bias, stride, pad, activation))
     framing = Framing("stretch", antialias=True)
-    return Graph(3, (*backbone, *head), BoxHead(head[-1].name), (name,), classifier.size, framing, classifier.feed)
+    return Graph(
+        3, (*backbone, *head), stock.one_box(head[-1].name), (name,), classifier.size, framing, classifier.feed
+    )
 
 
 def largest(corners: Corners) -> Corners:

@@ -29,7 +29,7 @@ def _format() -> list[str]:
         _defines(MAGIC=f"0x{format.MAGIC:08X}u"),
         _enum({"VERSION": format.VERSION, "MAX_OUTPUTS": format.MAX_OUTPUTS}),
     ]
-    for members in Region, format.Fit, format.Kind, format.Flag:
+    for members in Region, format.Fit, format.Gives, format.Flag, format.Form, format.Function, format.Unit:
         parts.append(_enum({f"{members.__name__.upper()}_{name}": each for name, each in members.__members__.items()}))
     for record in format.RECORDS:
         name = record.__name__.upper()

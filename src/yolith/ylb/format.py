@@ -4,7 +4,8 @@ A file is a `Preamble`, a `Header`, and then the parts that it points to. Every 
 bits: unsigned, or an IEEE float. A place is an offset from the start of the file; text is UTF-8, and ends with a zero
 byte, as the file itself does. A reader refuses a later `VERSION`, so raise that with any change here.
 
-Version 1 has no `Fit.CORNER`, and its header ends at `label_count`.
+Version 1 has no `Fit.CORNER`, and its header ends at `label_count`. It names a kind of head in place of describing one;
+c/src/version1.c has its records.
 """
 
 import struct
@@ -25,22 +26,50 @@ class Fit(IntEnum):
     CORNER = 3
 
 
-class Kind(IntEnum):
-    """Of head."""
+class Gives(IntEnum):
+    """What the runtime decodes the outputs to."""
 
-    RAW = 0
-    ANCHOR = 1
-    DARKNET = 2
-    ANCHOR_FREE = 3
-    CLASSIFIER = 4
-    ONE_BOX = 5
+    MAPS = 0
+    BOXES = 1
+    CLASSES = 2
 
 
 class Flag(IntFlag):
-    SOFTMAX = 1  # over the classes; else each has its own sigmoid
-    NO_SUPPRESSION = 2
-    EVERY_CLASS = 4  # a cell gives a box for each class that passes, and not only for its best
+    """The choices of `yolith.heads.coding.Coding` that are yes or no."""
+
+    SOFTMAX = 1  # over the classes; otherwise each has its own sigmoid
+    NO_SUPPRESSION = 2  # and so a prior gives a box for each class that passes, and not only for its best
+    OBJECTNESS = 4
     UNDECODED = 8  # the outputs hold more than the runtime decodes
+    ROOT = 16
+    BACKGROUND_FIRST = 32
+    BACKGROUND_LAST = 64
+    EVEN_SPACING = 128
+    CLIP_ANCHORS = 256
+    Y_FIRST = 512
+    VISIBILITY = 1024
+
+
+# These three have the choices of the same names in `yolith.heads.coding`.
+class Form(IntEnum):
+    CENTRE_SIZE = 0
+    DISTANCES = 1
+    CORNERS = 2
+
+
+class Function(IntEnum):
+    LINEAR = 0
+    EXP = 1
+    SIGMOID = 2
+    CENTRED_SIGMOID = 3
+    SQUARED_SIGMOID = 4
+
+
+class Unit(IntEnum):
+    CELL = 0
+    ANCHOR = 1
+    PIXEL = 2
+    INPUT = 3
 
 
 class Preamble(NamedTuple):
@@ -79,9 +108,9 @@ class Header(NamedTuple):
     border: int
     outputs: int
     output_count: int
-    kind: int
+    gives: int
     flags: int
-    bins: int  # of each side's distance in an anchor-free head; one bin is the distance itself
+    coding: int  # of a head that gives boxes
     levels: int
     level_count: int
     labels: int  # the place of each class's name
@@ -112,17 +141,38 @@ class Output(NamedTuple):
     scaling: int  # two floats for each channel: its scale and its zero point
 
 
+class Coding(NamedTuple):
+    """It is followed by three `Length`s: of a box's first pair of numbers, of its second, and of a point's offset."""
+
+    form: int
+    bins: int
+    prior_offset: float
+    points: int  # of each box
+    point_origin: float
+
+
+class Length(NamedTuple):
+    function: int
+    gain: float
+    unit: int
+
+
 class Level(NamedTuple):
-    boxes: int  # the index of an output
-    scores: int  # the same one, unless the head is anchor-free
     stride: float
-    centre_span: float  # of a Darknet head
-    anchors: int  # two floats for each: its width and its height
-    anchor_count: int
+    centre_gain: float
+    priors: int  # in each cell
+    anchors: int  # two floats for each prior, its width and its height, if any length is in anchors
+    parts: int  # four `Part`s: the box, the objectness, the classes and the points. Those that the head lacks are zeros
 
 
-type Record = Preamble | Header | Reorg | Output | Level
-RECORDS: tuple[type[Record], ...] = (Preamble, Header, Reorg, Output, Level)
+class Part(NamedTuple):
+    output: int  # its index
+    first: int  # the part's first channel for the first prior
+    step: int  # the channels from one prior to the next
+
+
+type Record = Preamble | Header | Reorg | Output | Coding | Length | Level | Part
+RECORDS: tuple[type[Record], ...] = (Preamble, Header, Reorg, Output, Coding, Length, Level, Part)
 
 
 def shape(kind: type[Record]) -> struct.Struct:

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from yolith.errors import YolithError
 from yolith.files import writing
-from yolith.heads.kind import KINDS
+from yolith.heads import ClassifierHead, DetectorHead, NoHead
 from yolith.ir.graph import Head, Node
 from yolith.ir.qgraph import Layer
 from yolith.ylt.migrations import migrate
@@ -27,6 +27,7 @@ from yolith.ylt.migrations import migrate
 VERSION = 3
 MAX_BYTES = 2 << 30  # unpacked
 _HEADER = "format.json"
+_HEADS: dict[str, type[Head]] = {kind.__name__: kind for kind in (DetectorHead, ClassifierHead, NoHead)}
 _DTYPES = (np.int8, np.uint8, np.int16, np.int32, np.uint32, np.float32, np.float64, np.signedinteger)
 
 
@@ -65,7 +66,7 @@ class Archive:
         return {**self._converter.unstructure(head, type(head)), "_type": type(head).__name__}
 
     def _get_head(self, document: dict[str, Any], _: object) -> Head:
-        return self._converter.structure(document, KINDS[document["_type"]])
+        return self._converter.structure(document, _HEADS[document["_type"]])
 
     def _make_converter(self) -> JsonConverter:
         converter = make_converter()

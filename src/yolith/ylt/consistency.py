@@ -26,7 +26,7 @@ _MAX_ZOOM = 16
 def check_head(graph: Graph, known: dict[str, Shape]) -> None:
     """`known` holds the shapes of the graph's maps."""
     head, classes = head_of(graph), len(graph.class_names)
-    _require(classes or head.TASK == "none", "the head has no classes")
+    _require(classes or head.task == "none", "the head has no classes")
     _require(set(head.outputs) <= known.keys(), "the head reads a missing layer")
     _require(head.strides and _within(head.strides, 1, MAX_SIDE), f"the head's strides are {head.strides}")
     found = [known[name] for name in head.outputs]

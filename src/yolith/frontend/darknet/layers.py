@@ -13,8 +13,9 @@ from yolith.frontend.darknet.weights import Filters, Weights
 from yolith.frontend.normalisation import UNIT
 from yolith.frontend.passes.draft import Draft, DraftNode
 from yolith.frontend.passes.steps import Activate, BatchNorm, Channels, Resize
-from yolith.heads.anchored import BOX_FIELDS
-from yolith.heads.darknet import FRAMING, DarknetHead
+from yolith.heads import stock
+from yolith.heads.description import named
+from yolith.ir.framing import Framing
 from yolith.ir.graph import IMAGE, Activation, Add, Concat, Conv, MaxPool, Padding, Reorg
 
 _UNREAD: NDArray[Any] = np.empty(0)  # holds the place of weights until their file is read
@@ -74,9 +75,10 @@ class Layers:
 
         nodes = tuple(map(filled, self._nodes))
         outputs, strides, anchors, spans, classes, softmax = zip(*self._levels, strict=True)
-        head = DarknetHead(outputs, strides, anchors, spans, softmax[0])
+        head = stock.anchored("region" if softmax[0] else "darknet", outputs, strides, anchors, classes[0], spans)
+        usual = named()[head.name][0].framing or Framing()
         # The original always letterboxes a picture. The fork stretches it, unless the cfg says otherwise.
-        framing = replace(FRAMING, fit="stretch") if file.forked and not self._letter_box else FRAMING
+        framing = replace(usual, fit="stretch") if file.forked and not self._letter_box else usual
         return Draft(self.channels, nodes, head, tuple(map(str, range(classes[0]))), self.size, framing, UNIT)
 
     def _name(self, kind: str) -> str:
@@ -183,7 +185,7 @@ class Layers:
 
     def _add_level(self, section: Section, anchors: NDArray[np.float64], centre_span: float, softmax: bool) -> None:
         source, classes = self._source(section), section.integer("classes", 20)
-        if source.channels != (needed := len(anchors) * (BOX_FIELDS + classes)):
+        if source.channels != (needed := len(anchors) * (5 + classes)):
             raise YolithError(
                 f"{section}: {len(anchors)} anchors and classes={classes} need filters={needed} in the layer before, "
                 f"which has {source.channels}"

@@ -13,7 +13,7 @@ import onnx
 
 from yolith.errors import UnsupportedModel
 from yolith.frontend import passes
-from yolith.frontend.normalisation import BYTES, UNIT, UNKNOWN, range_of_quantised_input
+from yolith.frontend.normalisation import BYTES, UNIT, UNKNOWN, confirms_family, range_of_quantised_input
 from yolith.frontend.onnx_import import classifier
 from yolith.frontend.onnx_import.channels_last import put_channels_first
 from yolith.frontend.onnx_import.head import describe
@@ -46,7 +46,7 @@ def translate(
     model = prepared(proto)
     draft = classifier.translate(model, asked, flag) if classifier.path_from_pool(model) else None
     draft = draft or (_without_head(model, asked) if flag == NONE else _detector(model, asked, flag, anchors))
-    if shown := _range_shown_by_type(model):
+    if (shown := _range_shown_by_type(model)) and not confirms_family(shown, draft.feed):
         return replace(draft, feed=replace(draft.feed, mean=shown.mean, std=shown.std, range_basis="file"))
     return draft
 
@@ -69,7 +69,7 @@ def _detector(model: Model, asked: tuple[int, int] | None, flag: str | None, anc
         return Draft(model.channels, trunk.nodes_for(head.outputs), head, (), trunk.size, head_refusal=str(reason))
     by_id, nodes = model.class_names, trunk.nodes_for(found.head.outputs)
     names = tuple(by_id.get(index, str(index)) for index in range(found.classes))
-    return Draft(model.channels, nodes, found.head, names, size, found.framing or Framing(), feed)
+    return Draft(model.channels, nodes, found.head, names, size, found.framing or Framing(), found.feed or feed)
 
 
 def _without_head(model: Model, asked: tuple[int, int] | None) -> Draft:

@@ -16,7 +16,7 @@ from yolith.frontend.passes import obstacles
 from yolith.frontend.passes.draft import Draft
 from yolith.frontend.presets import torchvision_framing
 from yolith.heads import recognition
-from yolith.heads.evidence import End, Export
+from yolith.heads.evidence import Export
 from yolith.heads.none import LOG_SOFTMAX, NONE, SOFTMAX
 from yolith.ir.framing import Framing
 
@@ -80,8 +80,8 @@ def translate(original: Model, size: tuple[int, int] | None, flag: str | None) -
             f"at {size[0]}x{size[1]} it does not end in an average over the whole map and a dense layer, "
             "as a classifier must"
         )
-    last = End(output, (classes, 1, 1), 1, last_step == SIGMOID, normalised=last_step in (SOFTMAX, LOG_SOFTMAX))
-    found = recognition.from_export(Export((last,), pooled=True), flag)
+    function = "sigmoid" if last_step == SIGMOID else "softmax" if last_step else None
+    found = recognition.from_export(Export.of_classifier(output, classes, function), flag)
     by_id = model.class_names if len(model.class_names) == found.classes else {}
     names = tuple(by_id.get(index, str(index)) for index in range(found.classes))
     nodes, framing = trunk.nodes_for(found.head.outputs), Framing("stretch", antialias=True)

@@ -1,0 +1,134 @@
+"""The head of any detector: a coding, and the levels of one model's maps that it applies to."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, dataclass, replace
+from pathlib import PurePath
+from typing import Self
+
+import numpy as np
+
+from yolith.errors import YolithError
+from yolith.heads import decoder, masks
+from yolith.heads.coding import Coding, Level, Part, Span
+from yolith.heads.kind import SCORE_LOGITS, Candidates, Details, HeadKind, Outputs, Task
+from yolith.heads.logits import Logits
+from yolith.ir.shapes import Shape
+from yolith.vision import oriented
+from yolith.vision.boxes import Boxes, Floats, best, suppress
+from yolith.vision.letterbox import Letterbox
+
+NMS_FREE = "nms-free"
+MAX_NUMBER = 1e30  # beyond any real anchor or gain, and well within float32
+_TASKS: dict[Part, Task] = {"points": "pose", "masks": "segment", "angle": "obb"}
+
+
+@dataclass(frozen=True)
+class DetectorHead(HeadKind):
+    name: str  # of its description: a value of `--head`, or the name of the user's file
+    coding: Coding
+    levels: tuple[Level, ...]
+    prototypes: str | None = None  # the map of prototype masks, if the coding has mask weights
+    multiple: int = 0  # what the input's sides must be multiples of, if not the largest stride
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """Every level's first map, then every level's second, and so on."""
+        maps = (name for alike in zip(*(level.maps for level in self.levels), strict=True) for name in alike)
+        return (*maps, self.prototypes) if self.prototypes else tuple(maps)
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return tuple(level.stride for level in self.levels)
+
+    @property
+    def flag(self) -> str:
+        return self.name
+
+    @property
+    def task(self) -> Task:
+        return next((_TASKS[part] for part in self.coding.parts if part in _TASKS), "detect")
+
+    @property
+    def size_multiple(self) -> int:
+        return self.multiple or super().size_multiple
+
+    def answers_to(self, flag: str) -> bool:
+        return PurePath(flag).name == self.name or (flag == NMS_FREE and not self.coding.nms)
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        levels = (replace(each, maps=tuple(names.get(name, name) for name in each.maps)) for each in self.levels)
+        prototypes = self.prototypes and names.get(self.prototypes, self.prototypes)
+        return replace(self, levels=tuple(levels), prototypes=prototypes)
+
+    def fits(self, shapes: list[Shape], classes: int) -> bool:
+        coding, by_name = self.coding, dict(zip(self.outputs, shapes, strict=True))
+        if not all(abs(number) <= MAX_NUMBER for number in _numbers(astuple(self))):
+            raise YolithError("the head's anchors or gains are not finite")
+        complete = {"box", "classes"} <= set(coding.parts) and ("masks" in coding.parts) == bool(self.prototypes)
+        if not complete or coding.score.classes != classes or coding.box.bins < 1:
+            return False
+        for level in self.levels:
+            # Only a map of mask weights has a step of zero. It has a channel for each prototype.
+            widths = (level.priors * coding.step(index) or shapes[-1][0] for index in range(len(coding.maps)))
+            size = (1, 1) if coding.pooled else by_name[level.maps[0]][1:]
+            if [by_name[name] for name in level.maps] != [(width, *size) for width in widths]:
+                return False
+            if level.priors < 1 or len(level.anchors) != level.priors * coding.has_anchors:
+                return False
+        return True
+
+    def logit_spans(self, output: str, channels: int, seen: Span) -> list[Span]:
+        coding, box, points = self.coding, self.coding.box, self.coding.points
+        parts = next((coding.maps[each.maps.index(output)] for each in self.levels if output in each.maps), ())
+        spans: dict[Part, list[Span]] = {
+            "box": [pair.span or seen for pair in (box.first, box.second) for _ in range(2 * box.bins)],
+            "objectness": [SCORE_LOGITS],
+            "classes": [SCORE_LOGITS if coding.score.function == "sigmoid" else seen] * coding.width("classes"),
+            "points": ([points.offset.span or seen] * 2 + [SCORE_LOGITS] * points.visibility) * points.count,
+        }
+        return [span for part in parts for span in spans.get(part, [seen])] or [seen]
+
+    def candidates(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Iterator[Candidates]:
+        for level in self.levels:
+            yield decoder.decode(self.coding, level, decoder.sift(self.coding, level, outputs, conf, size))
+
+    def decode(
+        self,
+        outputs: Mapping[str, Logits | Floats],
+        conf: float,
+        every_class: bool = False,
+        size: tuple[int, int] = (1, 1),
+    ) -> Boxes:
+        """Without NMS, every class that passes gives a box, but as in Ultralytics there are no more than priors."""
+        if self.coding.nms:
+            return super().decode(outputs, conf, every_class, size)
+        priors = sum(level.priors * Logits.of(outputs[level.maps[0]]).stored[0].size for level in self.levels)
+        return best(super().decode(outputs, conf, True, size), priors)
+
+    def select(self, boxes: Boxes, iou: float) -> Boxes:
+        if not self.coding.nms:
+            return best(boxes)
+        return oriented.suppress(boxes, iou) if self.task == "obb" else suppress(boxes, iou)
+
+    def details(
+        self, boxes: Boxes, outputs: Outputs, place: Letterbox, size: tuple[int, int]
+    ) -> Iterator[Details | None]:
+        if boxes.values is None:
+            return super().details(boxes, outputs, place, size)
+        if self.prototypes:
+            outlines = masks.polygons(boxes, outputs[self.prototypes], place, size)
+            return (Details(polygons=each) if each else None for each in outlines)
+        if boxes.points is not None:
+            keypoints = np.dstack([place.restore_points(boxes.points), boxes.values])
+            return (Details(keypoints=tuple(map(tuple, each))) for each in keypoints.tolist())
+        centres, sides, angles = np.split(boxes.values, [2, 4], axis=1)
+        restored = np.hstack([place.restore_points(centres, clip=False), sides / place.gain, angles])
+        return (Details(obb=tuple(each)) for each in restored.tolist())
+
+
+def _numbers(nested: object) -> Iterator[float]:
+    if isinstance(nested, tuple):
+        for each in nested:
+            yield from _numbers(each)
+    elif isinstance(nested, float):
+        yield nested
