@@ -52,6 +52,13 @@ synth: $(STAMP) ## [TARGET=] Yosys estimates, in build/synth/
 bench: $(STAMP) ## [TARGET=] cycles and resources, in build/bench/
 	$(PYTHON) -m scripts.bench $(if $(TARGET),--target "$$TARGET")
 
+.PHONY: tune programs
+tune: $(STAMP) ## fit the compiler's parameters again, and report in build/tune.md
+	OMP_NUM_THREADS=1 $(PYTHON) -m scripts.tune
+
+programs: $(STAMP) ## write the stored programs again, with the cycles that the RTL takes for them
+	OMP_NUM_THREADS=1 $(PYTHON) -m tb.programs
+
 .PHONY: sim regress golden mutate
 sim: $(STAMP) ## [SIM=icarus|verilator] [TEST=] [SEED=] [WAVES=1] [TARGET=] the cocotb benches
 	OMP_NUM_THREADS=1 $(PYTHON) -m pytest tb -m bench --long -n $(if $(TEST),0,auto) --dist worksteal -ra $(BENCH_OPTIONS) \

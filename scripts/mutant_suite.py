@@ -13,9 +13,9 @@ from xml.etree import ElementTree
 
 from scripts.mutant_switch import VARIABLE, write_switched
 from scripts.mutants import Mutant
-from tb import runner
+from tb import programs, runner
 from tb.blocks.table import TABLE, within
-from tb.cores import SMALL_CORES, SWEEP_CYCLES
+from tb.cores import SMALL_CORES
 from tb.formal.solver import Model
 from tb.formal.table import FAULT_CYCLES, INDUCTION, PROOFS
 from tb.golden import sweep
@@ -52,7 +52,7 @@ def sweep_cases(core: Target) -> list[Case]:
 
 
 def suite_hash() -> str:
-    patterns = "tb/**/*.py", "tb/**/*.sv", "tb/cores/*.toml", "scripts/mutant_suite.py"
+    patterns = "tb/**/*.py", "tb/**/*.sv", "tb/cores/*.toml", "tb/programs/*.xz", "scripts/mutant_suite.py"
     paths = sorted(path for pattern in patterns for path in runner.ROOT.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
 
@@ -109,12 +109,12 @@ def run_proofs(mutant: Mutant) -> Verdict:
 
 def run_sweep(core: Target) -> Verdict:
     try:
-        cycles = sum(sweep.check(case, core, SWITCHED, seed) for seed, case in enumerate(sweep_cases(core), 1))
+        for seed, case in enumerate(sweep_cases(core), 1):
+            sweep.check(case, core, SWITCHED, seed)
+        change = programs.first_change(core, SWITCHED)
     except (Mismatch, HardwareFault, YolithError) as error:
         return {"killer": f"{SWEEP} on {core.name}", "message": str(error)}
-    if cycles != SWEEP_CYCLES[core.name]:
-        return {"killer": f"{SWEEP}'s count of cycles", "message": f"{cycles:,} cycles on {core.name}"}
-    return {}
+    return {"killer": "a stored program's cycles", "message": change} if change else {}
 
 
 def run_pytest(tests: tuple[str, ...], simulator: str, core: Target, rtl: Path, environment: dict[str, str]) -> Verdict:

@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tb.cores import SMALL_CORES, SWEEP_CYCLES
+from tb import programs
+from tb.cores import SMALL_CORES
 from tb.golden import cases, recipes, sweep
 from yolith.errors import HardwareFault
+from yolith.hardware.targets import TARGETS
 from yolith.runtime.driver import Driver
 from yolith.runtime.rtl import RtlDevice
 
@@ -16,10 +18,25 @@ pytestmark = pytest.mark.simulators("verilator")
 
 @pytest.mark.small_cores
 def test_sweep(target, seed, bench_settings):
-    made = enumerate(sweep.sweep_cases(target, seed))
-    cycles = sum(sweep.check(case, target, bench_settings.rtl, seed + number) for number, case in made)
-    if seed == 1 and target in SMALL_CORES:
-        assert cycles == SWEEP_CYCLES[target.name]
+    for number, case in enumerate(sweep.sweep_cases(target, seed)):
+        sweep.check(case, target, bench_settings.rtl, seed + number)
+
+
+@pytest.mark.small_cores
+@pytest.mark.one_seed
+@pytest.mark.quick("verilator-tiny", "verilator-z7100")
+def test_stored_programs_take_their_cycles(target, seed, bench_settings):
+    if target not in (*SMALL_CORES, TARGETS["z7100"]):
+        pytest.skip("no programs are stored for this target")
+    assert programs.first_change(target, bench_settings.rtl) is None, "if that is meant, run `make programs`"
+
+
+@pytest.mark.one_seed
+@pytest.mark.targets("tiny")
+def test_a_cycle_more_or_less_is_noticed(target, seed, bench_settings, monkeypatch):
+    first = programs.read(target)[0]
+    monkeypatch.setattr(programs, "read", lambda _: [first._replace(cycles=first.cycles - 1)])
+    assert f"takes {first.cycles:,} cycles" in programs.first_change(target, bench_settings.rtl)
 
 
 @pytest.mark.one_seed

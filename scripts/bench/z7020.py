@@ -42,7 +42,7 @@ def section(shared: Path) -> Iterator[str]:
     yield "Megabytes through the memory port, weights included, counted from each program's instructions."
     rows: list[list[object]] = []
     for label, run in runs.items():
-        programs = run.program, lower(graphs[label], TARGET, chain=False)
+        programs = run.program, lower(graphs[label], TARGET, use_local_ram=False)
         chained, unchained = (moved_bytes(each, TARGET)[0] for each in programs)
         rows.append([label, *(f"{each / 1e6:.1f}" for each in (unchained, chained, unchained - chained))])
     yield table(["frame", "without it", "with it", "saved"], rows)

@@ -150,7 +150,8 @@ def instructions(seed, engine, bits=8, lanes=2):
     paired.conv(IMAGE, 1, 6, 2, Padding(2, 2, 2, 2))
     paired.conv(IMAGE, 1, 4, 2, Padding())
     programs = [
-        lower(each.graph(), target, (len(engines) - 1,), chain=False) for each in (builder, paired)[: 16 // bits]
+        lower(each.graph(), target, (len(engines) - 1,), use_local_ram=False)
+        for each in (builder, paired)[: 16 // bits]
     ]
     return [Instruction(**isa.decode(words)) for program in programs for words in program.instructions[:-1]]
 

@@ -12,13 +12,13 @@ from tb.golden.case import Case
 from tb.golden.graphs import GraphBuilder, expected_maps, random_graph
 from tb.golden.recipes import ON_CHIP, PRODUCTS, RECIPES, Recipe, one_column, one_row
 from yolith.compiler import lower
-from yolith.compiler.style import Style
+from yolith.compiler.parameters import FITTED
 from yolith.hardware import isa
 from yolith.hardware.targets import Target
 from yolith.ir.qgraph import QGraph
 
-WRAPPING = Style(block_share=0.02, whole_share=0, reload_price=0, rent=0)
-"""Puts all that it can in the smallest rings, which for a small graph is seldom the fastest way."""
+WRAPPING = {"parameters": replace(FITTED, block_ram_share=0.02, whole_share=0, ram_price=0), "search": False}
+"""Options of `lower` that put all they can in the smallest circular buffers, even where that is slower."""
 
 SHORT_SHAPES = (one_column, 2), (one_column, 3), (one_row, 3)
 """For last bands of one pixel, and tiles that start in mid-word."""
@@ -31,10 +31,11 @@ def make_case(
     target: Target,
     engines: tuple[int, ...] | None = None,
     chain: bool = True,
-    style: Style | None = None,
+    wrapping: bool = False,
 ) -> Case:
     expected = [expected_maps(graph, pixels) for pixels in pictures]
-    return Case(name, graph, lower(graph, target, engines, chain, style=style), list(pictures), expected)
+    program = lower(graph, target, engines, use_local_ram=chain, **(WRAPPING if wrapping else {}))
+    return Case(name, graph, program, list(pictures), expected)
 
 
 def widths(target: Target) -> list[int]:
@@ -64,7 +65,7 @@ def directed(
     builder = recipe(partial(GraphBuilder, seed, bits=bits, weight_bits=min(bits, target.weight_bits)))
     name = f"{recipe.__name__} ({bits} bits, engines {engines or 'all'}{', chained' * chain})"
     return make_case(
-        name, builder.graph(), [builder.pixels(), builder.pixels()], target, engines, chain, WRAPPING if chain else None
+        name, builder.graph(), [builder.pixels(), builder.pixels()], target, engines, chain, wrapping=chain
     )
 
 
@@ -74,9 +75,7 @@ def random_case(target: Target, seed: int, layers: int, side: int) -> Case:
     weight_bits, products = min(bits, target.weight_bits), takes_weight_maps(target) and seed % 5 < 2
     graph, pixels = random_graph(seed, layers, side, bits=bits, weight_bits=weight_bits, products=products)
     engines = [None, *((index,) for index in range(len(target.engines))), None][seed % (len(target.engines) + 2)]
-    return make_case(
-        f"random graph {seed}", graph, [pixels], target, engines, seed % 3 > 0, WRAPPING if seed % 3 == 1 else None
-    )
+    return make_case(f"random graph {seed}", graph, [pixels], target, engines, seed % 3 > 0, wrapping=seed % 3 == 1)
 
 
 def short_bands(target: Target, seed: int, shapes: Sequence[tuple[Recipe, int]] = SHORT_SHAPES) -> list[Case]:

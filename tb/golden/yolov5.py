@@ -58,7 +58,7 @@ class Alone:
 
 def three_by_three_alone(graph: QGraph, target: Target) -> list[Alone]:
     """Runs the network on the 3x3 engine, frozen between layers, so that each starts cold and ends drained."""
-    program = lower(graph, target, engines=(0,), alone=True)
+    program = lower(graph, target, engines=(0,), isolate_layers=True)
     ends = {name: index + 1 for index, step in enumerate(program.steps) for name in step.layers}
     stops = sorted(set(ends.values()))
     clock = {0: 0}

@@ -26,7 +26,7 @@ def sample():
     pooled = builder.pool(builder.conv(left, 16, 3, residual=left), 3)
     builder.conv(builder.conv([pooled, right], 16), 5)
     graph = builder.graph()
-    return graph, lower(graph, TINY, chain=False, alone=True), builder.pixels()
+    return graph, lower(graph, TINY, use_local_ram=False, isolate_layers=True), builder.pixels()
 
 
 def walked(program, graph, pixels):

@@ -59,7 +59,7 @@ def chain():
     for _ in range(5):
         name = builder.conv(name, 16, 3)
     graph = builder.graph()
-    program = lower(graph, TARGETS["tiny"], style=WRAPPING)
+    program = lower(graph, TARGETS["tiny"], **WRAPPING)
     assert program.maps.keys() == {IMAGE, "conv4"}
     return graph, program, builder.pixels()
 

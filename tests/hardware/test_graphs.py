@@ -41,7 +41,7 @@ def test_random_graphs_run_exactly_or_are_refused_by_name(name, bits):
         engines = [None, (0,), (1,)][seed % 3] if len(target.engines) == 2 else None
         try:
             run_exactly(
-                graph, pixels, target, engines=engines, chain=seed % 4 > 0, style=WRAPPING if seed % 2 else None
+                graph, pixels, target, engines=engines, use_local_ram=seed % 4 > 0, **(WRAPPING if seed % 2 else {})
             )
         except UnsupportedModel as error:
             assert str(error).startswith(("it needs", *(layer.name for layer in graph.layers)))
@@ -83,7 +83,7 @@ def test_chained_layers_pass_more_rows_than_the_local_ram_holds(bits):
     first = build.conv(IMAGE, 32, 3)
     build.pool(build.conv(first, 64, 3), 2, 2, Padding())
     graph, pixels = build.graph(), build.pixels()
-    program, _ = run_exactly(graph, pixels, Z7020, style=WRAPPING)
+    program, _ = run_exactly(graph, pixels, Z7020, **WRAPPING)
     assert first not in program.maps
     port, local = moved_bytes(program, Z7020)
     assert local > 2 * 32 * Z7020.local_beats
@@ -98,7 +98,7 @@ def test_a_pool_is_fused_only_where_nothing_else_reads_its_input(name, bits):
     private = build.conv(IMAGE, 18, 3)
     shared = build.conv(build.pool(private, 2, 2, Padding()), 18, 3)
     build.conv([build.pool(shared, 2, 2, Padding()), build.conv(shared, 4, 2, 2, Padding())], 4)
-    program, _ = run_exactly(build.graph(), build.pixels(), TARGETS[name], chain=False)
+    program, _ = run_exactly(build.graph(), build.pixels(), TARGETS[name], use_local_ram=False)
     assert private not in program.maps
     assert shared in program.maps
 

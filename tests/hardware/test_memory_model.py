@@ -18,7 +18,7 @@ def with_memory(**changes):
 
 
 def through_memory(graph, pixels, target):
-    return run_exactly(graph, pixels, target, chain=False)
+    return run_exactly(graph, pixels, target, use_local_ram=False)
 
 
 def copies(height, width):

@@ -1,4 +1,8 @@
-"""Makes every concatenation readable as at most two runs of adjacent planes, which is what an instruction takes."""
+"""Makes every concatenation readable by one instruction, which has only two sources.
+
+A source can be a segment of several maps, if they lie one right after another in memory. Where the maps of a
+concatenation cannot be made into two segments, this pass adds layers that copy some of them to a place of their own.
+"""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -10,7 +14,7 @@ SEGMENTS = 2
 
 
 def limit_segments(graph: QGraph) -> tuple[QGraph, dict[str, str]]:
-    """Returns the graph, with copies where maps cannot be adjacent, and the map that must lie right after each map."""
+    """Returns the graph with those copies, and for each map the one that must lie right after it, if any."""
     following: dict[str, str] = {}
     maps = dict(graph.maps)
     layers: list[Layer] = []
@@ -24,6 +28,7 @@ def limit_segments(graph: QGraph) -> tuple[QGraph, dict[str, str]]:
                     name = f"{layer.name} (input {position})"
                     original, factor = maps[source.map], 2 if source.upsample else 1
                     maps[name] = replace(original, height=original.height * factor, width=original.width * factor)
+                    # A max-pool of one pixel is a copy.
                     layers.append(QMaxPool(name, (source,), 1, 1, Padding(), float_node=""))
                     copies.append(name)
                 following.update(pairwise(copies))
@@ -33,6 +38,7 @@ def limit_segments(graph: QGraph) -> tuple[QGraph, dict[str, str]]:
 
 
 def _join(first: Source, second: Source, following: dict[str, str], graph: QGraph) -> bool:
+    """Puts the second map right after the first, if nothing forbids that, and says whether it now lies there."""
     if first.upsample != second.upsample or (first.map in graph.outputs) != (second.map in graph.outputs):
         return False
     if first.map in graph.constants or second.map in graph.constants:
@@ -42,7 +48,7 @@ def _join(first: Source, second: Source, following: dict[str, str], graph: QGrap
     end = second.map
     while end in following:
         end = following[end]
-    if end == first.map:
+    if end == first.map:  # The maps would form a circle.
         return False
     following[first.map] = second.map
     return True

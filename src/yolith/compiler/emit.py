@@ -1,11 +1,11 @@
-"""Turns a tile into its instruction."""
+"""Turns a tile into the fields of its instruction. `hardware.isa` says what each field means."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from yolith.compiler.addresses import Addresses, Corner, address
+from yolith.compiler.block import Tile
 from yolith.compiler.constants import Constants
-from yolith.compiler.tile import Tile
 from yolith.errors import UnsupportedModel
 from yolith.hardware import isa
 from yolith.hardware.isa import InputFormat, Opcode
@@ -13,7 +13,7 @@ from yolith.hardware.layout import BEAT, PIXELS_PER_WORD, WORD, ceil_div
 from yolith.ir.program import Region
 
 
-def emit(tile: Tile, maps: Addresses, constants: Constants) -> NDArray[np.uint32]:
+def emit(tile: Tile, maps: Addresses, constants: Constants) -> dict[str, int]:
     plan = tile.plan
     fields = {
         "opcode": Opcode.MAX_POOL if plan.operation.weight is None else Opcode.CONV,
@@ -23,14 +23,22 @@ def emit(tile: Tile, maps: Addresses, constants: Constants) -> NDArray[np.uint32
         "write_wait": tile.write_wait,
         "wide": plan.operation.bits == 16,
         "tables": address(Region.CONSTANTS, constants.tables(plan)),
-        "table_count": tile.tables.count,
+        "table_count": tile.tables.fetched,
         "table_slot": tile.tables.slot,
     }
+    return move_maps(fields | _weights(tile, maps, constants) | _row_buffer(tile) | _loops(tile), tile, maps)
+
+
+def move_maps(fields: dict[str, int], tile: Tile, maps: Addresses) -> dict[str, int]:
+    """The same instruction, with its input, its output and its residual at these addresses."""
+    return fields | _sources(tile, maps) | _targets(tile, maps)
+
+
+def encode(fields: dict[str, int], tile: Tile) -> NDArray[np.uint32]:
     try:
-        fields |= _weights(tile, maps, constants)
-        return isa.encode(fields | _sources(tile, maps) | _ring(tile) | _loops(tile) | _targets(tile, maps))
+        return isa.encode(fields)
     except OverflowError as error:
-        raise UnsupportedModel(f"{plan.operation.names[0]} is too large: {error}") from None
+        raise UnsupportedModel(f"{tile.plan.operation.names[0]} is too large: {error}") from None
 
 
 def _weights(tile: Tile, maps: Addresses, constants: Constants) -> dict[str, int]:
@@ -88,7 +96,8 @@ def _sources(tile: Tile, maps: Addresses) -> dict[str, int]:
     return fields
 
 
-def _ring(tile: Tile) -> dict[str, int]:
+def _row_buffer(tile: Tile) -> dict[str, int]:
+    """How the tile's input is padded, and how it lies in the row buffer."""
     plan, operation = tile.plan, tile.plan.operation
     rows, columns = operation.rows.real(tile.rows), operation.columns.real(tile.columns)
     top, span = operation.rows.span(tile.rows).start, operation.columns.span(tile.columns)
@@ -119,7 +128,7 @@ def _loops(tile: Tile) -> dict[str, int]:
     tail_rows = len(tile.rows) * operation.rows.pool - (cost.bands - 1) * band_rows
 
     def edge(count: int, per_step: int) -> int:
-        """A bit for each of the taps that the last step uses."""
+        """A mask with a bit for each tap that is in use in the last step of a loop over `count` items."""
         return (2 << (count - 1) % per_step) - 1
 
     return {
@@ -143,6 +152,7 @@ def _loops(tile: Tile) -> dict[str, int]:
 
 
 def _targets(tile: Tile, maps: Addresses) -> dict[str, int]:
+    """The instruction set calls the maps that the drain writes targets. A residual takes the second one's fields."""
     operation = tile.plan.operation
     fields = {
         "last_target0_plane": operation.out_planes[0] - 1,

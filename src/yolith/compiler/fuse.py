@@ -1,19 +1,19 @@
-"""Joins layers that one instruction can do together, so that a map is not written or not read twice."""
+"""Joins layers that one instruction can do together, so that a map need not be written, or need not be read twice."""
 
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
+from yolith.compiler.limits import MAX_PLANES
+from yolith.compiler.loops import Loops
 from yolith.compiler.operation import Axis, Operation, Segment, Task, reads
-from yolith.compiler.plan import Plan
-from yolith.hardware.limits import MAX_PLANES
 from yolith.hardware.targets import Target
 from yolith.ir.qgraph import QGraph
 
 
 def private_maps(tasks: list[Task], graph: QGraph) -> set[str]:
-    """Those that are read just once, and so need not exist in memory."""
+    """The maps that only one layer reads, and that therefore need never be written if that layer is fused."""
     uses = Counter(name for task in tasks for name in reads(task))
     return {name for name, count in uses.items() if count == 1 and name not in graph.outputs}
 
@@ -30,7 +30,7 @@ def fuse_pools(tasks: list[Task], graph: QGraph, target: Target) -> list[Task]:
                 rows = replace(conv.rows, outputs=task.rows.outputs, pool=2)
                 columns = replace(conv.columns, outputs=task.columns.outputs, pool=2)
                 both = replace(conv, names=task.names, fused=conv.names, rows=rows, columns=columns)
-                if all(Plan(both, target, engine).fits(1, 1) for engine in range(len(target.engines))):
+                if all(Loops(both, target, engine).fits(1, 1) for engine in range(len(target.engines))):
                     fused[index] = both
                     continue
             if task.weight is not None and task.residual is None and task.names[0] in private:
@@ -40,23 +40,24 @@ def fuse_pools(tasks: list[Task], graph: QGraph, target: Target) -> list[Task]:
 
 
 def _halves(*axes: Axis) -> bool:
+    """Whether a pool takes squares of 2x2 pixels that neither overlap nor reach into the padding."""
     return all((a.kernel, a.stride, a.before) == (2, 2, 0) and 2 * a.outputs <= a.inputs for a in axes)
 
 
 def fuse_siblings(tasks: list[Task]) -> list[Task]:
-    """Two convolutions of the same input, such as C3's first pair, become one with two targets."""
+    """Two convolutions of the same input, such as C3's first pair, become one with two outputs."""
     fused: list[Task] = []
-    alone: dict[object, tuple[int, Operation]] = {}
+    unpaired: dict[object, tuple[int, Operation]] = {}
     for task in tasks:
         if isinstance(task, Operation) and not (task.diagonal or task.residual or task.weight_map):
             axes = task.rows, task.columns
             padded = any(axis.real(range(axis.outputs)) != axis.span(range(axis.outputs)) for axis in axes)
             key = task.segments, axes, task.input_format, task.pad_value if padded else None
-            if key in alone and sum(alone[key][1].out_planes + task.out_planes) <= MAX_PLANES:
-                index, first = alone.pop(key)
+            if key in unpaired and sum(unpaired[key][1].out_planes + task.out_planes) <= MAX_PLANES:
+                index, first = unpaired.pop(key)
                 fused[index] = _join(first, task)
                 continue
-            alone[key] = len(fused), task
+            unpaired[key] = len(fused), task
         fused.append(task)
     return fused
 

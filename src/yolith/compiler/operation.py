@@ -1,6 +1,7 @@
-"""A layer as an engine sees it: whole planes of channels, read from at most two runs of memory."""
+"""Turns each layer into an operation, which is the layer as an engine sees it: in whole planes of channels."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from yolith.ir.qgraph import OUTPUT_SHIFT, TABLE_ENTRIES, Integers, QConv, QGrap
 
 @dataclass(frozen=True)
 class Segment:
-    """Maps that lie one after another."""
+    """One of an operation's two sources: one map, or several that lie one right after another."""
 
     maps: tuple[str, ...]
     planes: int
@@ -24,65 +25,91 @@ class Segment:
 
 @dataclass(frozen=True)
 class WeightMap:
-    """A map that the engine takes its weights from. It has whole planes of channels, and of pixels."""
+    """A map that the engine takes its weights from. Its channels and its pixels are padded to multiples of 16."""
 
     name: str
     rows: int
-    pitch: int  # words of a plane
+    pitch: int  # the words from one plane to the next
 
 
 @dataclass(frozen=True)
 class Axis:
-    """The rows or the columns of a layer."""
+    """The geometry of a layer along its rows, or along its columns."""
 
-    inputs: int  # after upsampling or Focus
-    outputs: int  # after the fused pool
+    inputs: int  # the size of the input, after upsampling or Focus
+    outputs: int  # the size of the output, after any fused pool
     kernel: int
     stride: int
-    before: int  # padding
-    pool: int = 1  # windows for each output: 2 with a fused pool
+    before: int  # the padding before the first input
+    pool: int = 1  # the kernel's positions for each output, which are 2 with a fused pool
 
     def span(self, outputs: range) -> range:
-        """The inputs under these outputs; those outside 0..inputs are padding."""
+        """The inputs that these outputs need. Those outside the map are padding."""
         first, last = outputs.start * self.pool, outputs.stop * self.pool - 1
         return range(first * self.stride - self.before, last * self.stride - self.before + self.kernel)
 
     def real(self, outputs: range) -> range:
+        """The same inputs, without the padding."""
         span = self.span(outputs)
         return range(max(span.start, 0), min(span.stop, self.inputs))
 
 
+class RowsRead(NamedTuple):
+    """The rows of one map from `first` up to `stop`."""
+
+    name: str
+    first: int
+    stop: int
+
+
 @dataclass(frozen=True, eq=False)
 class Operation:
+    """A convolution or a max-pool. Later passes may fuse a pool, or a second convolution, into it."""
+
     names: tuple[str, ...]  # of the layers whose maps it writes
-    out_planes: tuple[int, ...]  # of each
-    bits: int
+    out_planes: tuple[int, ...]  # of each of those maps
+    bits: int  # of an activation
     segments: tuple[Segment, ...]
     input_format: InputFormat
     rows: Axis
     columns: Axis
     pad_value: int
-    weight: Integers | None  # [out, in (one plane if diagonal), rows, columns], in whole planes; None to pool
-    diagonal: bool
-    used_channels: int  # no input plane has a weight beyond this many of its channels
+    # [out, in, rows, columns], padded to whole planes. A diagonal operation has one plane of inputs. A pool has None.
+    weight: Integers | None
+    diagonal: bool  # Each output plane reads only the input plane of the same number, as in a depthwise layer.
+    used_channels: int  # In every input plane, the channels from this one on have no weights.
     scales: NDArray[np.int64]  # [out, 5]: bias, multiplier, shift, and the side and knot of a limit
-    tables: tuple[NDArray[np.int32], ...]
+    tables: tuple[NDArray[np.int32], ...]  # the activation table for each map that it writes
     residual: str | None = None
     residual_multiplier: int = 0
     macs_per_pixel: int = 0
-    weight_map: WeightMap | None = None  # then `weight` gives only the shape
-    fused: tuple[str, ...] = ()  # layers that it computes and never writes
+    weight_map: WeightMap | None = None  # If there is one, `weight` gives only the shape.
+    fused: tuple[str, ...] = ()  # the layers that it computes but never writes
 
     @property
     def in_planes(self) -> int:
         return sum(segment.planes for segment in self.segments)
 
+    def rows_read(self, rows: range) -> list[RowsRead]:
+        """The rows of each map that these rows of the output need."""
+        real = self.rows.real(rows)
+        needed = [
+            RowsRead(name, real.start >> segment.upsample, real.stop + segment.upsample >> segment.upsample)
+            for segment in self.segments
+            for name in segment.maps
+        ]
+        if self.residual:
+            needed.append(RowsRead(self.residual, rows.start, rows.stop))
+        if self.weight_map:
+            needed.append(RowsRead(self.weight_map.name, 0, self.weight_map.rows))
+        return needed
 
-type Task = Operation | QReorg
+
+type Task = Operation | QReorg  # The core runs an operation, and the host does a reorg.
 
 
 def reads(task: Task) -> list[str]:
-    """The maps that it takes, once for each use."""
+    """The maps that a task reads, each as often as the task uses it."""
     if isinstance(task, QReorg):
         return [task.sources[0].map]
     others = task.residual, task.weight_map.name if task.weight_map else None
@@ -94,7 +121,7 @@ def writes(task: Task) -> tuple[str, ...]:
 
 
 def to_operations(graph: QGraph, following: dict[str, str]) -> list[Task]:
-    """`following` names the map that will lie right after each map."""
+    """`following` gives, for each map, the one that will lie right after it."""
     return [layer if isinstance(layer, QReorg) else _operation(layer, graph, following) for layer in graph.layers]
 
 
@@ -120,7 +147,7 @@ def _operation(layer: QConv | QMaxPool, graph: QGraph, following: dict[str, str]
         tables=(_identity_table(bits),),
     )
     if isinstance(layer, QMaxPool):
-        # A pooled value reaches the drain counted up from the lowest; this scale and the table restore it.
+        # The drain gets a pooled value as its distance above the lowest value. This scale and the table undo that.
         scales[: output.channels, :3] = lowest, 1 << 16, bits - 8
         return pool
     scales[: output.channels, :3] = np.stack([layer.bias, layer.multiplier, layer.shift], 1)

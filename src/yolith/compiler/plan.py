@@ -1,245 +1,230 @@
-"""How one engine runs one operation: its loops, its use of the ring and the cache, and what a tile of it costs."""
+"""Cuts an operation into strips and bands for one engine, and counts the cycles and the bytes that a piece takes."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from math import ceil
+from math import ceil, inf
+from typing import NamedTuple
 
+from yolith.compiler.latencies import PASS_OVERHEAD, PLANE_OVERHEAD, ROW_OVERHEAD, SCALE_SLOTS, SHORTEST_PASS
+from yolith.compiler.loops import Loops
 from yolith.compiler.operation import Operation
+from yolith.compiler.parameters import Parameters
 from yolith.hardware.isa import InputFormat
-from yolith.hardware.layout import BEAT, WORD, ceil_div, plane_channels
-from yolith.hardware.targets import Engine, Target
+from yolith.hardware.layout import BEAT, WORD, ceil_div
+from yolith.hardware.targets import Target
 
-BURST_BEATS = 16  # the cache asks for nothing while it has less room than this
-PASS_OVERHEAD = 3  # cycles from one swap of weights to the next, beyond those that move them
-SHORTEST_PASS = 5
-PLANE_OVERHEAD = 2  # cycles that the drain rests after a plane, less those that its last pixel's turns hide
-STREAMING = 0.4  # of memory's time that weights too large for the cache may take, where a block can be made taller
-FOLD = 8  # planes that a nine-tap engine takes at once, where its taps are not a window
-ROW_OVERHEAD = 4  # cycles that the ring's writer rests after a row
-CONTENTION = 0.2  # what a cycle of memory's time costs others, while this engine does not wait for it
-SHORT_BAND = 128  # pixels that hide the loading of weights with a margin; shorter bands start sooner
+_COLUMNS_PER_WORD = {InputFormat.MAP: 1, InputFormat.FOCUS: 2, InputFormat.PIXELS: 4}
 
 
-@dataclass(frozen=True)
-class Cost:
-    """Of one tile, in cycles of the unit that does the work if nothing holds it up."""
+class TileCost(NamedTuple):
+    """The bands of one tile, and the cycles that each unit of the engine spends on it if nothing holds the unit up."""
 
     band_rows: int
     band_pixels: int
     bands: int
-    compute: int
     load: int
+    compute: int
     drain: int
-    first_load: int  # of the first band
-    last_compute: int  # of the last band
-    last_drain: int  # of its last plane
-    source_bytes: tuple[int, ...]  # of each segment, as memory charges for them
-    plane_bytes: int  # of one plane of the output
-    words: int  # of the output
-    ring_words: float
-    overlapped: bool  # the ring holds the next band while this one computes
+    first_load: int  # to load the first band
+    last_compute: int  # to compute the last band
+    last_drain: int  # to drain the last plane of the last band
+    buffered_compute: float  # to compute as much of the tile as the row buffer holds
+    overlapped: bool  # The row buffer has room to load the next band while this one is computed.
+    source_bytes: tuple[int, ...]  # that memory charges for each segment of the input
+    plane_bytes: int  # that memory charges for one plane of the output
 
     @property
-    def work(self) -> int:
+    def cycles(self) -> int:
         return max(self.compute, self.load) if self.overlapped else self.compute + self.load
 
 
-class Plan:
-    def __init__(self, operation: Operation, target: Target, index: int) -> None:
-        self.operation, self.target, self.index = operation, target, index
-        self.engine: Engine = target.engines[index]
-        self.channels = plane_channels(operation.bits)
-        self.outputs = self.engine.outputs * self.channels // WORD
-        self.parts = 1 if operation.weight is None else self.channels // self.outputs
-        if self.engine.taps == 1:
-            self._arrange(window=False)
-        else:
-            self._arrange(window=operation.diagonal or self._arrange(window=True) < self._arrange(window=False))
-        self.paired = self.window and operation.input_format == InputFormat.FOCUS and operation.columns.inputs % 2 == 0
-        self.pass_beats = 0 if operation.weight is None else ceil_div(self._pass_bytes(), BEAT)
-        self.scale_beats = WORD // min(target.lanes, 4)
-        self.out_planes = sum(operation.out_planes)
-        self.weight_beats = self.out_planes * (self.scale_beats + self.passes * self.pass_beats)
-        self.resident = self.weight_beats <= self.engine.cache_beats - BURST_BEATS
-        self._costs: dict[tuple[int, int], Cost] = {}
+class BlockCost(NamedTuple):
+    """What some rows of the output cost, in all their strips."""
 
-    def _arrange(self, window: bool) -> int:
-        """Sets the loops for taps that are a 3x3 window or else planes, and returns the passes that a plane takes."""
-        operation, inputs = self.operation, self.engine.inputs
-        self.window = window
-        self.side = 3 if window else 1  # of the square of pixels that the taps cover
-        self.planes_per_group = 1 if window else min(FOLD, self.engine.taps)
-        self.terms = self.side**2 * self.planes_per_group * inputs
-        self.ring_groups = ceil_div(operation.in_planes, self.planes_per_group)
-        self.groups = 1 if operation.diagonal else self.ring_groups
-        self.kernel_steps = ceil_div(operation.rows.kernel, self.side), ceil_div(operation.columns.kernel, self.side)
-        if operation.diagonal:
-            self.slices = 1 if operation.weight is None else ceil_div(self.outputs, inputs)
-        else:
-            used = (min(operation.in_planes, self.planes_per_group) - 1) * self.channels + operation.used_channels
-            self.slices = ceil_div(used, self.planes_per_group * inputs)
-        self.passes = self.parts * self.groups * self.kernel_steps[0] * self.kernel_steps[1] * self.slices
-        return self.passes
+    tiles: tuple[TileCost, ...]
+    cycles: int
+    drain_lag: float  # The cycles by which the array may run ahead of the drain.
+    # The cycles that the array still needs once the block may write. Until then it can only fill the accumulator.
+    after_write: float
+    weight_bytes: int  # that are fetched, unless the weights are resident and already in the cache
+    source_bytes: tuple[tuple[str, int], ...]  # that memory charges for each map, unless the map is on chip
+    output_bytes: tuple[tuple[str, int], ...]
+    residual_bytes: int
 
-    @property
-    def split_pairs(self) -> bool:
-        """Whether the array has all low weights before all high ones; see yolith_array.sv."""
-        return self.target.activation_bits > self.target.weight_bits
 
-    def _pass_bytes(self) -> int:
-        """Up to the last weight that can be other than zero."""
-        operation, inputs = self.operation, self.engine.inputs
-        if self.window:
-            taps = self.side * (min(operation.rows.kernel, self.side) - 1) + min(operation.columns.kernel, self.side)
-        else:
-            taps = ceil_div((operation.in_planes - 1) * self.channels + operation.used_channels, inputs)
-        lows = min(self.terms, taps * inputs) * self.engine.outputs // 2
-        if not self.split_pairs:
-            return 2 * lows
-        return lows if self.operation.bits == 16 else self.engine.multipliers // 2 + lows
-
-    def in_columns(self, columns: int) -> int:
-        return len(self.operation.columns.span(range(columns)))
-
-    def in_rows(self, rows: int) -> int:
-        """A row that the stride skips at the end is padded, so that the ring is never released beyond its contents."""
-        axis = self.operation.rows
-        return (rows * axis.pool - 1) * axis.stride + max(axis.kernel, axis.stride)
-
-    def group_words(self, columns: int) -> int:
-        """A pair of columns may end one beyond the tile."""
-        return ceil_div(self.in_columns(columns) + self.paired, self.side)
-
-    def line_words(self, columns: int) -> int:
-        return self.ring_groups * self.group_words(columns)
-
-    def fits(self, rows: int, columns: int, band_rows: int = 1) -> bool:
-        """Whether the ring holds the input of so many output rows, wherever in a line bands of `band_rows` start."""
-        axis = self.operation.rows
-        skipped = self.side - 1 if band_rows * axis.pool * axis.stride % self.side else 0
-        return ceil_div(self.in_rows(rows) + skipped, self.side) * self.line_words(columns) <= self.engine.ring_words
+class Plan(Loops):
+    def __init__(self, operation: Operation, target: Target, index: int, parameters: Parameters) -> None:
+        super().__init__(operation, target, index)
+        self._parameters = parameters
+        self._tile_costs: dict[tuple[int, int], TileCost] = {}
+        self._block_costs: dict[int, BlockCost] = {}
+        self._band_costs: dict[int, int] = {}
 
     @cached_property
     def strips(self) -> list[range]:
-        """The columns of each tile: all of them, unless narrower tiles fit or run better. Empty if nothing fits."""
+        """The columns of each tile of a block. The list is empty if this engine cannot run the operation.
+
+        One strip is best, if it fits. Narrower strips allow taller bands, which fetch large weights less often, and
+        leave the row buffer room to load while it computes. But they read the columns at their borders twice.
+        """
         height, width = self.operation.rows.outputs, self.operation.columns.outputs
         if not self.fits(1, 1) or (self.operation.weight_map and not self.engine.takes_weight_maps):
             return []
         fewest = ceil_div(width, self.target.band_pixels // self.operation.rows.pool**2)
         while not self.fits(1, ceil_div(width, fewest)):
             fewest += 1
-
-        whole = self.cost(height, ceil_div(width, fewest))
-        if self.resident and whole.overlapped:
+        if self.resident and self.tile_cost(height, ceil_div(width, fewest)).overlapped:
             return split(range(width), fewest)
 
         def cycles(count: int) -> float:
-            cost = self.cost(height, ceil_div(width, count))
+            cost = self.tile_cost(height, ceil_div(width, count))
             moved = sum(cost.source_bytes) + cost.plane_bytes * self.out_planes * (1 + bool(self.operation.residual))
             moved += (not self.resident) * cost.bands * self.weight_beats * BEAT
-            # Memory is shared, and each strip costs instructions.
-            busy = max(cost.work, 1.5 * moved / self.target.memory.bytes_per_cycle)
-            return count * busy * (1 + 0.01 * count / fewest)
+            memory_cycles = moved / (self._parameters.strip_memory_share * self.target.memory.bytes_per_cycle)
+            return count * max(cost.cycles, memory_cycles) * (1 + self._parameters.tie * count / fewest)
 
         return split(range(width), min(range(fewest, min(4 * fewest + 2, width) + 1), key=cycles))
 
     @cached_property
     def fewest_rows(self) -> int:
-        """Of a block whose passes are long enough to hide the loading of their weights, if the ring allows."""
+        """The shortest block whose passes last long enough to hide the loading of their weights, if that fits."""
         pixels: float = self.pass_beats + PASS_OVERHEAD + self.scale_beats
         if not self.resident:
-            pixels = max(pixels, self.pass_beats * BEAT / (STREAMING * self.target.read_rate))
+            rate = self._parameters.weight_memory_share * self.target.read_rate
+            pixels = max(pixels, self.pass_beats * BEAT / rate)
         columns = len(self.strips[-1])
         rows = min(ceil(pixels / (len(self.strips[0]) * self.operation.rows.pool**2)), self.operation.rows.outputs)
         return next(each for each in range(rows, 0, -1) if self.fits(each, columns, self.side))
 
     @cached_property
     def most_rows(self) -> int:
-        """Of a block. A band that starts in mid-line is shorter, so in a full ring blocks of one band may be faster."""
+        """The tallest block that is worth making.
+
+        A band that starts in the middle of a line wastes part of the row buffer. The first band of a block never does,
+        so where the row buffer limits the bands, blocks of one band each can be faster than one tall block.
+        """
         height, columns = self.operation.rows.outputs, len(self.strips[-1])
-        whole = self.cost(height, columns)
+        whole = self.tile_cost(height, columns)
         if self.resident or whole.overlapped:
             return height
         rows = max(each for each in range(1, height + 1) if self.fits(each, columns, self.side))
         pieces = split(range(height), ceil_div(height, rows))
-        return rows if sum(self.cost(len(each), columns).work for each in pieces) < whole.work else height
+        return rows if sum(self.tile_cost(len(each), columns).cycles for each in pieces) < whole.cycles else height
 
-    def cost(self, rows: int, columns: int) -> Cost:
-        if (rows, columns) not in self._costs:
-            self._costs[rows, columns] = self._cost(rows, columns)
-        return self._costs[rows, columns]
+    def tile_cost(self, rows: int, columns: int) -> TileCost:
+        if (rows, columns) not in self._tile_costs:
+            self._tile_costs[rows, columns] = self._tile_cost(rows, columns)
+        return self._tile_costs[rows, columns]
+
+    def block_cost(self, rows: int) -> BlockCost:
+        if rows not in self._block_costs:
+            self._block_costs[rows] = self._block_cost(rows)
+        return self._block_costs[rows]
 
     def _band_cycles(self, pixels: int) -> int:
-        loading = self.pass_beats + PASS_OVERHEAD
-        passes = (self.passes - 1) * max(pixels, loading, SHORTEST_PASS) + max(pixels, loading + self.scale_beats)
-        streaming = 0 if self.resident else self.weight_beats * BEAT // self.target.read_rate
-        return max(self.out_planes * max(passes, self._plane_drain(pixels)), streaming)
+        """A band waits for the slowest of the array, the loading of its weights, the drain, and streamed weights."""
+        if pixels not in self._band_costs:
+            loading = self.pass_beats + PASS_OVERHEAD
+            passes = (self.passes - 1) * max(pixels, loading, SHORTEST_PASS) + max(pixels, loading + self.scale_beats)
+            streaming = 0 if self.resident else self.weight_beats * BEAT // self.target.read_rate
+            self._band_costs[pixels] = max(self.out_planes * max(passes, self._drain_cycles(pixels)), streaming)
+        return self._band_costs[pixels]
 
-    def _plane_drain(self, pixels: int) -> int:
-        turns = WORD // self.target.lanes
-        return pixels * turns + max(0, PLANE_OVERHEAD + 1 - turns)
+    def _drain_cycles(self, pixels: int) -> int:
+        """For one plane of a band. The pause after a plane overlaps the cycles of its last pixel."""
+        pixel_cycles = WORD // self.target.lanes
+        return pixels * pixel_cycles + max(0, PLANE_OVERHEAD + 1 - pixel_cycles)
 
-    def _cost(self, rows: int, columns: int) -> Cost:
-        operation = self.operation
+    def _tile_cost(self, rows: int, columns: int) -> TileCost:
+        operation, parameters = self.operation, self._parameters
         row_pixels = columns * operation.rows.pool**2
-
-        halves = 2 if operation.input_format == InputFormat.FOCUS else 1
+        picture_rows = 2 if operation.input_format == InputFormat.FOCUS else 1  # in each row of the input
         steps = self.in_columns(columns) // 2 + 1 if self.paired else self.in_columns(columns)
-        row_load = halves * operation.in_planes * steps + ROW_OVERHEAD
+        row_load = picture_rows * operation.in_planes * steps + ROW_OVERHEAD
         load = self.in_rows(rows) * row_load
 
         def compute(height: int) -> int:
-            whole, tail = divmod(rows, height)
-            return whole * self._band_cycles(height * row_pixels) + (
-                self._band_cycles(tail * row_pixels) if tail else 0
-            )
+            whole, rest = divmod(rows, height)
+            last = self._band_cycles(rest * row_pixels) if rest else 0
+            return whole * self._band_cycles(height * row_pixels) + last
 
-        def holds(count: int, height: int) -> bool:
-            return self.fits(min(count * height, rows), columns, height if height < rows else self.side)
+        def holds(bands: int, height: int) -> bool:
+            return self.fits(min(bands * height, rows), columns, height if height < rows else self.side)
 
-        def time(height: int) -> float:
+        def price(height: int) -> float:
+            """Of bands of this height: their cycles, and then a usual size or fewer fetches of the weights."""
             cycles = compute(height) + (0 if holds(2, height) else load)
             if self.resident:
-                return cycles * (1 + 0.01 * abs(height * row_pixels / SHORT_BAND - 1))
-            return cycles + CONTENTION * ceil_div(rows, height) * self.weight_beats * BEAT / self.target.read_rate
+                return cycles * (1 + parameters.tie * abs(height * row_pixels / parameters.band_pixels - 1))
+            fetching = ceil_div(rows, height) * self.weight_beats * BEAT / self.target.read_rate
+            return cycles + parameters.memory_price * fetching
 
         heights = range(1, min(rows, self.target.band_pixels // row_pixels) + 1)
-        band_rows = min((height for height in heights if holds(1, height)), key=time)
+        band_rows = min((height for height in heights if holds(1, height)), key=price)
         bands = ceil_div(rows, band_rows)
-        tail = (rows - (bands - 1) * band_rows) * row_pixels
+        last_pixels = (rows - (bands - 1) * band_rows) * row_pixels
 
-        per_word = {InputFormat.MAP: 1, InputFormat.FOCUS: 2, InputFormat.PIXELS: 4}[operation.input_format]
-        real_columns = min(self.in_columns(columns), operation.columns.inputs)
-        row_bytes = [
-            segment.planes * self._charge(real_columns, operation.columns.inputs, per_word << segment.upsample)
-            for segment in operation.segments
-        ]
-        return Cost(
+        per_word, width = _COLUMNS_PER_WORD[operation.input_format], operation.columns.inputs
+        real_rows = picture_rows * min(self.in_rows(rows), operation.rows.inputs)
+        real_columns = min(self.in_columns(columns), width)
+        input_words = self.in_rows(rows) / self.side * self.line_words(columns)  # in each bank of the row buffer
+        return TileCost(
             band_rows=band_rows,
             band_pixels=band_rows * row_pixels,
             bands=bands,
-            compute=compute(band_rows),
             load=load,
-            drain=self.out_planes * (self._plane_drain(rows * row_pixels) + bands - 1),
+            compute=compute(band_rows),
+            drain=self.out_planes * (self._drain_cycles(rows * row_pixels) + bands - 1),
             first_load=self.in_rows(band_rows) * row_load,
-            last_compute=self._band_cycles(tail),
-            last_drain=self._plane_drain(tail),
-            source_bytes=tuple(min(self.in_rows(rows), operation.rows.inputs) * halves * each for each in row_bytes),
-            plane_bytes=rows * self._charge(columns, operation.columns.outputs),
-            words=rows * columns * self.out_planes,
-            ring_words=self.in_rows(rows) / self.side * self.line_words(columns),
+            last_compute=self._band_cycles(last_pixels),
+            last_drain=self._drain_cycles(last_pixels),
+            buffered_compute=compute(band_rows) * min(1.0, self.engine.ring_words / input_words),
             overlapped=holds(2, band_rows),
+            source_bytes=tuple(
+                real_rows * segment.planes * self._charged_bytes(real_columns, width, per_word << segment.upsample)
+                for segment in operation.segments
+            ),
+            plane_bytes=rows * self._charged_bytes(columns, operation.columns.outputs),
         )
 
-    def _charge(self, columns: int, width: int, per_word: int = 1) -> int:
-        """For part of a row, on average: it may start at any word, unless it and the whole row are whole units."""
-        size, pitch = (ceil_div(each, per_word) * WORD for each in (columns, width))
+    def _block_cost(self, rows: int) -> BlockCost:
+        operation, target = self.operation, self.target
+        tiles = tuple(self.tile_cost(rows, len(columns)) for columns in self.strips)
+        cycles, plane_bytes = sum(tile.cycles for tile in tiles), sum(tile.plane_bytes for tile in tiles)
+        source_bytes = [
+            (segment.maps[0], sum(tile.source_bytes[index] for tile in tiles))
+            for index, segment in enumerate(operation.segments)
+        ]
+        output_bytes = [
+            (name, planes * plane_bytes) for name, planes in zip(operation.names, operation.out_planes, strict=True)
+        ]
+        # Finished pixels wait for the drain in the accumulator, which holds two of the largest bands. A pass starts
+        # only if there is room for its whole band.
+        band = tiles[0].band_pixels
+        waiting = min(2 * target.band_pixels, SCALE_SLOTS * band)
+        unheld = 1 - (waiting - waiting % band) / (rows * operation.columns.outputs * self.out_planes)
+        return BlockCost(
+            tiles=tiles,
+            cycles=cycles,
+            drain_lag=(waiting - band) * WORD / target.lanes,
+            after_write=cycles * unheld + self._drain_cycles(band) if unheld > 0 else -inf,
+            weight_bytes=self.weight_beats * BEAT * (1 if self.resident else sum(tile.bands for tile in tiles)),
+            source_bytes=tuple(source_bytes),
+            output_bytes=tuple(output_bytes),
+            residual_bytes=plane_bytes * self.out_planes if operation.residual else 0,
+        )
+
+    def _charged_bytes(self, columns: int, width: int, per_word: int = 1) -> int:
+        """What memory charges, on average, for so many columns of a row of `width` columns.
+
+        It charges for whole aligned units. The columns may start at any word, unless they and the row are whole units.
+        """
+        size, pitch = ceil_div(columns, per_word) * WORD, ceil_div(width, per_word) * WORD
         unit = self.target.memory.charge_bytes
         return size if size % unit == pitch % unit == 0 else size + unit - WORD
 
 
 def split(whole: range, count: int) -> list[range]:
-    """Into `count` pieces that differ by one at most."""
+    """Cuts a range into `count` pieces whose lengths differ by one at most."""
     edges = [whole.start + len(whole) * i // count for i in range(count + 1)]
     return [range(start, stop) for start, stop in pairwise(edges) if stop > start]

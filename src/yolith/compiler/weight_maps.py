@@ -1,4 +1,4 @@
-"""Prepares the maps that layers take their weights from: an engine reads them in whole planes of 16 by 16."""
+"""Prepares the maps that attention uses as weights. An engine reads such a map 16 channels by 16 pixels at a time."""
 
 from dataclasses import replace
 
@@ -10,14 +10,14 @@ COPY_SUFFIX = " (as weights)"
 
 
 def weight_pitch(each: Map) -> int:
-    """Words from one of its planes to the next."""
+    """The words from one plane of such a map to the next."""
     return align(each.height * each.width, WORD)
 
 
 def pad_weight_maps(graph: QGraph) -> tuple[QGraph, dict[str, int]]:
-    """Copies those of other sizes: a copy has zeros for the spare channels, and room for the spare pixels.
+    """Adds a layer that copies each such map whose channels or pixels are not a multiple of 16.
 
-    Also returns each copy's words to a plane.
+    The copy has zeros in its spare channels, and room for its spare pixels. The second result is each copy's pitch.
     """
     maps, pitches = dict(graph.maps), dict[str, int]()
     layers: list[Layer] = []

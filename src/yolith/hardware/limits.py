@@ -1,4 +1,4 @@
-"""What the core can run. Each limit names the layer and the value that breaks it."""
+"""Checks a graph against the limits of the core. Each message names the layer and the value that breaks a limit."""
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def check_stride(layer: QConv | QMaxPool) -> None:
 
 
 def check_kernel(layer: QConv | QMaxPool) -> None:
-    """Every window must touch the map, since a tile with no real pixel cannot be described."""
+    """Every window must touch the map, since an instruction cannot describe an input that is all padding."""
     rows, columns = kernel_shape(layer)
     if max(rows, columns) > MAX_KERNEL:
         raise UnsupportedModel(f"{layer.name}: kernel {rows}x{columns}; the engines support {MAX_KERNEL}x{MAX_KERNEL}")

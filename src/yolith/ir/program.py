@@ -32,18 +32,18 @@ class Placement:
 class Step:
     """What one instruction computes."""
 
-    layers: tuple[str, ...]  # two for siblings that share their input, or a convolution and its fused pool
+    layers: tuple[str, ...]  # There are several if convolutions of the same input, or a pool, were fused.
     engine: int
-    rows: tuple[int, int]  # of the output: first, and one past the last
+    rows: tuple[int, int]  # of the output: the first, and one past the last
     columns: tuple[int, int]
     macs: int  # the model's own products, without those spent on padded channels
 
 
 @dataclass(frozen=True)
 class HostStep:
-    """Darknet's reorg, which the driver does while the core is frozen."""
+    """Darknet's reorg layer, which the driver computes while the core is stopped at a breakpoint."""
 
-    before: int  # the instruction
+    before: int  # the number of the instruction that follows it
     source: str
     target: str
     stride: int
@@ -51,24 +51,25 @@ class HostStep:
 
 @dataclass(frozen=True, eq=False)
 class OnChip:
-    """The maps that stay in the local RAM, and what it takes to send them through memory instead, to be looked at."""
+    """The maps that stay in the local RAM, and what the debugger needs to send them through memory and read them."""
 
-    groups: tuple[dict[str, Placement], ...]  # those that share a ring, with the places that are kept free for them
-    instructions: NDArray[np.uint32]  # the program's, with every map in memory
+    # The maps of each circular buffer, with the places in memory that are kept free for them.
+    groups: tuple[dict[str, Placement], ...]
+    instructions: NDArray[np.uint32]  # the program's instructions, with every map in memory
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
     target: str
-    fingerprint: int  # of the instruction set and the target's parameters; the core reports its own
+    fingerprint: int  # A hash of the instruction set and the target's parameters. The core's own must be the same.
     instructions: NDArray[np.uint32]  # [instruction, word]; one for each step, then the one that ends the frame
     constants: NDArray[np.uint8]
     region_bytes: tuple[int, ...]  # by Region
-    # Without those that are fused away or stay on chip. Unless the target is `onchip`, no two overlap.
+    # The maps in memory: not those that are fused away or stay on chip. Unless the target is `onchip`, no two overlap.
     maps: dict[str, Placement]
     outputs: tuple[str, ...]
     steps: tuple[Step, ...]
-    estimated_cycles: int
+    estimated_cycles: int  # of a frame, by the compiler's timing model
     activation_bits: int = 8
     host_steps: tuple[HostStep, ...] = ()
     on_chip: OnChip | None = None

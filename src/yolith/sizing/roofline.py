@@ -11,7 +11,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from yolith.compiler.plan import BURST_BEATS, FOLD, PASS_OVERHEAD
+from yolith.compiler.latencies import BURST_BEATS, PASS_OVERHEAD
+from yolith.compiler.loops import PLANES_PER_GROUP
 from yolith.hardware.layout import BEAT, WORD, plane_channels, planes
 from yolith.hardware.limits import kernel_shape
 from yolith.hardware.targets import Engine, Target
@@ -90,7 +91,7 @@ class Roofline:
 
     def _engine_times(self, engine: Engine, lanes: int, band_pixels: int, load_rate: float) -> _EngineTimes:
         pixels = self.height * self.width
-        passes, side, per_group = self._passes(engine, window=False), 1.0, float(min(FOLD, engine.taps))
+        passes, side, per_group = self._passes(engine, window=False), 1.0, float(min(PLANES_PER_GROUP, engine.taps))
         window = (engine.taps > 1) & ((self.diagonal > 0) | (self._passes(engine, window=True) < passes))
         passes = np.where(window, self._passes(engine, window=True), passes)
         sides, groups = np.where(window, 3, side), np.ceil(self.in_planes / np.where(window, 1, per_group))
@@ -121,7 +122,7 @@ class Roofline:
 
     def _passes(self, engine: Engine, window: bool) -> ByLayer:
         """The passes that each layer needs for one plane of one pixel."""
-        side, per_group = (3, 1) if window else (1, min(FOLD, engine.taps))
+        side, per_group = (3, 1) if window else (1, min(PLANES_PER_GROUP, engine.taps))
         used = (np.minimum(self.in_planes, per_group) - 1) * self.channels + self.used_channels
         dense = np.ceil(self.in_planes / per_group) * np.ceil(used / (per_group * engine.inputs))
         own = np.ceil(engine.outputs * self.channels / WORD / engine.inputs)

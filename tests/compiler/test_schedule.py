@@ -1,0 +1,63 @@
+"""What the scheduler promises of its speed and its size, by its own timing model."""
+
+from dataclasses import fields, replace
+
+import pytest
+
+import yolith
+from tests.compiler.hazards import hazards
+from yolith import UnsupportedModel
+from yolith.compiler import check, lower, prepare, schedule_tasks
+from yolith.compiler.memory_port import MemoryPort
+from yolith.compiler.parameters import FITTED
+from yolith.compiler.schedule.search import CHANGES
+from yolith.hardware.targets import TARGETS
+
+Z7100 = TARGETS["z7100"]
+
+
+@pytest.fixture(scope="module")
+def radar():
+    return yolith.load("gpr").qgraph
+
+
+def test_there_are_few_fitted_numbers_and_the_search_varies_only_those():
+    assert len(fields(FITTED)) <= 25
+    assert {name for name, _ in CHANGES} <= {each.name for each in fields(FITTED)}
+
+
+def test_each_stage_makes_the_frame_faster_and_none_beats_the_bound(radar):
+    prepared = prepare(radar, Z7100)
+    isolated, first, searched = (
+        schedule_tasks(prepared, Z7100, **options) for options in ({"isolate_layers": True}, {"search": False}, {})
+    )
+    assert isolated.cycles > first.cycles > searched.cycles > searched.order.workload.ideal_cycles
+
+
+def test_lowering_twice_gives_the_same_program(radar):
+    first, second = (lower(radar, TARGETS["z7020"]) for _ in range(2))
+    assert first.instructions.tobytes() == second.instructions.tobytes()
+
+
+@pytest.mark.parametrize("instructions", [256, 128])
+def test_blocks_grow_until_the_program_fits(radar, instructions):
+    target = replace(Z7100, instructions=instructions)
+    check(radar, target)
+    program = lower(radar, target)
+    assert len(program.instructions) <= instructions
+    assert hazards(program, radar, target) == set()
+
+
+@pytest.mark.parametrize("function", [check, lower])
+def test_a_program_that_cannot_fit_is_refused(radar, function):
+    with pytest.raises(UnsupportedModel, match=r"it needs \d+ instructions, and z7100 holds 64"):
+        function(radar, replace(Z7100, instructions=64))
+
+
+def test_the_memory_port_makes_a_transfer_wait_for_those_booked_before_it():
+    port = MemoryPort(period=10)
+    assert port.book(60, 0, 99) == 0
+    assert (port.overrun(40, 0, 99), port.overrun(65, 0, 99)) == (0, 25)
+    trial = port.copy()
+    assert trial.book(65, 0, 99) == pytest.approx(26)
+    assert port.overrun(40, 0, 99) == 0
