@@ -21,18 +21,20 @@ INTRODUCTION = """\
 
 # Benchmarks
 
-Cycles are simulated: the core's own counter, from the start command to the done interrupt, for one frame alone with
-cold weight buffers. Each frame was checked against the integer reference. Milliseconds are those cycles at the stated
-clock, which no routed design has confirmed. Resources and logic delay are Yosys estimates; the delay is of Artix-7
-cells with no routing, and Yosys has no timing for the read port of a LUT RAM. Published figures are their authors'
-own, from Vivado and a board. [architecture.md](architecture.md) describes the simulated memory.
+Cycles are simulated. They are the core's own count from the start command to the done interrupt, for one frame that
+overlaps no other and that starts with empty weight caches. Each frame's outputs were checked against the integer
+reference. [architecture.md](architecture.md#the-simulated-memory) describes the simulated memory. Milliseconds are
+those cycles at the stated clock, which no routed design has confirmed. "Multipliers busy" is the model's own products,
+as a share of all that the multipliers could make in those cycles.
 
-The compiler's estimate is a model with fitted factors, such as the time that a burst queues, and they were fitted on
-YOLOv5n. Its error on other networks is the better guide. The compiler's styles were tuned on YOLOv5n,
-YOLOv8n, YOLO11n and YOLO26n at 640x640, so expect other networks to keep the multipliers a few per cent less busy.
+Resources and logic delay are Yosys estimates. The delay is that of Artix-7 cells with no routing, and Yosys has no
+timing for the read port of a LUT RAM. Published figures are their authors' own, from Vivado and a board.
 
-`make bench` takes about 45 minutes of one core, and `TARGET=` keeps it to one target. It needs
-[the outside files](outside-files.md). The simulator's speed is for one core of an AMD EPYC.
+The column "estimate's error" compares the compiler's timing model with the simulation. The compiler was tuned on some
+of these networks; [compiler.md](compiler.md#tuning) lists them, and gives figures for others.
+
+`make bench` writes this page in about 45 minutes of one processor core, and `TARGET=` keeps it to one target. It needs
+[the outside files](outside-files.md). Times on the host and the simulator's speed are for one core of an AMD EPYC.
 """
 
 

@@ -28,7 +28,7 @@ def frames(target: Target, rows: list[tuple[str, Run, str]]) -> str:
         body.append(
             [label, *timing(run.cycles, run.profile.frame.macs, multipliers, target), f"{error:+.1%}", published]
         )
-    return table(["frame", *timing_header(target), "compiler's estimate", "published"], body)
+    return table(["frame", *timing_header(target), "estimate's error", "published"], body)
 
 
 def waits(run: Run) -> list[str]:
@@ -37,8 +37,9 @@ def waits(run: Run) -> list[str]:
     shares = ", ".join(f"{cause} {share:.1%}" for cause, share in frame.time_shares.items() if cause != "busy")
     port, local = (each / 1e6 for each in moved_bytes(run.program, run.profile.target))
     return [
-        f"In the first frame the engines take a pixel in {frame.time_shares['busy']:.1%} of their cycles, and wait for "
-        f"the rest: {shares}. {port:.1f} MB pass through the memory port, and {local:.1f} MB through the local RAM."
+        f"In the table's first frame, the engines take a pixel in {frame.time_shares['busy']:.1%} of their cycles. "
+        f"They wait in the rest, for [these causes](debugging.md#profile): {shares}. The frame moves {port:.1f} MB "
+        f"through the memory port, and {local:.1f} MB through the local RAM."
     ]
 
 
@@ -54,7 +55,7 @@ def resources(target: Target, published: Mapping[str, list[str]]) -> list[str]:
     name = target.name if target.built_in else f"{target.name}.toml"
     return [
         "### Resources",
-        f"`make synth TARGET={name}`, on `{report['top']}` (sources {report['sources'][:12]}). "
+        f"These are from `make synth TARGET={name}`, on `{report['top']}` (sources {report['sources'][:12]}). "
         f"The logic delay is **{report['logic_delay_ns']:.2f} ns**. "
         f"The largest fan-out is {report['fanout']:,} cells. A LUT counts towards the block whose register it feeds.",
         table(["block", "DSP", "LUT", "FF", "BRAM36"], rows),

@@ -30,20 +30,20 @@ def section(shared: Path) -> Iterator[str]:
 
     yield "## z7020"
     yield (
-        "YOLOv2 is yolov2-voc.cfg with seeded weights. The counter stands still while the host does its reorg. The "
+        "YOLOv2 is yolov2-voc.cfg with seeded weights. The count stops while the host does its reorg. The "
         "array makes 288 products a cycle with 8-bit activations, and 144 with 16-bit ones."
     )
     yield tables.frames(TARGET, [(label, run, published.get(label, "")) for label, run in runs.items()])
     yield (
-        "The design that this target follows claims 4 frames a second, or 37.5 M cycles, which we miss. That would "
-        "need 392 products in every cycle, from its 180 DSPs. The 147 M are another open design's, on the same chip."
+        "The design that this target follows claims 4 frames a second, or 37.5 M cycles, which would need 392 products "
+        "in every cycle from its 180 DSPs. The 147 M cycles are those of another open design on the same chip."
     )
     yield "### What the local RAM saves"
-    yield "Megabytes through the memory port, weights included, counted from each program's instructions."
+    yield "These are the megabytes that pass through the memory port, as counted from each program's instructions."
     rows: list[list[object]] = []
     for label, run in runs.items():
         programs = run.program, lower(graphs[label], TARGET, use_local_ram=False)
-        chained, unchained = (moved_bytes(each, TARGET)[0] for each in programs)
-        rows.append([label, *(f"{each / 1e6:.1f}" for each in (unchained, chained, unchained - chained))])
+        with_it, without = (moved_bytes(each, TARGET)[0] for each in programs)
+        rows.append([label, *(f"{each / 1e6:.1f}" for each in (without, with_it, without - with_it))])
     yield table(["frame", "without it", "with it", "saved"], rows)
     yield from tables.resources(TARGET, PUBLISHED)

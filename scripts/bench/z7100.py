@@ -39,9 +39,9 @@ def section(shared: Path) -> Iterator[str]:
     ]
     yield "## z7100"
     yield tables.frames(TARGET, rows)
-    yield "[models.md](models.md) has the other families."
+    yield "[models.md](models.md) gives the cycles of other families of models."
     yield from tables.waits(frame)
-    yield f"The simulator ran {round(frame.cycles_per_second, -3):,.0f} cycles a second on one core."
+    yield f"The simulator runs {round(frame.cycles_per_second, -3):,.0f} cycles a second on one core."
     yield from host.section(network, frame.cycles)
     yield from tables.resources(TARGET, PUBLISHED)
     yield from _packing()
@@ -52,9 +52,9 @@ def section(shared: Path) -> Iterator[str]:
 def _packing() -> Iterator[str]:
     yield "### What the DSP packing saves"
     yield (
-        "Both arrays' multipliers and adder trees, synthesised alone from `scripts/bench/bench_dot_products.sv`. The "
-        "baseline is our own too, and not the published design's: it packs the two weights in fabric, and corrects the "
-        "sign of each upper product there."
+        "The table counts both arrays' multipliers and adder trees, synthesised alone from "
+        "`scripts/bench/bench_dot_products.sv`. The baseline is our own too, and not the published design's: it packs "
+        "the two weights in fabric, and corrects the sign of each upper product there."
     )
     rows: list[list[object]] = []
     for label, usual in ("pre-adder and cascade, as in the core", 0), ("packed and corrected in fabric", 1):
@@ -74,7 +74,11 @@ def _packing() -> Iterator[str]:
 
 def _alone(graph: QGraph) -> Iterator[str]:
     yield "### Each 3x3 layer alone on the 3x3 engine"
-    yield "From a cold start to the last write. The array's peak is 691 GOPS; the published layers reach 142 to 328."
+    yield (
+        "Each layer is timed from an idle core to its last write. The array's peak is 691 GOPS, and the published "
+        "design's layers reach 142 to 328. The bound is the fewest cycles that the array or the memory allows. The "
+        "first layer's is set by its input, which fills only 12 of the array's 16 input channels."
+    )
     rows: list[list[object]] = [
         [
             f"`{each.name}`",
@@ -98,5 +102,5 @@ def _layers(frame: Run) -> Iterator[str]:
         cycles, macs = sum(each.cycles for each in layers), sum(each.macs for each in layers)
         rows.append([f"`{name}`", *tables.timing(cycles, macs, TARGET.multipliers, TARGET)])
     yield "### YOLOv5n at 640x640, by stage"
-    yield "Stages overlap, and share their cycles as in [`yolith profile`](debugging.md#profile)."
+    yield "Stages overlap in time, and share their cycles in the way that [`profile`](debugging.md#profile) does."
     yield table(["stage", *tables.timing_header(TARGET)], rows)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from yolith.compiler.addresses import Addresses
 from yolith.compiler.allocate import allocate, on_chip_groups
 from yolith.compiler.block import Tile
-from yolith.compiler.concat import limit_segments
+from yolith.compiler.concat import limit_operands
 from yolith.compiler.constants import Constants
 from yolith.compiler.emit import emit, encode, move_maps
 from yolith.compiler.focus import apply_focus
@@ -72,7 +72,7 @@ def check(graph: QGraph, target: Target) -> None:
 def prepare(graph: QGraph, target: Target) -> Prepared:
     check_graph(graph, target)
     graph, pitches = pad_weight_maps(graph)
-    graph, following = limit_segments(graph)
+    graph, following = limit_operands(graph)
     tasks = apply_focus(to_operations(graph, following), target)
     return Prepared(graph, fuse_siblings(fuse_pools(tasks, graph, target)), following, pitches)
 

@@ -1,7 +1,7 @@
-"""Makes every concatenation readable by one instruction, which has only two sources.
+"""Makes every concatenation readable by one instruction, which has only two operands.
 
-A source can be a segment of several maps, if they lie one right after another in memory. Where the maps of a
-concatenation cannot be made into two segments, this pass adds layers that copy some of them to a place of their own.
+An operand can be several maps, if they lie one right after another in memory. Where the maps of a
+concatenation cannot be made into two operands, this pass adds layers that copy some of them to a place of their own.
 """
 
 from dataclasses import replace
@@ -10,18 +10,18 @@ from itertools import pairwise
 from yolith.ir.graph import Padding
 from yolith.ir.qgraph import Layer, QConv, QGraph, QMaxPool, Source
 
-SEGMENTS = 2
+OPERANDS = 2
 
 
-def limit_segments(graph: QGraph) -> tuple[QGraph, dict[str, str]]:
+def limit_operands(graph: QGraph) -> tuple[QGraph, dict[str, str]]:
     """Returns the graph with those copies, and for each map the one that must lie right after it, if any."""
     following: dict[str, str] = {}
     maps = dict(graph.maps)
     layers: list[Layer] = []
     for layer in graph.layers:
-        if isinstance(layer, QConv) and len(layer.sources) > SEGMENTS:
+        if isinstance(layer, QConv) and len(layer.sources) > OPERANDS:
             joined = [_join(first, second, following, graph) for first, second in pairwise(layer.sources)]
-            if joined.count(False) >= SEGMENTS:
+            if joined.count(False) >= OPERANDS:
                 kept = joined.index(False) + 1
                 copies = []
                 for position, source in enumerate(layer.sources[kept:], kept):

@@ -68,17 +68,17 @@ def _sources(tile: Tile, maps: Addresses) -> dict[str, int]:
     focus = operation.input_format == InputFormat.FOCUS
     fields = {
         "input_format": InputFormat.FOCUS_PAIRED if tile.plan.paired else operation.input_format,
-        "last_plane0": 1 if focus else operation.segments[0].planes - 1,
+        "last_plane0": 1 if focus else operation.operands[0].planes - 1,
         "last_plane": 1 if focus else operation.in_planes - 1,
         "column_phase": (operation.columns.span(tile.columns) if tile.plan.paired else columns).start % PIXELS_PER_WORD,
         "row_phase": rows.start % 2,
     }
-    for i, segment in enumerate(operation.segments):
+    for i, operand in enumerate(operation.operands):
         if operation.input_format == InputFormat.MAP:
-            first, last = columns.start >> segment.upsample, columns[-1] >> segment.upsample
-            corner = maps.corner(segment.maps[0], rows.start >> segment.upsample, first)
+            first, last = columns.start >> operand.upsample, columns[-1] >> operand.upsample
+            corner = maps.corner(operand.maps[0], rows.start >> operand.upsample, first)
         else:
-            place, per_word = maps.places[segment.maps[0]], PIXELS_PER_WORD >> focus
+            place, per_word = maps.places[operand.maps[0]], PIXELS_PER_WORD >> focus
             first, last, pitch = (
                 columns.start // per_word,
                 columns[-1] // per_word,
@@ -91,7 +91,7 @@ def _sources(tile: Tile, maps: Addresses) -> dict[str, int]:
             f"plane_pitch{i}": corner.plane_pitch,
             f"row_pitch{i}": corner.row_pitch,
             f"last_word{i}": last - first,
-            f"upsample{i}": segment.upsample,
+            f"upsample{i}": operand.upsample,
         }
     return fields
 

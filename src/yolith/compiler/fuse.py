@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from yolith.compiler.limits import MAX_PLANES
 from yolith.compiler.loops import Loops
-from yolith.compiler.operation import Axis, Operation, Segment, Task, reads
+from yolith.compiler.operation import Axis, Operand, Operation, Task, reads
+from yolith.hardware.limits import MAX_PLANES
 from yolith.hardware.targets import Target
 from yolith.ir.qgraph import QGraph
 
@@ -22,11 +22,11 @@ def fuse_pools(tasks: list[Task], graph: QGraph, target: Target) -> list[Task]:
     """A 2x2 max-pool of stride 2 moves into the drain of the convolution before it."""
     private = private_maps(tasks, graph)
     fused: list[Task] = []
-    convolutions: dict[tuple[Segment, ...], tuple[int, Operation]] = {}
+    convolutions: dict[tuple[Operand, ...], tuple[int, Operation]] = {}
     for task in tasks:
         if isinstance(task, Operation):
-            if task.weight is None and task.segments in convolutions and _halves(task.rows, task.columns):
-                index, conv = convolutions[task.segments]
+            if task.weight is None and task.operands in convolutions and _halves(task.rows, task.columns):
+                index, conv = convolutions[task.operands]
                 rows = replace(conv.rows, outputs=task.rows.outputs, pool=2)
                 columns = replace(conv.columns, outputs=task.columns.outputs, pool=2)
                 both = replace(conv, names=task.names, fused=conv.names, rows=rows, columns=columns)
@@ -34,7 +34,7 @@ def fuse_pools(tasks: list[Task], graph: QGraph, target: Target) -> list[Task]:
                     fused[index] = both
                     continue
             if task.weight is not None and task.residual is None and task.names[0] in private:
-                convolutions[(Segment(task.names, task.out_planes[0], upsample=False),)] = len(fused), task
+                convolutions[(Operand(task.names, task.out_planes[0], upsample=False),)] = len(fused), task
         fused.append(task)
     return fused
 
@@ -52,7 +52,7 @@ def fuse_siblings(tasks: list[Task]) -> list[Task]:
         if isinstance(task, Operation) and not (task.diagonal or task.residual or task.weight_map):
             axes = task.rows, task.columns
             padded = any(axis.real(range(axis.outputs)) != axis.span(range(axis.outputs)) for axis in axes)
-            key = task.segments, axes, task.input_format, task.pad_value if padded else None
+            key = task.operands, axes, task.input_format, task.pad_value if padded else None
             if key in unpaired and sum(unpaired[key][1].out_planes + task.out_planes) <= MAX_PLANES:
                 index, first = unpaired.pop(key)
                 fused[index] = _join(first, task)

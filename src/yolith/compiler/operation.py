@@ -15,8 +15,8 @@ from yolith.ir.qgraph import OUTPUT_SHIFT, TABLE_ENTRIES, Integers, QConv, QGrap
 
 
 @dataclass(frozen=True)
-class Segment:
-    """One of an operation's two sources: one map, or several that lie one right after another."""
+class Operand:
+    """An operation's input is one or two operands. Each is one map, or several that lie one right after another."""
 
     maps: tuple[str, ...]
     planes: int
@@ -69,7 +69,7 @@ class Operation:
     names: tuple[str, ...]  # of the layers whose maps it writes
     out_planes: tuple[int, ...]  # of each of those maps
     bits: int  # of an activation
-    segments: tuple[Segment, ...]
+    operands: tuple[Operand, ...]
     input_format: InputFormat
     rows: Axis
     columns: Axis
@@ -88,15 +88,15 @@ class Operation:
 
     @property
     def in_planes(self) -> int:
-        return sum(segment.planes for segment in self.segments)
+        return sum(operand.planes for operand in self.operands)
 
     def rows_read(self, rows: range) -> list[RowsRead]:
         """The rows of each map that these rows of the output need."""
         real = self.rows.real(rows)
         needed = [
-            RowsRead(name, real.start >> segment.upsample, real.stop + segment.upsample >> segment.upsample)
-            for segment in self.segments
-            for name in segment.maps
+            RowsRead(name, real.start >> operand.upsample, real.stop + operand.upsample >> operand.upsample)
+            for operand in self.operands
+            for name in operand.maps
         ]
         if self.residual:
             needed.append(RowsRead(self.residual, rows.start, rows.stop))
@@ -113,7 +113,7 @@ def reads(task: Task) -> list[str]:
     if isinstance(task, QReorg):
         return [task.sources[0].map]
     others = task.residual, task.weight_map.name if task.weight_map else None
-    return [*(name for segment in task.segments for name in segment.maps), *filter(None, others)]
+    return [*(name for operand in task.operands for name in operand.maps), *filter(None, others)]
 
 
 def writes(task: Task) -> tuple[str, ...]:
@@ -135,7 +135,7 @@ def _operation(layer: QConv | QMaxPool, graph: QGraph, following: dict[str, str]
         names=(layer.name,),
         out_planes=(planes(output.channels, bits),),
         bits=bits,
-        segments=_segments(layer, graph, following),
+        operands=_operands(layer, graph, following),
         input_format=InputFormat.PIXELS if layer.sources[0].map == IMAGE else InputFormat.MAP,
         rows=Axis(source.height * factor, output.height, kernel_rows, layer.stride, layer.padding.top),
         columns=Axis(source.width * factor, output.width, kernel_columns, layer.stride, layer.padding.left),
@@ -175,17 +175,17 @@ def _identity_table(bits: int) -> NDArray[np.int32]:
     return np.stack([(np.arange(TABLE_ENTRIES) - 128) * slope, np.full(TABLE_ENTRIES, slope)], 1).astype(np.int32)
 
 
-def _segments(layer: QConv | QMaxPool, graph: QGraph, following: dict[str, str]) -> tuple[Segment, ...]:
-    segments: list[Segment] = []
+def _operands(layer: QConv | QMaxPool, graph: QGraph, following: dict[str, str]) -> tuple[Operand, ...]:
+    operands: list[Operand] = []
     for source in layer.sources:
-        segment = Segment(
+        operand = Operand(
             (source.map,), planes(graph.maps[source.map].channels, graph.activation_bits), source.upsample
         )
-        if segments and segments[-1].upsample == source.upsample and following.get(segments[-1].maps[-1]) == source.map:
-            before = segments.pop()
-            segment = Segment(before.maps + segment.maps, before.planes + segment.planes, source.upsample)
-        segments.append(segment)
-    return tuple(segments)
+        if operands and operands[-1].upsample == source.upsample and following.get(operands[-1].maps[-1]) == source.map:
+            before = operands.pop()
+            operand = Operand(before.maps + operand.maps, before.planes + operand.planes, source.upsample)
+        operands.append(operand)
+    return tuple(operands)
 
 
 def _plane_weights(layer: QConv, graph: QGraph) -> Integers:

@@ -14,9 +14,9 @@ class Parameters:
     # A burst waits behind other bursts for this many times the memory's latency.
     queueing: float = 1.0
     # While two engines share the memory port, the loader loses this many cycles for each that its input takes there.
-    read_stall: float = 0.2
+    read_stall: float = 0.26
     # Likewise, the drain loses this many for each cycle that its output and its residual take there.
-    write_stall: float = 0.25
+    write_stall: float = 0.192
 
     # Strips and bands
 

@@ -30,7 +30,7 @@ class TileCost(NamedTuple):
     last_drain: int  # to drain the last plane of the last band
     buffered_compute: float  # to compute as much of the tile as the row buffer holds
     overlapped: bool  # The row buffer has room to load the next band while this one is computed.
-    source_bytes: tuple[int, ...]  # that memory charges for each segment of the input
+    source_bytes: tuple[int, ...]  # that memory charges for each operand of the input
     plane_bytes: int  # that memory charges for one plane of the output
 
     @property
@@ -181,8 +181,8 @@ class Plan(Loops):
             buffered_compute=compute(band_rows) * min(1.0, self.engine.ring_words / input_words),
             overlapped=holds(2, band_rows),
             source_bytes=tuple(
-                real_rows * segment.planes * self._charged_bytes(real_columns, width, per_word << segment.upsample)
-                for segment in operation.segments
+                real_rows * operand.planes * self._charged_bytes(real_columns, width, per_word << operand.upsample)
+                for operand in operation.operands
             ),
             plane_bytes=rows * self._charged_bytes(columns, operation.columns.outputs),
         )
@@ -192,8 +192,8 @@ class Plan(Loops):
         tiles = tuple(self.tile_cost(rows, len(columns)) for columns in self.strips)
         cycles, plane_bytes = sum(tile.cycles for tile in tiles), sum(tile.plane_bytes for tile in tiles)
         source_bytes = [
-            (segment.maps[0], sum(tile.source_bytes[index] for tile in tiles))
-            for index, segment in enumerate(operation.segments)
+            (operand.maps[0], sum(tile.source_bytes[index] for tile in tiles))
+            for index, operand in enumerate(operation.operands)
         ]
         output_bytes = [
             (name, planes * plane_bytes) for name, planes in zip(operation.names, operation.out_planes, strict=True)

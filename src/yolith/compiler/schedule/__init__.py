@@ -6,7 +6,7 @@ Each of its stages is a module, whose first lines give its reason. docs/compiler
 2. `buffers` chooses the maps that should stay in the local RAM, and the sizes of their buffers.
 3. `policy` chooses the size of each job's blocks.
 4. `order` puts the blocks in order, and gives each to an engine.
-5. `search` repeats stages 2 to 4 with other parameters for each part of the frame, and keeps what is fastest.
+5. `search` repeats stages 2 to 4 with other parameters for each phase of the frame, and keeps what is fastest.
 6. `waits` cuts the blocks into instructions, and works out what each has to wait for.
 """
 

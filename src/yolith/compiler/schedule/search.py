@@ -1,12 +1,11 @@
-"""Stage 5: improves the schedule by trying other parameters for each part of the frame.
+"""Stage 5: improves the schedule by trying other parameters for each phase of the frame.
 
 No one set of parameters suits a whole network. Its first layers have large maps and wait for memory, and its last have
-large weights and wait for each other. So the frame is cut into segments, which are settled one after another. For each
-segment the search changes one parameter at a time, schedules the segment again, and keeps the change if the timing
-model says that the frame will end sooner.
+large weights and wait for each other. So the frame is cut into phases, which are settled one after another. For each
+phase the search changes one parameter at a time, schedules the phase again, and keeps the change if the timing
+model says that the frame will end sooner. Last, it tries running the phase layer by layer.
 
-The numbers here say how far and how long it searches. They are not fitted, and the result is never worse for them
-than the first schedule.
+The numbers here say how far and how long it searches. They were chosen by hand, and `make tune` leaves them alone.
 """
 
 from bisect import bisect_left
@@ -20,8 +19,8 @@ from yolith.compiler.parameters import Parameters
 from yolith.compiler.schedule.order import Order
 from yolith.compiler.schedule.policy import Policy
 
-SEGMENTS = 8
-LOOKAHEAD = 0.5  # A trial runs on for this share of a segment, to show what it costs the segment that follows.
+PHASES = 8
+LOOKAHEAD = 0.5  # A trial runs on for this share of a phase, to show what it costs the phase that follows.
 CHANGES = (
     # A buffer's size is a power of two, so a step of two would halve or double every buffer at once.
     ("block_ram_share", 1 / sqrt(2)),
@@ -42,7 +41,7 @@ CHANGES = (
 class _Trial(NamedTuple):
     # The instructions by which the program is expected to overflow, and then the cycles that it is expected to cost.
     score: tuple[float, float]
-    order: Order  # up to the end of the segment
+    order: Order  # up to the end of the phase
     parameters: Parameters
 
 
@@ -51,33 +50,33 @@ def improve(empty: Order, first: Order, parameters: Parameters) -> Order:
     workload = empty.workload
     elapsed = list(accumulate(first.job_cycles))
 
-    def jobs_within(segments: float) -> int:
-        return len(elapsed) if segments >= SEGMENTS else bisect_left(elapsed, elapsed[-1] * segments / SEGMENTS) + 1
+    def jobs_within(phases: float) -> int:
+        return len(elapsed) if phases >= PHASES else bisect_left(elapsed, elapsed[-1] * phases / PHASES) + 1
 
     @cache
     def policy(tried: Parameters, layer_by_layer: bool) -> Policy:
         return Policy(workload, tried, layer_by_layer)
 
-    def attempt(tried: Parameters, settled: Order, segment: int, layer_by_layer: bool = False) -> _Trial:
-        order = settled.advanced(policy(tried, layer_by_layer), jobs_within(segment))
-        further = order.advanced(policy(tried, layer_by_layer), jobs_within(segment + LOOKAHEAD))
+    def attempt(tried: Parameters, settled: Order, phase: int, layer_by_layer: bool = False) -> _Trial:
+        order = settled.advanced(policy(tried, layer_by_layer), jobs_within(phase))
+        further = order.advanced(policy(tried, layer_by_layer), jobs_within(phase + LOOKAHEAD))
         return _Trial(_score(further, first), order, tried)
 
     best = _Trial((0, 0), empty, parameters)
-    for segment in range(1, SEGMENTS + 1):
+    for phase in range(1, PHASES + 1):
         settled = best.order
-        if settled.finished_jobs >= jobs_within(segment):
+        if settled.finished_jobs >= jobs_within(phase):
             continue
-        # It starts from the first parameters or from the last segment's, whichever does better here.
-        trials = [attempt(each, settled, segment) for each in dict.fromkeys((parameters, best.parameters))]
+        # It starts from the first parameters or from the last phase's, whichever does better here.
+        trials = [attempt(each, settled, phase) for each in dict.fromkeys((parameters, best.parameters))]
         best = min(trials, key=lambda trial: trial.score)
         for name, factor in CHANGES:
-            trial = attempt(
-                replace(best.parameters, **{name: factor * getattr(best.parameters, name)}), settled, segment
-            )
-            if trial.score < best.score:
+            while True:  # A change that helps is made again.
+                changed = replace(best.parameters, **{name: factor * getattr(best.parameters, name)})
+                if (trial := attempt(changed, settled, phase)).score >= best.score:
+                    break
                 best = trial
-        best = min(best, attempt(best.parameters, settled, segment, layer_by_layer=True), key=lambda trial: trial.score)
+        best = min(best, attempt(best.parameters, settled, phase, layer_by_layer=True), key=lambda trial: trial.score)
     return best.order
 
 
