@@ -94,7 +94,9 @@ def schedule(
     first, lengthened = _pipelined(empty, parameters)
     if not search:
         return finish(first if first.fits else fallback)
-    orders = fallback, first, improve(empty, first, lengthened)
+    # Longer blocks push maps out of the local RAM, so the search saves instructions there only where it has to.
+    searched = improve(empty, first, replace(lengthened, block_ram_share=parameters.block_ram_share))
+    orders = fallback, first, searched
     return min((finish(each) for each in orders if each.fits), key=lambda each: each.cycles)
 
 

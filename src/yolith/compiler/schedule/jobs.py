@@ -42,9 +42,10 @@ class Job:
     # For each engine, the value of the other engine's time for this job over the value of its own. The job suits the
     # engine whose advantage is above 1.
     advantage: dict[int, float] = field(default_factory=dict)
+    ideal_cycles: float = 0  # its part of the frame's: its cycles on the engine that suits it, times that one's value
     _blocks: dict[tuple[int, int, int], Block] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def cycles(self) -> float:
         """On the engine that runs it fastest."""
         return self.height * min(self.row_cycles.values())
@@ -109,6 +110,7 @@ def find_workload(plans: Sequence[list[Plan]], target: Target) -> Workload:
         values, ideal_cycles = [float(index in engines) for index in (0, 1)], sum(job.cycles for job in jobs)
     for job in jobs:
         spent = {engine: values[engine] * cycles for engine, cycles in job.row_cycles.items()}
+        job.ideal_cycles = job.height * min(spent.values())
         job.advantage = {engine: spent.get(1 - engine, own) / own for engine, own in spent.items()}
     return Workload(target, jobs, engines, values, ideal_cycles)
 

@@ -52,12 +52,12 @@ class Order:
         self.timeline = Timeline(target, self.ram.buffers, workload.ideal_cycles, parameters)
         self.blocks: list[ScheduledBlock] = []
         self.breakpoints: list[int] = []  # the number of the first block after each stop
+        self.work = 0.0  # the ideal cycles of the blocks so far
         self.job_instructions = [0] * len(jobs)
-        self.job_cycles = [0.0] * len(jobs)  # the engines' time, waiting included, weighted by the engines' values
         # No engine has taken the rows from `_top` up to `_bottom` yet, and those up to `_ready` have their inputs.
         self._top, self._ready, self._bottom = [0] * len(jobs), [0] * len(jobs), [job.height for job in jobs]
         self._most_rows = self._bottom.copy()  # of a block, as the buffers that wrap ask
-        self._started: set[Candidate] = set()  # Their first rows are written, on chip or to memory.
+        self.started: set[Candidate] = set()  # Their first rows are written, on chip or to memory.
         self._next_stop = 0
         self._unfinished: list[Job] = []  # before the next stop
 
@@ -71,17 +71,16 @@ class Order:
         return self.instructions <= self.workload.target.instructions
 
     @property
-    def finished_jobs(self) -> int:
-        """How many jobs at the start of the graph have all their blocks scheduled."""
-        return self._unfinished[0].number if self._unfinished else self._next_stop
+    def complete(self) -> bool:
+        return not self._unfinished and self._next_stop == len(self.workload.jobs)
 
     def rows_left(self, job: Job) -> int:
         return self._bottom[job.number] - self._top[job.number]
 
-    def advanced(self, policy: Policy, jobs: int | None = None) -> "Order":
-        """A copy that has gone on under this policy until so many jobs are finished, or by default all of them."""
-        order, jobs = self._copy(), len(self.workload.jobs) if jobs is None else jobs
-        while order.finished_jobs < jobs:
+    def advanced(self, policy: Policy, work: float = inf) -> "Order":
+        """A copy that has gone on under this policy until it has done so much `work`, or by default all of it."""
+        order = self._copy()
+        while order.work < work and not order.complete:
             if not order._unfinished:
                 order._pass_stop()
             order._take(order._choose(policy))
@@ -92,9 +91,9 @@ class Order:
         other.ram = self.ram.copy()
         other.timeline = self.timeline.copy(other.ram.buffers)
         other.blocks, other.breakpoints = self.blocks.copy(), self.breakpoints.copy()
-        other.job_instructions, other.job_cycles = self.job_instructions.copy(), self.job_cycles.copy()
+        other.job_instructions = self.job_instructions.copy()
         other._top, other._ready, other._bottom = self._top.copy(), self._ready.copy(), self._bottom.copy()
-        other._most_rows, other._started = self._most_rows.copy(), self._started.copy()
+        other._most_rows, other.started = self._most_rows.copy(), self.started.copy()
         other._unfinished = self._unfinished.copy()
         return other
 
@@ -136,7 +135,7 @@ class Order:
                 continue
             written, requests = self._written[job.number], []
             for candidate in written:
-                if candidate not in self._started and (request := policy.request(candidate)):
+                if candidate not in self.started and (request := policy.request(candidate)):
                     requests.append(request)
             outputs = self.ram.live(written)
             if block := self._next_block(policy, job, engine, outputs, requests, any_size):
@@ -203,8 +202,8 @@ class Order:
 
     def _take(self, offer: _Offer) -> None:
         job, block, write_after, requests, _ = offer
-        number, engine, timeline = job.number, block.engine, self.timeline
-        self._started.update(self._written[number])
+        number = job.number
+        self.started.update(self._written[number])
         for request in requests:
             if self.ram.place(request):
                 for user, rows in request.most_rows.items():
@@ -213,10 +212,9 @@ class Order:
         for each in buffers:
             each.use(block, len(self.blocks))
 
-        before = timeline.clocks[engine].compute
-        timeline.add(block, write_after)
+        self.timeline.add(block, write_after)
         self.blocks.append(ScheduledBlock(block, write_after))
-        self.job_cycles[number] += self.workload.values[engine] * (timeline.clocks[engine].compute - before)
+        self.work += job.ideal_cycles * len(block.rows) / job.height
         self.job_instructions[number] += len(block.cost.tiles)
 
         if block.rows.start == self._top[number]:

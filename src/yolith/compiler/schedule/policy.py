@@ -5,6 +5,7 @@ only so many instructions, and an engine fetches a job's weights again whenever 
 block lasts in proportion to the frame's cycles for each instruction that the core can hold.
 """
 
+from collections.abc import Iterable
 from math import ceil, inf, log2
 from typing import NamedTuple
 
@@ -43,6 +44,20 @@ class Policy(dict[Job, JobPolicy]):
         if candidate not in self._requests:
             self._requests[candidate] = self._sizes.request(candidate)
         return self._requests[candidate]
+
+    def agrees(self, other: "Policy", jobs: Iterable[Job], candidates: Iterable[Candidate]) -> bool:
+        """Whether stage 4 would treat these jobs and these candidates alike under both policies."""
+        return (
+            self._rules == other._rules
+            and all(self[job] == other[job] for job in jobs)
+            and all(self.request(each) == other.request(each) for each in candidates)
+        )
+
+    @property
+    def _rules(self) -> tuple[float, ...]:
+        """What stage 4 reads of the policy itself."""
+        own = self.parameters
+        return self.layer_by_layer, self.long_cycles, own.memory_price, own.backlog_price, own.overtaking_price
 
     def __missing__(self, job: Job) -> JobPolicy:
         plans, rows = job.plans, {}
