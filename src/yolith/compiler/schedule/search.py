@@ -1,9 +1,9 @@
 """Stage 5: improves the schedule by trying other parameters for each phase of the frame.
 
 No one set of parameters suits a whole network. Its first layers have large maps and wait for memory, and its last have
-large weights and wait for each other. So the frame is cut into phases of equal work, which are settled one after another. For each
-phase the search changes one parameter at a time, schedules the phase again, and keeps the change if the timing
-model says that the frame will end sooner. Last, it tries running the phase layer by layer.
+large weights and wait for each other. So the frame is cut into phases of equal work, which are settled one after
+another. For each phase the search changes one parameter at a time, schedules the phase again, and keeps the change if
+the timing model says that the frame will end sooner. Last, it tries running the phase layer by layer.
 
 The numbers here say how far and how long it searches. They were chosen by hand, and `make tune` leaves them alone.
 """
