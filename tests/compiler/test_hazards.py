@@ -18,6 +18,7 @@ from yolith.compiler import lower
 from yolith.hardware import isa
 from yolith.hardware.targets import TARGETS
 from yolith.ir.graph import IMAGE
+from yolith.ir.qgraph import Source
 
 TINY, K325T, Z7100 = TARGETS["tiny"], TARGETS["k325t"], TARGETS["z7100"]
 OPTIONS = {
@@ -66,7 +67,7 @@ def test_random_graphs_are_safe_on_random_targets():
         assert len(program.instructions) <= target.instructions
         seen.update(["programs", *features(program)])
     assert seen["programs"] >= 24
-    assert seen["write_wait"] and seen["map_weights"] and seen["wide"] and seen["keep"]
+    assert seen["write_wait"] and seen["wide"] and seen["keep"]
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -74,6 +75,19 @@ def test_random_graphs_are_safe_on_each_built_in_target(name):
     for seed in range(4):
         graph = graph_for(TARGETS[name], seed)
         assert hazards(lower(graph, TARGETS[name]), graph, TARGETS[name]) == set(), seed
+
+
+def test_weights_that_come_from_a_map_are_read_after_they_are_written():
+    case = cases.directed(recipes.attention, Z7100, seed=1)
+    assert hazards(case.program, case.graph, Z7100) == set()
+    build = GraphBuilder(8, 4, 4)
+    source, weights = build.conv(IMAGE, 16), build.conv(IMAGE, 16, 3)
+    product = build.product([Source(source)], weights)
+    graph = build.graph()
+    program = lower(graph, Z7100, (0,), isolate_layers=True)
+    assert hazards(program, graph, Z7100) == set()
+    hasty = edit(program, steps_of(program, product), wait0=lambda _: len(steps_of(program, source)))
+    assert hazards(hasty, graph, Z7100) == {kinds.EARLY_READ}
 
 
 def test_the_radar_model_is_safe():
