@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tb.golden.cases import WRAPPING
 from tb.golden.graphs import GraphBuilder, expected_maps
 from tests.debug.faults import corrupt_weight, edit, steps_of
 from yolith.compiler import lower
@@ -123,7 +124,7 @@ def test_a_core_that_stops_is_blamed_on_its_layer_and_earlier_layers_are_kept(sa
 
 def test_blame_is_the_same_where_layers_advance_together(sample):
     graph, _, pixels = sample
-    program = lower(graph, TINY)
+    program = lower(graph, TINY, **WRAPPING)
     assert steps_of(program, "pool4")[0] < steps_of(program, "conv0")[-1]
     illegal = edit(program, steps_of(program, "pool4")[:1], wait0=lambda _: 1000)
     assert walked(illegal, graph, pixels).fault.startswith("in pool4, the core stopped")
