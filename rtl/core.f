@@ -27,6 +27,7 @@ conv/yolith_row_buffer_writer.sv
 conv/yolith_sequencer.sv
 conv/yolith_slicer.sv
 conv/yolith_weight_cache.sv
+conv/yolith_weight_packer.sv
 ctrl/yolith_axil_slave.sv
 ctrl/yolith_decoder.sv
 ctrl/yolith_instr_queue.sv

@@ -132,7 +132,7 @@ module yolith_core #(
 
   yolith_decoder #(
       .ENGINES(ENGINES), .BAND(BAND), .RING0(RING0), .RING1(RING1), .INSTRUCTIONS(INSTRUCTIONS),
-      .ACT_BITS(ACT_BITS), .HAS_LOCAL(LOCAL != 0), .TAPS1(TAPS1), .MAPS({IN1 == 16, IN0 == 16})
+      .ACT_BITS(ACT_BITS), .HAS_LOCAL(LOCAL != 0), .TAPS1(TAPS1)
   ) decoder (
       .clk, .write(instruction_write), .write_index(write_address[7+:INDEX_BITS]), .write_word(write_address[6:2]),
       .write_data, .pc, .wide_frame, .dispatched, .instr, .legal

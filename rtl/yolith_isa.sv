@@ -96,7 +96,7 @@ package yolith_isa;
     logic [11:0] last_band;  // bands
     logic keep;  // leave the stream in the cache for this engine's next instruction
     logic resident;  // the stream fits the cache, and each band reads it from there
-    logic [6:0] last_pass_beat;  // beats of weights for each pass; the rest of the array's are zero
+    logic [6:0] last_pass_beat;  // beats of a pass's weights, the rest being zero; from a map, one a tap and output pair
     logic [11:0] weight_loads;  // times the stream is fetched: once a band, once, or never if the last instruction kept it
     logic [8:0] weight_pitch;  // words from a plane of that map to the next, divided by 16
     logic [26:0] weight_map;  // that map's first word in the plane under the first pass's last tap

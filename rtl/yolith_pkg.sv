@@ -74,7 +74,8 @@ package yolith_pkg;
     logic        stride2;
     logic [8:0]  taps;         // a bit for each tap that is in use
     logic [2:0]  slice;        // which IN channels of each word the array takes
-    logic [6:0]  last_beat;    // the number of beats of weights, minus one
+    logic [7:0]  last_beat;    // the number of beats of weights, minus one
+    logic        gathers;      // those beats are words of a feature map
     logic        starts_plane;
     logic        starts_band;
     logic        starts_instr;

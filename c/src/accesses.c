@@ -80,19 +80,23 @@ static bool gathering_is_within(const instruction *each) {
   const uint32_t lanes = setting(each->network, "\nlanes = ", 0);
   const uint32_t taps = setting(each->network, "\ntaps = ", FIELD(ENGINE));
   const uint32_t outputs = setting(each->network, "\noutputs = ", FIELD(ENGINE));
-  if (!lanes || !taps || outputs < 2) return false;
+  const uint32_t inputs = setting(each->network, "\ninputs = ", FIELD(ENGINE));
+  if (!lanes || !taps || outputs < 2 || inputs < 2 || inputs > WORD) return false;
   const uint64_t scale_words = PLANE_OUTPUTS / (lanes < 4 ? lanes : 4) * BEAT / WORD;
   const uint64_t compiled = PLANE_OUTPUTS + FIELD(LAST_OUT_PLANE) * scale_words + FIELD(LAST_WEIGHT_WORD) + 1;
 
-  // `weight_map` is the plane under the first group's last tap. Idle taps of the last group read nothing.
+  // `weight_map` is the plane under the first pass's last tap. Idle taps of the last group read nothing.
   const uint64_t pitch = FIELD(WEIGHT_PITCH) * PLANE_OUTPUTS;
   const uint32_t last_tap = taps == 1 ? 0 : (uint32_t)FIELD(LAST_PASS_BEAT) / (outputs / 2) % 8;
-  uint32_t last_used = last_tap;
-  while (last_used && !(FIELD(EDGE_TAPS) >> last_used & 1)) --last_used;
-  const uint64_t last_plane = FIELD(LAST_GROUP) * (taps == 1 ? 1 : 8) + last_used;
+  const uint32_t slices = WORD / inputs, pass_planes = taps == 1 ? 1 : inputs / 2;
+  const uint32_t before = last_tap / slices;  // the planes of a pass before the one under its last tap
+  const uint32_t steps = taps == 1 || FIELD(WINDOW) ? 1 : (uint32_t)FIELD(LAST_SLICE) % slices + 1;
+  uint32_t last_used = steps * pass_planes - 1;
+  while (last_used && !(last_used % pass_planes <= before && FIELD(EDGE_TAPS) >> last_used & 1)) --last_used;
+  const uint64_t last_plane = FIELD(LAST_GROUP) * steps * pass_planes + last_used;
   const uint64_t pixels = (FIELD(LAST_OUT_PLANE) + 1) * PLANE_OUTPUTS;
-  return is_within(each, FIELD(WEIGHTS), compiled) && FIELD(WEIGHT_MAP) >= last_tap * pitch &&
-         is_within(each, FIELD(WEIGHT_MAP) - last_tap * pitch, last_plane * pitch + pixels);
+  return is_within(each, FIELD(WEIGHTS), compiled) && FIELD(WEIGHT_MAP) >= before * pitch &&
+         is_within(each, FIELD(WEIGHT_MAP) - before * pitch, last_plane * pitch + pixels);
 }
 
 static bool weights_are_within(const instruction *each) {

@@ -13,7 +13,7 @@
 // The weights are ordered by tap, then by pair of outputs from the last pair, then by the pair's low and high output,
 // then by input. With 16 inputs, a tap's beats therefore arrive in the order of OUT words of a feature map. In a core
 // with 16-bit activations and 8-bit weights, all low weights come before all high ones instead, since the high ones are
-// zero in the `wide` mode.
+// zero in the `wide` mode. yolith_weight_packer brings a feature map's words into either order.
 module yolith_array #(
     parameter int TERMS       = 16,  // the terms of each dot product: taps times IN
     parameter int IN          = 4,   // the terms that come from each tap

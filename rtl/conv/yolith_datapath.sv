@@ -47,7 +47,8 @@ module yolith_datapath #(
   );
 
   // A beat that is read a cycle after `first_pixel` is shifted in as the chains' last terms load their weights.
-  localparam int WEIGHT_DELAY = AT_ARRAY + CHAIN - 2 - yolith_pkg::CACHE_LATENCY;
+  // On its way here it has taken as long in yolith_weight_packer as a pixel takes in the slicer.
+  localparam int WEIGHT_DELAY = yolith_pkg::ROW_BUFFER_LATENCY + CHAIN - 2 - yolith_pkg::CACHE_LATENCY;
   logic [255:0] late_beat;
   logic [32*OUT-1:0] sums;
   logic shift, clear, swap;

@@ -68,6 +68,7 @@ module yolith_engine #(
   localparam int INPUT_PORT = yolith_pkg::READ_INPUT, WEIGHT_PORT = yolith_pkg::READ_WEIGHTS, SIDE_PORT = yolith_pkg::READ_SIDE;
   localparam int ROW_BITS = $clog2(ROW_BUFFER), BANK_COLUMNS = TAPS == 9 ? 3 : 1;
   localparam int SCALE_BEATS = LANES < 4 ? 16 / LANES : 4;
+  localparam bit SPLIT = ACT_BITS > WEIGHT_BITS;  // the array takes all high weights before any low one
   // The side stream, and all streams of a one-tap engine, are slow enough for FIFOs that fit in LUT RAM.
   localparam int SIDE_STREAM = STREAM < 128 ? STREAM : 128, MAP_STREAM = TAPS == 1 ? SIDE_STREAM : STREAM;
   localparam int FETCH = 0, LOAD = 1, WEIGHTS = 2, COMPUTE = 3, SIDE = 4, DRAIN = 5, STORE = 6, UNITS = 7;
@@ -94,7 +95,7 @@ module yolith_engine #(
     for (unit = 0; unit < UNITS; unit++) begin : g_unit
       logic [32*yolith_isa::INSTRUCTION_WORDS-1:0] instr;
       yolith_instr_queue #(
-          .READS(unit == FETCH || unit == SIDE), .GATHERS(unit == WEIGHTS && IN == 16), .WRITES(unit == STORE), .OTHER(1 - INDEX)
+          .READS(unit == FETCH || unit == SIDE), .GATHERS(unit == WEIGHTS), .WRITES(unit == STORE), .OTHER(1 - INDEX)
       ) queue (
           .clk, .rst(control_rst), .push(push_q), .has_room(room[unit]), .instr_in(instr_q), .retired(retired_q),
           .instr_valid(valid[unit]), .instr_done(done[unit]), .instr
@@ -138,15 +139,16 @@ module yolith_engine #(
   yolith_pkg::segment_t weight_segment;
   logic [128*TAPS-1:0] window;
   logic [511:0] sums;
-  logic [255:0] cache_data;
+  logic [255:0] cache_data, packed_beat;
+  logic [7:0] beats_left;
   logic [ROW_BITS-1:0] window_address;
   logic [$clog2(BAND):0] result_address;
   logic [1:0] row_phase, column_phase;
   logic weight_segment_valid, weight_segment_ready, pass_valid, pass_ready, cleared_valid, cleared_ready, wants_input, wants_output;
-  logic cache_available, cache_read, cache_rewind, scale_valid, weight_valid, first_beat, holds_pass;
+  logic cache_available, cache_read, cache_rewind, scale_valid, weight_valid, first_beat, packed_valid, packed_first, holds_pass;
   logic pixel_valid, first_pixel, last_pixel, completed, pixel_drained, plane_drained;
 
-  yolith_weight_walker #(.TAPS(TAPS), .OUT(OUT), .SCALE_BEATS(SCALE_BEATS), .MAPS(IN == 16)) weight_walker (
+  yolith_weight_walker #(.TAPS(TAPS), .IN(IN), .OUT(OUT), .SPLIT(SPLIT), .SCALE_BEATS(SCALE_BEATS)) weight_walker (
       .clk, .rst(compute_rst), .instr_valid(valid[WEIGHTS]), .instr_done(done[WEIGHTS]), .instr(g_unit[WEIGHTS].instr),
       .segment_valid(weight_segment_valid), .segment_ready(weight_segment_ready), .segment(weight_segment)
   );
@@ -157,15 +159,20 @@ module yolith_engine #(
       .beat_valid(beat_valid_q[WEIGHT_PORT]), .beat(beats_q[BEAT_BITS*WEIGHT_PORT+:256]),
       .available(cache_available), .read(cache_read), .hold(pass.hold_weights), .rewind(cache_rewind), .read_data(cache_data)
   );
-  yolith_sequencer #(.IN(IN), .OUT(OUT)) sequencer (
+  yolith_sequencer #(.IN(IN), .OUT(OUT), .LOW_BEATS(SPLIT ? TAPS * OUT / 2 : 0)) sequencer (
       .clk, .rst(compute_rst), .wide, .instr_valid(valid[COMPUTE]), .instr_done(done[COMPUTE]), .instr(g_unit[COMPUTE].instr),
       .pass_valid, .pass_ready, .pass(next_pass)
   );
   yolith_pass_gate #(.SCALE_BEATS(SCALE_BEATS), .RESULTS(2 * BAND)) gate (
       .clk, .rst(compute_rst), .in_valid(pass_valid), .in_ready(pass_ready), .in_pass(next_pass),
       .out_valid(cleared_valid), .out_ready(cleared_ready), .pass,
-      .cache_available, .cache_read, .cache_rewind, .scale_beat(scale_valid), .weight_beat(weight_valid), .first_beat,
+      .cache_available, .cache_read, .cache_rewind, .beats_left, .scale_beat(scale_valid), .weight_beat(weight_valid), .first_beat,
       .band_loaded, .pixel_drained, .plane_drained, .wants_input, .wants_output, .holds_pass
+  );
+  yolith_weight_packer #(.TAPS(TAPS), .IN(IN), .OUT(OUT), .SPLIT(SPLIT)) packer (
+      .clk, .rst(compute_rst), .gathers(pass.gathers), .is_window(pass.window), .slice(pass.slice), .beats_left,
+      .in_valid(weight_valid), .in_first(first_beat), .in_beat(cache_data),
+      .out_valid(packed_valid), .out_first(packed_first), .out_beat(packed_beat)
   );
   yolith_pixel_walker #(.DEPTH(ROW_BUFFER)) pixel_walker (
       .clk, .rst(compute_rst), .pass_valid(cleared_valid), .pass_ready(cleared_ready), .pass,
@@ -178,7 +185,7 @@ module yolith_engine #(
   );
   yolith_datapath #(.TAPS(TAPS), .IN(IN), .OUT(OUT), .BAND(BAND), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS)) datapath (
       .clk, .rst(compute_rst), .wide, .valid(pixel_valid), .first_pixel, .tag(current.tag), .is_window(current.window),
-      .slice(current.slice), .window, .weight_valid, .first_beat, .weight_beat(cache_data),
+      .slice(current.slice), .window, .weight_valid(packed_valid), .first_beat(packed_first), .weight_beat(packed_beat),
       .completed, .read_address(result_address), .read_data(sums)
   );
 

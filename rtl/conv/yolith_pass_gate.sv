@@ -21,6 +21,7 @@ module yolith_pass_gate #(
     input  wire  cache_available,
     output logic cache_read,
     output logic cache_rewind,
+    output logic [7:0] beats_left,  // the beats of weights that the pass reads after this cycle's
     output logic scale_beat,   // the cache's output holds scales
     output logic weight_beat,  // the cache's output holds weights
     output logic first_beat,   // it holds the first beat of a pass's weights
@@ -37,7 +38,7 @@ module yolith_pass_gate #(
   typedef enum logic [1:0] {IDLE, SCALES, WEIGHTS, LOADED} state_e;
   state_e state_q;
   logic [BITS-1:0] room_q, claimed_q;
-  logic [6:0] beats_left_q;
+  logic [7:0] beats_left_q;
   logic [REST-1:0] left_q;  // bit n is set if a pass left n + 1 cycles ago
   logic has_band, has_slot, has_room_q, start, leaves, last_beat, weights_read, first_read_q, band_taken_q;
 
@@ -45,6 +46,7 @@ module yolith_pass_gate #(
   assign cache_read = (state_q == SCALES || state_q == WEIGHTS) && cache_available;
   assign weights_read = cache_read && state_q == WEIGHTS;
   assign last_beat = cache_read && beats_left_q == '0;
+  assign beats_left = beats_left_q;
   assign leaves = out_valid && out_ready;
   assign in_ready = !holds_pass || leaves;
   assign wants_input = holds_pass && pass.starts_band && !has_band;
@@ -73,7 +75,7 @@ module yolith_pass_gate #(
     if (cache_read) beats_left_q <= beats_left_q - 1'b1;
     case (state_q)
       IDLE: begin
-        beats_left_q <= pass.starts_plane ? 7'(SCALE_BEATS - 1) : pass.last_beat;
+        beats_left_q <= pass.starts_plane ? 8'(SCALE_BEATS - 1) : pass.last_beat;
         if (start) begin
           if (pass.starts_plane) state_q <= SCALES;
           else if (pass.tag.pool) state_q <= LOADED;

@@ -8,8 +8,9 @@
 //   band_base + plane_offset (diagonal layers only) + group_offset + row_offset + kernel_column,
 // which takes three cycles to add up, so that none has more than one adder.
 module yolith_sequencer #(
-    parameter int IN  = 4,  // the array's input channels for each tap
-    parameter int OUT = 2   // and its output channels
+    parameter int IN        = 4,  // the array's input channels for each tap
+    parameter int OUT       = 2,  // and its output channels
+    parameter int LOW_BEATS = 0   // the further beats that a pass gathers from a map if the array's weights are split
 ) (
     input  wire                     clk,
     input  wire                     rst,
@@ -118,8 +119,9 @@ module yolith_sequencer #(
         pass.window <= instr.window;
         pass.stride2 <= instr.stride2;
         pass.taps <= column_taps & row_taps & group_taps;
-        pass.slice <= instr.diagonal ? own_slice | slice : slice;
-        pass.last_beat <= instr.last_pass_beat;
+        pass.slice <= instr.diagonal && !instr.map_weights ? own_slice | slice : slice;
+        pass.last_beat <= 8'(instr.last_pass_beat) + (instr.map_weights ? 8'(LOW_BEATS) : '0);
+        pass.gathers <= instr.map_weights;
         pass.starts_plane <= starts_q[PLANE];
         pass.starts_band <= starts_q[BAND];
         pass.starts_instr <= starts_q[INSTR];

@@ -76,8 +76,9 @@ class Passes:
 
     def add(self, windows, bits, beats, tag, is_window=1, index=0):
         """Returns the cycle of the first pixel."""
-        for cycle, beat in enumerate(beats, self.shadow_free):
-            self.script.pulse(cycle, weight_valid=1, first_beat=cycle == self.shadow_free, weight_beat=beat)
+        first = self.shadow_free + (self.inputs < 16)  # the packer takes a cycle
+        for cycle, beat in enumerate(beats, first):
+            self.script.pulse(cycle, weight_valid=1, first_beat=cycle == first, weight_beat=beat)
         start = max(self.cycle, self.shadow_free + len(beats) - PACKAGE.CACHE_LATENCY + 2)
         self.script.drive(start, tag=encode("tag_t", **tag), is_window=is_window, slice=index)
         for cycle, window in enumerate(windows, start):

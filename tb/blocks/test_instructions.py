@@ -30,7 +30,7 @@ def verdicts(full):
     yield {"input_format": isa.InputFormat.FOCUS_PAIRED, "window": 1}, True
     yield from (({name: isa.LOCAL}, full) for name in ("source0", "source1", "target0", "target1"))
     yield {"weights": isa.LOCAL}, False
-    yield {"map_weights": 1}, not full
+    yield {"map_weights": 1}, True
     yield {"map_weights": 1, "engine": 1}, full
     yield {"window": 1}, True
     yield {"engine": 1, "window": 1}, False
@@ -67,7 +67,7 @@ def test_decoder(play, rng, full):
         script.drive(cycle, pc=pc)
         script.expect(cycle + 2, instr=instr)
         script.expect(cycle + 4, legal=legal)
-    options = {"ENGINES": 1 + full, "ACT_BITS": 8 << full, "HAS_LOCAL": int(full), "MAPS": 1 + full}
+    options = {"ENGINES": 1 + full, "ACT_BITS": 8 << full, "HAS_LOCAL": int(full)}
     play("yolith_decoder", SIZES | options, script)
 
 

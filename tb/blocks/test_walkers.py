@@ -24,7 +24,7 @@ def random_instruction():
     instr.weight_loads, instr.last_group = random.randrange(3), random.randrange(3)
     instr.weights, instr.weight_map = (random.randrange(2**16, isa.LOCAL - 2**18) for _ in range(2))
     if engine := getattr(job(), "engine", None):
-        instr.map_weights &= engine.takes_weight_maps
+        instr.last_out_plane %= 1 + engine.inputs // 8
         instr.last_pass_beat = random.randint(1, min(engine.taps, 8)) * engine.outputs // 2 - 1
         instr.last_weight_word = 2 * job().SCALE_BEATS - 1 if instr.map_weights else instr.last_weight_word
     return instr
@@ -54,13 +54,12 @@ def test_output_walker(block, side):
     block("yolith_output_walker", {"SIDE": side}, {"expected": side_segments if side else output_segments})
 
 
-@pytest.mark.parametrize(("taps", "inputs", "outputs"), [(9, 16, 8), (1, 16, 16), (9, 16, 2), (9, 4, 2)])
-def test_weight_walker(block, taps, inputs, outputs):
+@pytest.mark.parametrize(
+    ("taps", "inputs", "outputs", "split"),
+    [(9, 16, 8, 0), (1, 16, 16, 0), (9, 16, 2, 0), (9, 2, 16, 0), (9, 4, 8, 1), (1, 8, 4, 1)],
+)
+def test_weight_walker(block, taps, inputs, outputs, split):
     engine = Engine(taps, inputs, outputs, 0, 0)
-    parameters = {
-        "TAPS": taps,
-        "OUT": outputs,
-        "SCALE_BEATS": max(4, 16 // outputs),
-        "MAPS": int(engine.takes_weight_maps),
-    }
-    block("yolith_weight_walker", parameters, {"expected": partial(weight_segments, engine=engine), "engine": engine})
+    parameters = {"TAPS": taps, "IN": inputs, "OUT": outputs, "SPLIT": split, "SCALE_BEATS": max(4, 16 // outputs)}
+    expected = partial(weight_segments, engine=engine, split=split)
+    block("yolith_weight_walker", parameters, {"expected": expected, "engine": engine})

@@ -20,25 +20,25 @@ module gate_proof #(
   logic out_valid, cache_read, holds_pass;
 
   yolith_pass_gate #(.SCALE_BEATS(SCALE_BEATS), .RESULTS(RESULTS)) dut (
-      .in_ready(), .cache_rewind(), .scale_beat(), .weight_beat(), .first_beat(), .wants_input(), .wants_output(), .*
+      .in_ready(), .cache_rewind(), .beats_left(), .scale_beat(), .weight_beat(), .first_beat(), .wants_input(), .wants_output(), .*
   );
 
   logic [14:0] bands_q;    // bands that are in the row buffer, and not yet begun
   logic [10:0] results_q;  // results that are promised, and not yet drained
-  logic [7:0] beats_q;     // beats that have been read for this pass
+  logic [8:0] beats_q;     // beats that have been read for this pass
   logic [2:0] planes_q;    // planes whose scales are in the lanes, or on their way
   logic live_q = 1'b0;
   wire leaves = out_valid && out_ready;
   wire [10:0] pixels = pass.starts_plane ? 11'(pass.last_pixel) + 1'b1 : '0;
-  wire [7:0] scales = pass.starts_plane ? 8'(SCALE_BEATS) : '0;
-  wire [7:0] beats = scales + (pass.tag.pool ? '0 : 8'(pass.last_beat) + 1'b1);
+  wire [8:0] scales = pass.starts_plane ? 9'(SCALE_BEATS) : '0;
+  wire [8:0] beats = scales + (pass.tag.pool ? '0 : 9'(pass.last_beat) + 1'b1);
   wire begins_scales = cache_read && pass.starts_plane && beats_q == '0;
 
   always_ff @(posedge clk) begin
     live_q <= 1'b1;
     bands_q <= bands_q + 15'(band_loaded) - 15'(leaves && pass.starts_band);
     results_q <= results_q + (leaves ? pixels : '0) - 11'(pixel_drained);
-    beats_q <= leaves ? '0 : beats_q + 8'(cache_read);
+    beats_q <= leaves ? '0 : beats_q + 9'(cache_read);
     planes_q <= planes_q + 3'(begins_scales) - 3'(plane_drained);
     if (rst) {bands_q, results_q, beats_q, planes_q} <= '0;
   end
@@ -64,8 +64,8 @@ module gate_proof #(
       room_agrees : assert (BITS'(dut.room_q + dut.claimed_q + BITS'(results_q)) == BITS'(RESULTS));
       case (dut.state_q)
         IDLE: nothing_read : assert (beats_q == '0);
-        SCALES: scales_agree : assert (pass.starts_plane && 9'(beats_q) + 9'(dut.beats_left_q) + 1'b1 == 9'(scales));
-        WEIGHTS: weights_agree : assert (!pass.tag.pool && beats_q >= scales && 9'(beats_q) + 9'(dut.beats_left_q) + 1'b1 == 9'(beats));
+        SCALES: scales_agree : assert (pass.starts_plane && 10'(beats_q) + 10'(dut.beats_left_q) + 1'b1 == 10'(scales));
+        WEIGHTS: weights_agree : assert (!pass.tag.pool && beats_q >= scales && 10'(beats_q) + 10'(dut.beats_left_q) + 1'b1 == 10'(beats));
         default: all_read : assert (beats_q == beats);
       endcase
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tb.golden.case import Case
 from tb.golden.graphs import GraphBuilder, expected_maps, random_graph
-from tb.golden.recipes import ON_CHIP, PRODUCTS, RECIPES, Recipe, one_column, one_row
+from tb.golden.recipes import ON_CHIP, PRODUCTS, Recipe, one_column, one_row
 from yolith.compiler import lower
 from yolith.compiler.parameters import FITTED
 from yolith.hardware import isa
@@ -38,17 +38,9 @@ def make_case(
     return Case(name, graph, program, list(pictures), expected)
 
 
-def widths(target: Target) -> list[int]:
-    """The activations' bits that a target can run."""
-    return sorted({8, target.activation_bits})
-
-
-def takes_weight_maps(target: Target) -> bool:
-    return all(engine.takes_weight_maps for engine in target.engines)
-
-
-def recipes_for(target: Target) -> list[Recipe]:
-    return [recipe for recipe in RECIPES if recipe not in PRODUCTS or takes_weight_maps(target)]
+def widths(target: Target, recipe: Recipe | None = None) -> list[int]:
+    """The activations' bits that a target can run, or can run that recipe with."""
+    return [8] if recipe in PRODUCTS else sorted({8, target.activation_bits})
 
 
 def directed(
@@ -61,7 +53,7 @@ def directed(
 ) -> Case:
     """By default at the target's greatest width, and with maps on chip only if the recipe is about that."""
     chain = recipe in ON_CHIP if chain is None else chain
-    bits = bits or target.activation_bits
+    bits = bits or widths(target, recipe)[-1]
     builder = recipe(partial(GraphBuilder, seed, bits=bits, weight_bits=min(bits, target.weight_bits)))
     name = f"{recipe.__name__} ({bits} bits, engines {engines or 'all'}{', chained' * chain})"
     return make_case(
@@ -72,7 +64,7 @@ def directed(
 def random_case(target: Target, seed: int, layers: int, side: int) -> Case:
     """Consecutive seeds take turns at the widths, the local RAM, and sharing the work or keeping it to one engine."""
     bits = widths(target)[::-1][seed % len(widths(target))]
-    weight_bits, products = min(bits, target.weight_bits), takes_weight_maps(target) and seed % 5 < 2
+    weight_bits, products = min(bits, target.weight_bits), seed % 5 < 2
     graph, pixels = random_graph(seed, layers, side, bits=bits, weight_bits=weight_bits, products=products)
     engines = [None, *((index,) for index in range(len(target.engines))), None][seed % (len(target.engines) + 2)]
     return make_case(f"random graph {seed}", graph, [pixels], target, engines, seed % 3 > 0, wrapping=seed % 3 == 1)

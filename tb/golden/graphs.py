@@ -185,14 +185,14 @@ def random_graph(
 ) -> tuple[QGraph, NDArray[np.uint8]]:
     """A graph of every kind of layer, on a picture of at most `side` x `side`, and such a picture.
 
-    `products` adds layers whose weights are maps, which not every target runs.
+    `products` adds layers whose weights are maps, if the activations have 8 bits.
     """
     random = np.random.default_rng([seed, 1])
     height, width = (int(each) for each in random.integers(1, side + 1, 2))
     builder = GraphBuilder(seed, height, width, int(random.choice([1, 3, 3])), bits, weight_bits)
     while len(builder.layers) < layers:
         _add_random_layer(builder, random, side, channels)
-        if products and random.random() < 0.25:
+        if products and bits == 8 and random.random() < 0.25:
             _add_random_product(builder, random)
     return builder.graph(), builder.pixels()
 

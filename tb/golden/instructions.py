@@ -97,15 +97,22 @@ def side_segments(instr: Instruction) -> list[Segment]:
     return tables + (_rows_written(instr, lambda plane: (1, plane)) if instr.add_residual else [])
 
 
-def weight_segments(instr: Instruction, engine: Engine) -> list[Segment]:
+def weight_segments(instr: Instruction, engine: Engine, split: bool = False) -> list[Segment]:
+    """`split` is for an array that takes all high weights before any low one."""
     if not instr.map_weights:
         return [Segment(instr.weights, instr.last_weight_word)] * int(instr.weight_loads)
     segments, taps = [], 2 * (instr.last_pass_beat + 1) // engine.outputs
+    slices, fold = instr.last_slice % (16 // engine.inputs) + 1, min(FOLD, engine.taps)
+    steps = 1 if instr.window or fold == 1 else slices  # the slices of a group that lie in planes of their own
+    pass_planes = max(1, fold * engine.inputs // 16)
+    order = [*range(taps)[::-1], *range(engine.taps * split)[::-1]]
+    passes_of_a_plane = range(0, 16, engine.outputs), range(instr.last_group + 1), range(slices)
     for plane in range(instr.last_out_plane + 1):
         segments.append(Segment(instr.weights + 16 + plane * (instr.last_weight_word + 1), instr.last_weight_word))
-        for first, group, tap in product(range(0, 16, engine.outputs), range(instr.last_group + 1), range(taps)[::-1]):
-            idle = group == instr.last_group and not instr.edge_taps >> tap & 1
-            planes = group * min(FOLD, engine.taps) + tap - (taps - 1)
+        for first, group, word_slice, tap in product(*passes_of_a_plane, order):
+            within = word_slice % steps * pass_planes + tap * engine.inputs // 16
+            idle = tap >= taps or (group == instr.last_group and not instr.edge_taps >> within & 1)
+            planes = group * steps * pass_planes + within - (taps - 1) * engine.inputs // 16
             address = instr.weight_map + 16 * (planes * instr.weight_pitch + plane) + first
             segments.append(Segment(instr.weights if idle else address, engine.outputs - 1))
     return segments * int(instr.weight_loads)
@@ -181,8 +188,9 @@ def passes(instr: Instruction, engine: Engine) -> Iterator[Pass]:
             "last_pixel": instr.band_rows(band) * (instr.last_column + 1) - 1,
             "window": instr.window,
             "stride2": instr.stride2,
-            "slice": word_slice + (part * outputs // engine.inputs if instr.diagonal else 0),
+            "slice": word_slice + (part * outputs // engine.inputs if instr.diagonal > instr.map_weights else 0),
             "last_beat": instr.last_pass_beat,
+            "gathers": instr.map_weights,
             "starts_plane": starts[2],
             "starts_band": starts[1],
             "starts_instr": starts[0],

@@ -288,4 +288,4 @@ RECIPES: tuple[Recipe, ...] = (
     reorg,
 )
 ON_CHIP = (chained, rings)
-PRODUCTS = (attention, gating)  # which only engines of 16 inputs run
+PRODUCTS = (attention, gating)  # whose weights are maps, which takes 8-bit activations

@@ -9,6 +9,7 @@ import numpy as np
 from tb.golden import cases
 from tb.golden.case import Case
 from tb.golden.predictor import Mismatch
+from tb.golden.recipes import RECIPES
 from yolith.hardware.targets import Target
 from yolith.runtime.driver import SLOTS, Driver, footprint
 from yolith.runtime.rtl import RtlDevice
@@ -18,10 +19,11 @@ RANDOM_GRAPHS = 8
 
 def sweep_cases(target: Target, seed: int) -> Iterator[Case]:
     """Every directed case on each engine at each width, and with maps on chip; then larger random graphs."""
-    for recipe, bits, engine in product(cases.recipes_for(target), cases.widths(target), range(len(target.engines))):
-        yield cases.directed(recipe, target, seed, (engine,), bits)
+    for recipe in RECIPES:
+        for bits, engine in product(cases.widths(target, recipe), range(len(target.engines))):
+            yield cases.directed(recipe, target, seed, (engine,), bits)
     if target.local_beats:
-        yield from (cases.directed(recipe, target, seed, chain=True) for recipe in cases.recipes_for(target))
+        yield from (cases.directed(recipe, target, seed, chain=True) for recipe in RECIPES)
     yield from cases.short_bands(target, seed)
     for number in range(RANDOM_GRAPHS):
         yield cases.random_case(target, 1000 * seed + 500 + number, layers=6, side=16)

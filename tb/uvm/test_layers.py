@@ -13,8 +13,8 @@ QUICK = {  # where `make test` runs a recipe, if not on Verilator's `tiny` alone
     recipes.fused_pools: EVERYWHERE,
     recipes.extreme_values: EVERYWHERE[1:],
     recipes.chained: ("verilator-z7020",),
-    recipes.attention: ("verilator-z7100",),
-    recipes.gating: ("verilator-z7100",),
+    recipes.attention: ("verilator-z7100", "verilator-z7020"),
+    recipes.gating: ("verilator-z7100", "verilator-tiny"),
     recipes.reorg: ("verilator-z7020",),
 }
 DIRECTED = [
@@ -27,11 +27,10 @@ DIRECTED = [
 @pytest.mark.parametrize("recipe", DIRECTED)
 def test_directed(core, target, simulator, seed, recipe):
     """At each width, on each engine alone. Icarus is slow, so there the engines share the work."""
-    if recipe not in cases.recipes_for(target):
-        pytest.skip(f"{target.name} takes no weights from a map")
     engines = [None] if simulator == "icarus" else [(index,) for index in range(len(target.engines))]
     engines += [None] * (recipe in recipes.ON_CHIP and len(engines) > 1)
-    made = [cases.directed(recipe, target, seed, each, bits) for each in engines for bits in cases.widths(target)]
+    widths = cases.widths(target, recipe)
+    made = [cases.directed(recipe, target, seed, each, bits) for each in engines for bits in widths]
     core(frames.Frames, made, memories=("quick", "ddr"))
 
 

@@ -1,7 +1,7 @@
 """A file whose instructions leave its memory is refused: a .ylb by C, and a .ylt by Python."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -29,10 +29,10 @@ REGION_WORDS = 1 << isa.OFFSET_BITS
 
 
 @cache
-def with_products():
+def with_products(target):
     builder = GraphBuilder(0, 6, 8)
     output = builder.product([Source(builder.conv("image", 150))], builder.conv("image", 8))
-    return assemble(builder, [output], NoHead((output,), ("out",)), target=TARGETS["z7100"])
+    return assemble(builder, [output], NoHead((output,), ("out",)), target=TARGETS[target])
 
 
 def edited(network, index, **changes):
@@ -82,7 +82,7 @@ def test_a_program_cannot_run_what_an_earlier_one_left(probe):
 
 
 @host_only
-@pytest.mark.parametrize("make", [with_reorg, with_products])
+@pytest.mark.parametrize("make", [with_reorg, *(partial(with_products, name) for name in ("z7100", "z7020", "tiny"))])
 def test_c_and_python_agree_on_changed_fields(probe, make):
     sound, random, verdicts = make(), np.random.default_rng(0), []
     assert probe.load(sound) == Status.OK
@@ -98,9 +98,8 @@ def test_c_and_python_agree_on_changed_fields(probe, make):
 @pytest.mark.parametrize("name", TARGETS)
 def test_what_the_compiler_writes_is_within_bounds(name):
     target = TARGETS[name]
-    products = any(engine.takes_weight_maps for engine in target.engines)
     for seed in range(4):
-        graph, _ = random_graph(seed, side=12, products=products)
+        graph, _ = random_graph(seed, side=12, products=True)
         check_program(lower(graph, target), graph, target)
 
 

@@ -117,10 +117,8 @@ def test_a_mistake_gets_one_message_and_no_file(command, small_model, tmp_path, 
     assert not list(tmp_path.iterdir())
 
 
-def test_a_model_with_products_of_maps_gets_an_engine_that_runs_them():
+def test_a_model_with_products_of_maps_fits_a_core_with_narrow_engines():
     graph, _ = random_graph(0, layers=20, products=True)
     assert any(getattr(layer, "weight_map", None) for layer in graph.layers)
-    for each in search(graph, TARGETS["tiny"], Budget(dsp=60, bram36=60)):
-        assert 16 in [engine.inputs for engine in each.target.engines] and each.resources.dsp <= 60
-    with pytest.raises(yolith.YolithError, match="runs this model needs --dsp 46"):
-        search(graph, TARGETS["tiny"], Budget(dsp=45, bram36=60))
+    best, *_ = search(graph, TARGETS["tiny"], Budget(dsp=30, bram36=60))
+    assert all(engine.inputs < 16 for engine in best.target.engines) and best.resources.dsp <= 30

@@ -34,7 +34,7 @@ def fields(program, name):
 def test_random_graphs_run_exactly_or_are_refused_by_name(name, bits):
     target, refused = TARGETS[name], 0
     for seed in range(24):
-        products = seed % 2 == 0 and all(engine.takes_weight_maps for engine in target.engines)
+        products = seed % 2 == 0
         channels = AWKWARD_CHANNELS + ((160, 255) if seed % 6 == 0 else ())
         graph, pixels = random_graph(seed, side=20, channels=channels, products=products, **widths(target, bits))
         graph = replace(graph, outputs=tuple(layer.name for layer in graph.layers[-3:]))
@@ -151,7 +151,6 @@ def test_frames_and_models_follow_each_other_with_no_reset():
         (lambda b: b.conv(IMAGE, 4, 3, 3), TINY, "conv0: stride 3"),
         (lambda b: b.conv(IMAGE, 4, 17), TINY, "conv0: kernel 17x17"),
         (lambda b: b.conv(IMAGE, 4, 1, 1, Padding(1, 0, 0, 0)), TINY, "conv0: padding"),
-        (lambda b: b.product([Source(b.conv(IMAGE, 16))], IMAGE), TINY, "conv2: attention and products of maps need"),
         (lambda b: b.conv(IMAGE, 4097), TINY, "conv0: 4112 channels"),
         (lambda b: b.conv(b.conv(IMAGE, 4096), 1, 5), TINY, "conv1: one 5x5 window of 4096 channels"),
         (lambda b: b.conv(b.conv(IMAGE, 2048), 2048), K325T, "bytes of memory"),

@@ -1,5 +1,7 @@
 """Attention, gates and transposed convolutions as the quantiser writes them, in the RTL."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from lxml import html
@@ -10,27 +12,29 @@ from tests.frontend.ultralytics_models import tasks
 from tests.hardware.checks import run_exactly
 from tests.quant import test_products as nodes
 from tests.quant.test_quantize import conv, graph_of
-from yolith.hardware.targets import TARGETS
+from yolith.hardware.targets import REFERENCE_TARGETS, TARGETS
+from yolith.heads import NoHead
 from yolith.ir.graph import Spread
 from yolith.quant import quantize
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
 
 CASES = {
-    "attention": (nodes.attention(), (8, 10), "z7100"),
-    "attention in no whole planes": (nodes.attention(36, 72), (7, 9), "z7100"),
-    "attention of one pixel": (nodes.attention(), (1, 1), "z7100"),
-    "gate": ([conv("b", "a", 8, 40), *nodes.gate("b", 40, (6, 8))], (6, 8), "z7100"),
-    "spread": ([Spread("s", ("a",)), conv("b", "s")], (5, 7), "z7100"),
-    "spread on a small core": ([Spread("s", ("a",)), conv("b", "s")], (5, 7), "tiny"),
+    "attention": (nodes.attention(), (8, 10)),
+    "attention in no whole planes": (nodes.attention(36, 72), (7, 9)),
+    "attention of one pixel": (nodes.attention(), (1, 1)),
+    "gate": ([conv("b", "a", 8, 40), *nodes.gate("b", 40, (6, 8))], (6, 8)),
+    "spread": ([Spread("s", ("a",)), conv("b", "s")], (5, 7)),
 }
 
 
+@pytest.mark.parametrize("target", REFERENCE_TARGETS)
 @pytest.mark.parametrize("case", CASES)
-def test_every_layer_equals_the_reference(case):
-    graph, size, target = CASES[case]
+def test_every_layer_equals_the_reference(case, target):
+    layers, size = CASES[case]
+    graph = replace(graph_of(*layers), head=NoHead((layers[-1].name,), ("out",)))
     unseen, *seen = nodes.pictures(size, 4)
-    run_exactly(quantize(graph_of(*graph), seen, size), unseen, TARGETS[target])
+    run_exactly(quantize(graph, seen, size), unseen, TARGETS[target])
 
 
 @pytest.fixture

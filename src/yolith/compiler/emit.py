@@ -52,11 +52,12 @@ def _weights(tile: Tile, maps: Addresses, constants: Constants) -> dict[str, int
         "keep": plan.resident and not tile.last,
     }
     if source := plan.operation.weight_map:
-        last_tap = min(plan.operation.in_planes, plan.planes_per_group) - 1
+        last_plane = (plan.used_taps - 1) * plan.engine.inputs // WORD
         fields |= {
+            "last_pass_beat": plan.used_taps * plan.engine.outputs // 2 - 1,
             "last_weight_word": plan.scale_beats * BEAT // WORD - 1,
             "map_weights": 1,
-            "weight_map": maps.corner(source.name, 0, 0).address + last_tap * source.pitch,
+            "weight_map": maps.corner(source.name, 0, 0).address + last_plane * source.pitch,
             "weight_pitch": source.pitch // WORD,
         }
     return fields

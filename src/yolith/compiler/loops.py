@@ -45,7 +45,7 @@ class Loops:
         self.buffered_groups = ceil_div(operation.in_planes, self.planes_per_group)
         self.groups = 1 if operation.diagonal else self.buffered_groups  # that one output plane reads
         self.kernel_steps = ceil_div(operation.rows.kernel, self.side), ceil_div(operation.columns.kernel, self.side)
-        if operation.diagonal:
+        if operation.diagonal and not operation.weight_map:  # A map gives a weight to every channel of the plane.
             self.slices = 1 if operation.weight is None else ceil_div(self.outputs, inputs)
         else:
             used = (min(operation.in_planes, self.planes_per_group) - 1) * self.channels + operation.used_channels
@@ -58,14 +58,21 @@ class Loops:
         """Whether the array takes the low weight of every DSP before any high one, as rtl/conv/yolith_array.sv says."""
         return self.target.activation_bits > self.target.weight_bits
 
-    def _pass_bytes(self) -> int:
-        """A pass loads its weights only up to the last one that can be other than zero."""
+    @property
+    def used_taps(self) -> int:
+        """A pass loads its weights only up to the last tap whose weights can be other than zero."""
         operation, inputs = self.operation, self.engine.inputs
         if self.window:
             taps = self.side * (min(operation.rows.kernel, self.side) - 1) + min(operation.columns.kernel, self.side)
         else:
             taps = ceil_div((operation.in_planes - 1) * self.channels + operation.used_channels, inputs)
-        low_weights = min(self.terms, taps * inputs) * self.engine.outputs // 2
+        return min(self.terms // inputs, taps)
+
+    def _pass_bytes(self) -> int:
+        """What a pass reads from the cache. From a map, that is a whole word for each output of each tap."""
+        if self.operation.weight_map:
+            return (self.used_taps + self.split_pairs * self.engine.taps) * self.engine.outputs * WORD
+        low_weights = self.used_taps * self.engine.inputs * self.engine.outputs // 2
         if not self.split_pairs:
             return 2 * low_weights
         return low_weights if self.operation.bits == 16 else self.engine.multipliers // 2 + low_weights

@@ -68,7 +68,7 @@ class Plan(Loops):
         leave the row buffer room to load while it computes. But they read the columns at their borders twice.
         """
         height, width = self.operation.rows.outputs, self.operation.columns.outputs
-        if not self.fits(1, 1) or (self.operation.weight_map and not self.engine.takes_weight_maps):
+        if not self.fits(1, 1):
             return []
         fewest = ceil_div(width, self.target.band_pixels // self.operation.rows.pool**2)
         while not self.fits(1, ceil_div(width, fewest)):

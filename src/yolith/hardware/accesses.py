@@ -73,10 +73,13 @@ def _weights(fields: Fields, target: Target) -> Iterator[Access]:
         return
     scale_words = PLANE_OUTPUTS // min(target.lanes, 4) * BEAT // WORD
     yield Access("weights", fields["weights"], PLANE_OUTPUTS + fields["last_out_plane"] * scale_words + words)
-    # `weight_map` is the plane under the first group's last tap. Idle taps of the last group read nothing.
+    # `weight_map` is the plane under the first pass's last tap. Idle taps of the last group read nothing.
     engine, pitch = target.engines[fields["engine"]], fields["weight_pitch"] * PLANE_OUTPUTS
     last_tap = 0 if engine.taps == 1 else fields["last_pass_beat"] // (engine.outputs // 2) % 8
-    last_used = max((tap for tap in range(last_tap + 1) if fields["edge_taps"] >> tap & 1), default=0)
-    last_plane = fields["last_group"] * (1 if engine.taps == 1 else 8) + last_used
+    slices, pass_planes = WORD // engine.inputs, 1 if engine.taps == 1 else engine.inputs // 2
+    before = last_tap // slices  # the planes of a pass before the one under its last tap
+    group_planes = pass_planes * (1 if engine.taps == 1 or fields["window"] else fields["last_slice"] % slices + 1)
+    used = [each for each in range(group_planes) if each % pass_planes <= before and fields["edge_taps"] >> each & 1]
+    last_plane = fields["last_group"] * group_planes + max(used, default=0)
     pixels = (fields["last_out_plane"] + 1) * PLANE_OUTPUTS
-    yield Access("weight map", fields["weight_map"] - last_tap * pitch, last_plane * pitch + pixels)
+    yield Access("weight map", fields["weight_map"] - before * pitch, last_plane * pitch + pixels)

@@ -89,7 +89,7 @@ _USED = (
     Field(
         "weight_loads", 12, "times the stream is fetched: once a band, once, or never if the last instruction kept it"
     ),
-    Field("last_pass_beat", 7, "beats of weights for each pass; the rest of the array's are zero"),
+    Field("last_pass_beat", 7, "beats of a pass's weights, the rest being zero; from a map, one a tap and output pair"),
     Field("resident", 1, "the stream fits the cache, and each band reads it from there"),
     Field("keep", 1, "leave the stream in the cache for this engine's next instruction"),
     # Loops, outermost first

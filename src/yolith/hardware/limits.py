@@ -34,7 +34,7 @@ def check_graph(graph: QGraph, target: Target) -> None:
         check_channels(layer, graph)
         if isinstance(layer, QConv):
             check_weights(layer, target.weight_bits if graph.activation_bits == 16 else 8)
-            check_weight_map(layer, graph, target)
+            check_weight_map(layer, graph)
 
 
 def kernel_shape(layer: QConv | QMaxPool) -> tuple[int, int]:
@@ -76,14 +76,9 @@ def check_weights(layer: QConv, bits: int) -> None:
             raise UnsupportedModel(f"{layer.name}: a weight of {value}; the multipliers take -{limit} to {limit}")
 
 
-def check_weight_map(layer: QConv, graph: QGraph, target: Target) -> None:
+def check_weight_map(layer: QConv, graph: QGraph) -> None:
     if layer.weight_map is None:
         return
-    if not any(engine.takes_weight_maps for engine in target.engines):
-        raise UnsupportedModel(
-            f"{layer.name}: attention and products of maps need an engine with 16 inputs, and {target.name} has none; "
-            "use a larger target, such as z7100 or kv260, or a model without them, such as YOLOv8"
-        )
     for source in layer.sources[:-1]:
         if (channels := graph.maps[source.map].channels) % WORD:
             raise UnsupportedModel(

@@ -31,11 +31,6 @@ class Engine:
     def multipliers(self) -> int:
         return self.taps * self.inputs * self.outputs
 
-    @property
-    def takes_weight_maps(self) -> bool:
-        """Attention and products of maps need an array that takes a whole word of a map at once."""
-        return self.inputs == 16
-
 
 @dataclass(frozen=True)
 class Memory:

@@ -102,7 +102,6 @@ def _engine(
     family: _Family, engine: Engine, stream: int, lanes: int, band: int, instructions: int, bits: int, weight_bits: int
 ) -> Resources:
     wide, taps = bits == 16, engine.taps
-    cache_bits = min(8 * BEAT, max(64 * lanes, 8 * engine.multipliers))  # a small engine reads part of each beat
     blocks = {
         "array": _array(family, engine, bits, weight_bits),
         "slicer": family.luts(taps * {16: 0, 8: 70}.get(engine.inputs, 125) * (2.1 if wide else 1)),
@@ -110,11 +109,12 @@ def _engine(
         "accumulator": family.luts(67 * engine.outputs) + family.ram(32 * engine.outputs, band),
         "results": family.ram(32, 2 * band) * WORD,
         "row buffer": family.luts(130 + 350 * taps) + family.tiled(64, engine.ring_words) * (2 * taps),
-        "weight cache": family.luts(170) + family.tiled(cache_bits, engine.cache_beats),
+        "weight cache": family.luts(170) + family.tiled(8 * BEAT, engine.cache_beats),
+        "weight packer": family.luts(330 * (engine.inputs < WORD)),
         "drain": family.luts(1030) + family.fifo(128, 32) + family.ram(128, band // 4, band),
         "lanes": (family.luts(332 + 88 * wide) + family.ram(64, 64 // lanes) + family.ram(72, 512)) * lanes,
         "the lanes' DSPs": Resources(dsp=DSPS_PER_LANE * lanes * family.blocks_per_dsp),
-        "queues and sequencers": family.luts(2155 + 140 * engine.takes_weight_maps),
+        "queues and sequencers": family.luts(2295),
         "DMA": family.luts(1300) + family.fifo(258, stream) * 2 + family.fifo(258, min(stream, FIFO_LUT_DEPTH)),
         "trace": family.luts(200) + family.ram(32, instructions) * len(Trace),
     }

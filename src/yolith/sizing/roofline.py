@@ -78,9 +78,8 @@ class Roofline:
 
     def _engines(self, target: Target) -> tuple[list[_EngineTimes], list[ByLayer]]:
         """Each engine's times, and the fraction of each layer that it could do in one cycle."""
-        engines = [
-            self._times(one, target.lanes, target.band_pixels, _load_rate(target, one)) for one in target.engines
-        ]
+        shared = target.lanes, target.band_pixels, target.activation_bits > target.weight_bits
+        engines = [self._times(one, *shared, _load_rate(target, one)) for one in target.engines]
         return engines, [1 / each.whole for each in engines]
 
     def _memory(self, target: Target, engines: list[_EngineTimes], rates: list[ByLayer]) -> ByLayer:
@@ -89,7 +88,10 @@ class Roofline:
         traffic: ByLayer = self.map_bytes * (1 - np.interp(rows, LOCAL_ROWS, (0, LOCAL_SHARE))) + weights
         return traffic / min(target.memory.bytes_per_cycle, 1.5 * target.read_rate)
 
-    def _engine_times(self, engine: Engine, lanes: int, band_pixels: int, load_rate: float) -> _EngineTimes:
+    def _engine_times(
+        self, engine: Engine, lanes: int, band_pixels: int, split: bool, load_rate: float
+    ) -> _EngineTimes:
+        """`split` is for an array that takes its high and its low weights apart, and so gathers a map's twice."""
         pixels = self.height * self.width
         passes, side, per_group = self._passes(engine, window=False), 1.0, float(min(PLANES_PER_GROUP, engine.taps))
         window = (engine.taps > 1) & ((self.diagonal > 0) | (self._passes(engine, window=True) < passes))
@@ -100,14 +102,15 @@ class Roofline:
         positions = engine.ring_words * sides**2 / groups
         window_rows = self.kernel_rows + sides - 1
         fits = positions >= np.ceil(window_rows / sides) * np.ceil(self.kernel_columns / sides) * sides**2
-        fits &= engine.takes_weight_maps | (self.gathered == 0)
         widest = np.clip(positions / (window_rows + self.stride) / self.stride - 2, 1, band_pixels)
         strips = np.ceil(self.width / widest)
         columns = self.width / strips
         rows = (positions / (columns * self.stride + 2) - window_rows + self.stride) / (2 * self.stride)
         band = columns * np.clip(np.floor(np.minimum(rows, band_pixels / columns)), 1, self.height)
 
-        pass_beats = self.weighted * engine.multipliers / BEAT
+        # From a map, a pass reads a whole word for each output of each tap, however few channels the tap takes.
+        gathered_words = (np.where(window, 1, per_group) + split * engine.taps) * engine.outputs
+        pass_beats = np.where(self.gathered, gathered_words * WORD, self.weighted * engine.multipliers) / BEAT
         weight_beats = self.out_planes * passes * pass_beats
         ideal = pixels * self.out_planes * passes
         array = ideal * np.maximum(1, (pass_beats + PASS_OVERHEAD) / band)
@@ -125,7 +128,7 @@ class Roofline:
         side, per_group = (3, 1) if window else (1, min(PLANES_PER_GROUP, engine.taps))
         used = (np.minimum(self.in_planes, per_group) - 1) * self.channels + self.used_channels
         dense = np.ceil(self.in_planes / per_group) * np.ceil(used / (per_group * engine.inputs))
-        own = np.ceil(engine.outputs * self.channels / WORD / engine.inputs)
+        own = np.ceil(np.where(self.gathered, WORD, engine.outputs * self.channels / WORD) / engine.inputs)
         steps = np.ceil(self.kernel_rows / side) * np.ceil(self.kernel_columns / side)
         passes: ByLayer = steps * np.where(
             self.weighted, WORD / engine.outputs * np.where(self.diagonal, own, dense), 1

@@ -17,7 +17,7 @@ from yolith.errors import UnsupportedModel, YolithError
 from yolith.hardware.limits import check_graph
 from yolith.hardware.target_rules import CORE_KEYS, ENGINE_KEYS, TAPS, problems
 from yolith.hardware.targets import Engine, Target
-from yolith.ir.qgraph import QConv, QGraph
+from yolith.ir.qgraph import QGraph
 from yolith.sizing.resources import Resources, resources
 from yolith.sizing.roofline import Roofline
 
@@ -80,10 +80,8 @@ def size(graph: QGraph | None, target: Target) -> Sized:
 
 def search(graph: QGraph, platform: Target, budget: Budget) -> list[Sized]:
     """Returns the best core first. `platform` gives every setting but the engines, the lanes and the buffers."""
-    gathers = any(isinstance(layer, QConv) and layer.weight_map for layer in graph.layers)
-    shapes = [each for each in _shapes(platform) if not gathers or any(one.takes_weight_maps for one in each.engines)]
-    smallest = min(shapes, key=lambda each: resources(each).dsp, default=platform)
-    check_graph(graph, smallest)
+    shapes = list(_shapes(platform))
+    check_graph(graph, platform)
     tuner = _Tuner(Roofline(graph), budget)
     affordable = [each for each in shapes if resources(each).dsp <= budget.dsp and tuner.can_afford(each)]
     if found := _timed(graph, _tuned(affordable, tuner), tuner):

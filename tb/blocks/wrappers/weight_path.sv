@@ -33,9 +33,9 @@ module weight_path #(
   yolith_pkg::segment_t segment;
   logic segment_valid, segment_ready, cache_available, cache_read, cache_rewind;
 
-  yolith_weight_walker #(.TAPS(1), .OUT(16), .SCALE_BEATS(SCALE_BEATS)) walker (.*);
+  yolith_weight_walker #(.TAPS(1), .IN(16), .OUT(16), .SCALE_BEATS(SCALE_BEATS)) walker (.*);
   yolith_weight_cache #(.DEPTH(DEPTH)) cache (
       .available(cache_available), .read(cache_read), .hold(pass.hold_weights), .rewind(cache_rewind), .*
   );
-  yolith_pass_gate #(.SCALE_BEATS(SCALE_BEATS), .RESULTS(RESULTS)) gate (.holds_pass(), .*);
+  yolith_pass_gate #(.SCALE_BEATS(SCALE_BEATS), .RESULTS(RESULTS)) gate (.holds_pass(), .beats_left(), .*);
 endmodule

@@ -116,8 +116,6 @@ class IllegalInstructions(FaultSequence):
         ]
         if len(target.engines) == 1 or target.engines[1].taps == 1:
             faults.append(("engine", {"engine": 1, "window": len(target.engines) - 1}))
-        if not target.engines[steps[index].engine].takes_weight_maps:
-            faults.append(("weights from a map", {"map_weights": 1}))
         for number, engine in enumerate(target.engines):
             faults.append(
                 ("line beyond the row buffer", {"engine": number, "window": 0, "line_words": engine.ring_words + 1})
