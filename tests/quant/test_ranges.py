@@ -9,6 +9,8 @@ from tests.quant.test_quantize import PICTURES, SIZE, conv, graph_of
 from yolith.ir.graph import Activation, Add
 from yolith.quant import quantize
 from yolith.quant.report import layer_sqnr
+from yolith.reference import integer
+from yolith.vision.letterbox import integer_input
 
 ACTIVATIONS = [*map(Activation, ("linear", "relu", "silu", "hardswish")), Activation("leaky", 0.1)]
 
@@ -67,3 +69,15 @@ def test_the_finer_of_two_scales_goes_to_the_channels_that_the_output_feels():
         return quantize(graph_of(layer, reader), PICTURES, SIZE).maps["b"].scale
 
     assert scales(felt=1)[1] < scales(felt=5)[1] / 2
+
+
+def test_one_extreme_picture_does_not_push_a_channel_s_usual_values_out_of_its_range():
+    """The channel has a zero point of its own, and the outputs hardly depend on it."""
+    dim = [picture // 8 for picture in PICTURES * 4]
+    layer, reader = conv("b", "a", activation="linear"), conv("c", "b", kernel=1, activation="linear")
+    layer.weight[0], reader.weight[:, 0] = abs(layer.weight[0]), reader.weight[:, 0] / 30
+    graph = graph_of(layer, reader)
+    spot = dim[0].copy()
+    spot[4:8, 4:8] = 255
+    stored = integer.run(quantize(graph, [*dim, spot], SIZE), integer_input(dim[1]))["b"][0]
+    assert np.isin(stored, (-128, 127)).mean() < 0.02

@@ -1,4 +1,9 @@
-"""Float graph and calibration pictures in, integer graph out."""
+"""The quantiser: turns a float graph into an integer graph, with the help of calibration pictures.
+
+`stages` regroups the float graph into the layers that the core has. `calibrate` runs the pictures through them, and
+`sensitivity` measures how much each map's errors matter to the outputs. `ranges` (or `wide`, for 16 bits) then chooses
+every map's scales, and `layers` and `weightless` make the integers of each layer.
+"""
 
 import math
 from collections.abc import Sequence
@@ -45,8 +50,8 @@ def quantize(
         widen(stages, statistics, len(pictures), distinct)
     if activation_bits == 8:
         some = _gradient_pictures(pictures, added, distinct)
-        felt = sensitivity.measure(graph, stages, (network_input(graph, picture, size)[0] for picture in some))
-        maps = choose_maps(graph, size, stages, statistics, felt, by_channel=weight_scales == "channel")
+        sensitivities = sensitivity.measure(graph, stages, (network_input(graph, picture, size)[0] for picture in some))
+        maps = choose_maps(graph, size, stages, statistics, sensitivities, by_channel=weight_scales == "channel")
     else:
         maps = choose_wide_maps(graph, size, stages, statistics)
     parts = Assembly(maps)

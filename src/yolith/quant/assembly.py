@@ -28,7 +28,7 @@ class Assembly:
         return each.channels, each.height, each.width
 
     def constant(self, kind: str, values: NDArray[np.generic]) -> str:
-        """Those of one kind and shape are the same, and are stored once. No node's name has brackets."""
+        """Adds a constant map, once for each kind and shape. Its brackets keep its name apart from any node's."""
         name = f"({kind} {'x'.join(map(str, values.shape))})"
         self.constants[name], self.maps[name] = values.astype(np.int8), uniform_map(values.shape)
         return name

@@ -21,9 +21,9 @@ from yolith.quant.calibrate import AttentionStatistics, Statistics
 from yolith.quant.stages import Stage
 from yolith.quant.tables import FULL_LEVEL, KNOTS, SEGMENT, SYMMETRIC, entries
 
-TOP = 127  # of a map that serves as weights, and of the odds, which have no zero point
-HEADROOM = 1.25  # over what calibration saw; queries, keys and values have precision to spare
-SUM_HEADROOM = 1.5  # which costs little on a logarithmic scale
+TOP = 127  # the largest value of a map that serves as weights, and of the odds; neither has a zero point
+HEADROOM = 1.25  # queries, keys and values reach this many times as far as calibration saw
+SUM_HEADROOM = 1.5  # the same for the weighted sums, where it costs little, since their scale is logarithmic
 COMPRESSION = 48  # the largest weighted sum over k; the table's segments must stay well short of k
 
 _ODDS_SPAN = 8.0  # nats under a query's highest score that the table covers; the odds are zero from 5.6
@@ -75,7 +75,7 @@ def _odds(parts: Assembly, name: str, queries: str, keys: str, seen: AttentionSt
     share = min(math.ceil(max((high - low) / (2 * TOP), _HARMLESS_STEP) / (PLANE * unit)), TOP)
     step, centre = PLANE * share, round((low + high) / 2 / unit)
 
-    # Pools work across pixels, so here the keys are the pixels; a product with the identity turns the result round.
+    # Pools work across pixels, so here the keys are the pixels; a product with the identity transposes the result.
     scores = parts.conv(f"{name} (scores)", [keys], queries, SEGMENT / step, -centre, SYMMETRIC)
     identity = parts.constant("identity", np.eye(height * width, dtype=np.int8).reshape(-1, height, width))
     highest = parts.conv(f"{name} (highest)", [identity], _maximum(parts, scores), SEGMENT, 0, SYMMETRIC)
@@ -91,7 +91,7 @@ def _odds(parts: Assembly, name: str, queries: str, keys: str, seen: AttentionSt
 
 
 def _maximum(parts: Assembly, scores: str) -> str:
-    """Of each channel, in every one of `PLANE` pixels."""
+    """Pools each channel to its maximum, which is repeated in `PLANE` pixels."""
     name = scores
     while max(size := parts.shape(name)[1:]) > _POOLED_SIDE:
         height, width = size
@@ -107,12 +107,12 @@ def _weigh(parts: Assembly, stage: Stage, odds: str, least: float, values: str, 
     tokens, value_scale = height * width, parts.maps[values].scale
     selector = parts.constant("selector", np.eye(depth, depth + PLANE)[:, None])
     ones = parts.constant("ones", np.tile([0] * depth + [_ONE] * PLANE, (tokens, 1, 1)))
-    turned = parts.conv(f"{name} (values)", [selector], values, SEGMENT, 0, SYMMETRIC, residual=(ones, 1))
+    transposed = parts.conv(f"{name} (values)", [selector], values, SEGMENT, 0, SYMMETRIC, residual=(ones, 1))
 
     full = TOP * np.clip(SUM_HEADROOM * seen.largest_sum / value_scale, TOP, TOP * tokens)
     sum_gains, sum_weight, log_offset = _logarithm(TOP * math.exp(-least), TOP * tokens)
     gains = FULL_LEVEL * np.concatenate([1 / full, sum_gains / _ONE])
-    sums = parts.conv(f"{name} (sums)", [odds], turned, gains, 0, entries(TOP * _compressed(KNOTS)))
+    sums = parts.conv(f"{name} (sums)", [odds], transposed, gains, 0, entries(TOP * _compressed(KNOTS)))
 
     output = parts.maps[name]
     half_k = full / COMPRESSION / 2 * value_scale
@@ -131,7 +131,7 @@ def _weigh(parts: Assembly, stage: Stage, odds: str, least: float, values: str, 
 
 
 def _compressed(shares: NDArray[np.float64]) -> NDArray[np.float64]:
-    """From -1..1 to the same."""
+    """The inverse hyperbolic sine, scaled to map -1..1 onto itself."""
     return np.asarray(np.arcsinh(COMPRESSION * shares.clip(-1, 1)) / _ASINH)
 
 

@@ -15,13 +15,14 @@ from yolith.reference import floating
 from yolith.vision.boxes import Floats
 from yolith.vision.letterbox import Pixels, float_input
 
-WINDOWS = 16_384  # sampled from each convolution's input, over all pictures
+WINDOWS = 16_384  # how many windows are sampled from each convolution's input, over all pictures
+SAMPLES = 512  # and how many pixels from each layer's output
 MAX_WINDOW_VALUES = 2304  # beyond 3x3x256, a covariance takes more time and memory than it is worth
 
 
 @dataclass
 class Moments:
-    """Of the windows that a convolution reads, with one row for each of its groups."""
+    """The sums that give the mean and covariance of a convolution's input windows, for each of its groups."""
 
     count: int
     total: torch.Tensor  # [group, value]
@@ -60,12 +61,13 @@ def _unseen_attention() -> AttentionStatistics:
 
 @dataclass
 class Statistics:
-    """The arrays are by channel."""
+    """What calibration saw of one layer. The arrays have a value for each channel."""
 
     below: NDArray[np.float64]  # how far the activation's input went below zero
     above: NDArray[np.float64]
     lowest: list[Floats] = field(default_factory=list)  # of the output, in each picture
     highest: list[Floats] = field(default_factory=list)
+    samples: list[Floats] = field(default_factory=list)  # [pixel, channel] of the output, from each picture
     windows: Moments | None = None
     attention: AttentionStatistics = field(default_factory=_unseen_attention)
 
@@ -78,7 +80,7 @@ class Statistics:
 def run_stages(
     stages: list[Stage], pixels: Pixels, differentiable: bool = False
 ) -> Iterator[tuple[Stage, list[torch.Tensor], torch.Tensor, torch.Tensor]]:
-    """Each stage, its operands, its value before the activation, and its output. Maps are kept only while due."""
+    """Yields each stage, its operands, its value before activation, and its output. Dead maps are freed."""
     last_reader = {name: stage.name for stage in stages for name in (stage.name, *stage.reads)}
     image = torch.tensor(float_input(pixels))[None].contiguous(memory_format=torch.channels_last)
     maps = {IMAGE: image.requires_grad_(differentiable)}
@@ -98,7 +100,7 @@ def run_stages(
 
 
 def by_pixel(values: torch.Tensor) -> torch.Tensor:
-    """[pixel, channel]"""
+    """A batch of one map, as [pixel, channel]."""
     return values[0].permute(1, 2, 0).reshape(-1, values.shape[1])
 
 
@@ -108,7 +110,7 @@ def calibrate(stages: list[Stage], inputs: Iterable[Pixels], count: int, windows
     `windows` says whether to gather what the compensated rounding of weights needs.
     """
     statistics = {stage.name: Statistics(np.zeros(stage.shape[0]), np.zeros(stage.shape[0])) for stage in stages}
-    generator = torch.Generator().manual_seed(0)
+    generator, random = torch.Generator().manual_seed(0), np.random.default_rng(0)
     for pixels in inputs:
         for stage, operands, before, output in run_stages(stages, pixels):
             seen = statistics[stage.name]
@@ -120,6 +122,8 @@ def calibrate(stages: list[Stage], inputs: Iterable[Pixels], count: int, windows
             seen.below, seen.above = np.maximum(seen.below, -least), np.maximum(seen.above, most)
             seen.lowest.append(lowest)
             seen.highest.append(highest)
+            rows, columns = (random.integers(side, size=-(-SAMPLES // count)) for side in stage.shape[1:])
+            seen.samples.append(output[0].numpy()[:, rows, columns].T)
     for name, seen in statistics.items():
         if not np.isfinite([seen.below, seen.above, seen.peaks]).all():
             raise YolithError(f"{name}: the float model gives NaN or infinity here; did its training diverge?")
@@ -127,7 +131,7 @@ def calibrate(stages: list[Stage], inputs: Iterable[Pixels], count: int, windows
 
 
 def extremes(values: torch.Tensor) -> tuple[Floats, Floats]:
-    """Of each channel. Whole rows are compared first, which is quicker where channels are few."""
+    """Each channel's lowest and highest value. Whole rows are compared first, which is quicker."""
     rows = values[0].permute(1, 2, 0).numpy()
     return rows.min(0).min(0), rows.max(0).max(0)
 
@@ -156,17 +160,17 @@ def _observe_windows(
     if values > MAX_WINDOW_VALUES:
         return
     _, height, width = stage.shape
-    places = torch.randint(height * width, (count,), generator=generator)
+    pixels = torch.randint(height * width, (count,), generator=generator)
     if height * width <= count:
-        places = torch.arange(height * width)
+        pixels = torch.arange(height * width)
     padded = floating.pad(source, conv.padding, conv.fill) if any(conv.padding) else source
     pitch, (rows, columns) = padded.shape[3], conv.weight.shape[2:]
     taps = (pitch * torch.arange(rows)[:, None] + torch.arange(columns)).flatten()
-    corners = conv.stride * (places // width * pitch + places % width)
+    corners = conv.stride * (pixels // width * pitch + pixels % width)
     sample = by_pixel(padded).index_select(0, (corners[:, None] + taps).flatten())
-    sample = sample.view(len(places), len(taps), conv.groups, -1).permute(2, 0, 3, 1).reshape(conv.groups, -1, values)
+    sample = sample.view(len(pixels), len(taps), conv.groups, -1).permute(2, 0, 3, 1).reshape(conv.groups, -1, values)
     if seen.windows is None:
         seen.windows = Moments(0, torch.zeros(conv.groups, values), torch.zeros(conv.groups, values, values))
-    seen.windows.count += len(places)
+    seen.windows.count += len(pixels)
     seen.windows.total += sample.sum(1)
     seen.windows.products.baddbmm_(sample.mT, sample)

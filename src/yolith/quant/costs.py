@@ -1,4 +1,7 @@
-"""What rounding and clipping a map would cost the network's outputs, for every scale on a grid."""
+"""Estimates the error that rounding and clipping one map would cause in the network's outputs.
+
+The estimates are made for every value of a falling geometric grid, and scales are handled as indices into that grid.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,18 +13,20 @@ from yolith.quant.calibrate import Statistics
 from yolith.quant.sensitivity import Sensitivity
 
 type Numbers = NDArray[np.float64]
-type Places = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 
-OCTAVE = 16  # places on the grid to a factor of two
-PLACES = 20 * OCTAVE  # from four times a map's whole span downwards
+OCTAVE = 16  # grid points to a factor of two
+GRID_SIZE = 20 * OCTAVE  # the grid starts at four times a map's whole span
 ZERO_POINTS = np.arange(-128, 128)
 
-_UNSEEN = 1.4  # deviations beyond the largest extreme that the next picture's may lie
-_LEAST_UNSEEN = 0.05  # and as a share of it
-_LEAST_SENSITIVITY = 0.03  # of the map's own mean: a channel may matter more than calibration showed
+# A new picture may take a channel beyond its largest calibrated extreme: by this many standard deviations of the
+# pictures' extremes, and by at least this share of the largest.
+_UNSEEN, _LEAST_UNSEEN = 1.4, 0.05
+_LEAST_SENSITIVITY = 0.03  # this share of the map's mean is added, as a channel may matter more than calibration showed
 _LEAST_CLIP_PIXELS = 4  # a clipped extreme costs at least as much as the same error in this many pixels
 _COHERENCE = 5.0  # neighbouring pixels often round alike, so rounding does this many times the harm of white noise
-_ASLEEP = 2.0**-10  # of the widest channel's span; a channel under this may yet wake, and gets the same range
+_BULK_COHERENCE = 20.0  # the same for clipping common values, whose errors all have one sign
+_SILENT = 2.0**-10  # a channel under this share of the widest one's span may yet respond, and gets the widest range
 
 
 class Layout(NamedTuple):
@@ -33,62 +38,73 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Costs:
-    """Each is [channel, place]. A place on the grid stands for a scale, or for how far the range goes on one side."""
+    """The costs are [channel, index into the grid]."""
 
     grid: Numbers  # falling
-    rounding: Numbers
-    below: Numbers
-    above: Numbers
+    rounding: Numbers  # if the grid's value is the scale
+    below: Numbers  # of clipping, if the range reaches that far below zero
+    above: Numbers  # the same, above zero
     across: Numbers  # as `above`, if each channel's range could start at its lowest value
 
-    def by_zero_point(self, offsets: Places) -> Numbers:
-        """[place of the scale, zero point], where each channel's own scale lies its offset further down the grid."""
-        places = np.minimum(np.arange(PLACES) + offsets[:, None], PLACES - 1)
+    def by_zero_point(self, offsets: Indices) -> Numbers:
+        """The whole map's cost, as [scale's index, zero point]. A channel's own index is larger by its offset."""
+        indices = np.minimum(np.arange(GRID_SIZE) + offsets[:, None], GRID_SIZE - 1)
         rounding, below, above = (
-            np.take_along_axis(each, places, 1).sum(0) for each in (self.rounding, self.below, self.above)
+            np.take_along_axis(each, indices, 1).sum(0) for each in (self.rounding, self.below, self.above)
         )
-        scales = np.arange(PLACES)[:, None]
+        scales = np.arange(GRID_SIZE)[:, None]
         return np.asarray(
             rounding[:, None] + below[_limit(scales, ZERO_POINTS + 128)] + above[_limit(scales, 127 - ZERO_POINTS)]
         )
 
-    def by_channel(self, places: Places, zero_point: int | None) -> Numbers:
-        """[channel, one of these places of the scale]. With no zero point, each channel has the best for itself."""
-        places = places.clip(0, PLACES - 1)
+    def by_channel(self, indices: Indices, zero_point: int | None) -> Numbers:
+        """[channel, one of these scales]. Without a zero point, each channel is given the best one for itself."""
+        indices = indices.clip(0, GRID_SIZE - 1)
         if zero_point is None:
-            return np.asarray(self.rounding[:, places] + self.across[:, _limit(places, 255)])
-        low, high = _limit(places, zero_point + 128), _limit(places, 127 - zero_point)
-        return np.asarray(self.rounding[:, places] + self.below[:, low] + self.above[:, high])
+            return np.asarray(self.rounding[:, indices] + self.across[:, _limit(indices, 255)])
+        low, high = _limit(indices, zero_point + 128), _limit(indices, 127 - zero_point)
+        return np.asarray(self.rounding[:, indices] + self.below[:, low] + self.above[:, high])
 
 
-def _limit(scales: Places, steps: Places | int) -> Places:
-    """The place of so many steps. Rounding reaches half a step further."""
-    return np.asarray((scales - np.round(OCTAVE * np.log2(np.add(steps, 0.5))).astype(int)).clip(0, PLACES - 1))
+def _limit(scales: Indices, steps: Indices | int) -> Indices:
+    """The index of the value that so many steps of each scale reach. Rounding reaches half a step further."""
+    return np.asarray((scales - np.round(OCTAVE * np.log2(np.add(steps, 0.5))).astype(int)).clip(0, GRID_SIZE - 1))
 
 
-def costs(seen: Statistics, felt: Sensitivity, pixels: int, layout: Layout) -> Costs:
-    """Clipping is judged by each picture's extremes, at the price that the trial clip showed for this map."""
+def costs(seen: Statistics, sensitivity: Sensitivity, pixels: int, layout: Layout) -> Costs:
+    """Clipping has two costs. That of the rare peaks is judged by each picture's extremes, and weighted by the harm
+    that a trial clip did to this map. That of the common values, which grows much faster, is judged by sampled pixels.
+    """
     ends = (np.array([seen.lowest, seen.highest]) - layout.centres) * layout.signs
     below, above = _with_unseen(-ends.min(0)), _with_unseen(ends.max(0))
     if not (below + above).any():  # a dead layer, for which any range will do
         above += 1
     spans = (below + above).max(0)
-    asleep = spans < _ASLEEP * spans.max()
-    below[:, asleep], above[:, asleep] = below.max(1, keepdims=True), above.max(1, keepdims=True)
-    grid = 4 * (below.max() + above.max()) * 2 ** (-np.arange(PLACES) / OCTAVE)
+    silent = spans < _SILENT * spans.max()
+    below[:, silent], above[:, silent] = below.max(1, keepdims=True), above.max(1, keepdims=True)
+    grid = 4 * (below.max() + above.max()) * 2 ** (-np.arange(GRID_SIZE) / OCTAVE)
 
-    noise = felt.noise if np.isfinite(felt.noise).all() and felt.noise.any() else np.ones_like(felt.noise)
+    noise = (
+        sensitivity.noise
+        if np.isfinite(sensitivity.noise).all() and sensitivity.noise.any()
+        else np.ones_like(sensitivity.noise)
+    )
     noise = (noise + _LEAST_SENSITIVITY * np.average(noise, weights=(spans + grid[-1]) ** 2))[:, None]
     with np.errstate(all="ignore"):
         low_price, high_price = np.fmax(
-            np.nan_to_num(felt.clipped / felt.if_everywhere, posinf=0), _LEAST_CLIP_PIXELS / pixels
+            np.nan_to_num(sensitivity.clipped / sensitivity.if_everywhere, posinf=0), _LEAST_CLIP_PIXELS / pixels
         )
+    values = (np.concatenate(seen.samples) - layout.centres) * layout.signs
+
+    def clipping(price: float, extremes: Numbers, bulk: Numbers) -> Numbers:
+        return np.asarray(noise * (price * _excess(extremes, grid) + _BULK_COHERENCE * _excess(bulk, grid)))
+
     return Costs(
         grid,
         noise * _COHERENCE * grid**2 / 12,
-        noise * low_price * _excess(below, grid),
-        noise * high_price * _excess(above, grid),
-        noise * high_price * _excess(below + above, grid),
+        clipping(low_price, below, -values),
+        clipping(high_price, above, values),
+        clipping(high_price, below + above, values - values.min(0)),
     )
 
 
@@ -100,9 +116,9 @@ def _with_unseen(extremes: Numbers) -> Numbers:
 
 
 def _excess(extremes: Numbers, grid: Numbers) -> Numbers:
-    """[channel, place]: the mean, over pictures, of the square of how far the extreme lies beyond it."""
+    """[channel, index]: the mean, over pictures, of the square of how far the extreme lies beyond the grid's value."""
     count, channels = extremes.shape
-    firsts = np.searchsorted(-grid, -extremes) + (PLACES + 1) * np.arange(channels)
-    sums = (np.bincount(firsts.ravel(), (extremes**power).ravel(), channels * (PLACES + 1)) for power in range(3))
+    firsts = np.searchsorted(-grid, -extremes) + (GRID_SIZE + 1) * np.arange(channels)
+    sums = (np.bincount(firsts.ravel(), (extremes**power).ravel(), channels * (GRID_SIZE + 1)) for power in range(3))
     number, first, second = (each.reshape(channels, -1).cumsum(1)[:, :-1] for each in sums)
     return np.asarray(np.maximum(second - 2 * grid * first + grid**2 * number, 0) / count)

@@ -14,7 +14,7 @@ type Field = NDArray[np.int32]
 
 
 def least_gain(bits: int) -> float:
-    """With room to spare."""
+    """The smallest gain from `total` to `level` that the multiplier and shift can hold, with room to spare."""
     return float(2.0 ** (qgraph.MULTIPLIER_BITS - _GAIN_EXPONENT - (2 ** _SHIFT_BITS[bits] - 1)))
 
 

@@ -12,22 +12,22 @@ from yolith.quant import sharing
 from yolith.quant.assembly import uniform_map
 from yolith.quant.attention import operand_maps
 from yolith.quant.calibrate import Statistics
-from yolith.quant.costs import OCTAVE, ZERO_POINTS, Costs, Layout, Numbers, Places, costs
+from yolith.quant.costs import OCTAVE, ZERO_POINTS, Costs, Indices, Layout, Numbers, costs
 from yolith.quant.sensitivity import Sensitivity
 from yolith.quant.sharing import Freedom
 from yolith.quant.stages import Stage, is_affine
 from yolith.quant.tables import folded_table
 
 SOFTMAX_MARGIN = 0.1  # a softmax is ruled by its largest logits, so they get headroom and are never clipped
-MAX_RESIDUAL_RATIO = 4  # of a residual's scale to the sum's; it keeps the other operand within the table's range
-_MAX_OFFSET = 5 * OCTAVE  # of the finest channel's scale from the coarsest's
-_CANDIDATES = np.arange(-2 * OCTAVE, _MAX_OFFSET + 1)  # for a channel's, from the map's at the turn before
-_ROUNDS = 3
-_PICTURES_TO_REVERSE = 16  # fewer do not show that a channel stays below zero
+MAX_RESIDUAL_RATIO = 4  # a residual's scale is at most this many times the sum's, so that the table holds the rest
+_MAX_OFFSET = 5 * OCTAVE  # a map's finest scale is at most 32 times finer than its coarsest
+_CANDIDATES = np.arange(-2 * OCTAVE, _MAX_OFFSET + 1)  # the offsets that a channel tries from its map's scale
+_ITERATIONS = 3
+_PICTURES_TO_REVERSE = 16  # fewer pictures do not show that a channel stays below zero
 
 
 class _Choice(NamedTuple):
-    place: int  # of the coarsest channel's scale
+    scale_index: int  # of the coarsest channel's scale, in the grid of `Costs`
     zero_point: int
 
 
@@ -70,14 +70,14 @@ def choose_maps(
 
 
 def _layout(seen: Statistics, unpinned: bool, reversible: bool) -> Layout:
-    """A channel that never rises above zero would need a zero point that wastes half of the others' range."""
-    low, high = np.min(seen.lowest, 0).astype(np.float64), np.max(seen.highest, 0)
-    negative = reversible and len(seen.highest) >= _PICTURES_TO_REVERSE and high < 0
-    return Layout((low + high) / 2 * unpinned, np.where(negative, -1.0, np.ones_like(low)))
+    """A channel that never rises above zero is stored negated, or the shared zero point would waste range."""
+    middle = np.mean([seen.lowest, seen.highest], axis=(0, 1), dtype=np.float64)  # one picture's peak barely moves it
+    negative = reversible and len(seen.highest) >= _PICTURES_TO_REVERSE and np.max(seen.highest, 0) < 0
+    return Layout(middle * unpinned, np.where(negative, -1.0, np.ones_like(middle)))
 
 
 def _given_maps(graph: Graph, stages: dict[str, Stage], statistics: dict[str, Statistics]) -> dict[str, Map]:
-    """Those whose reader says what they must span: attention, or the head."""
+    """The maps whose range is set by their reader, which is attention or the head."""
     maps: dict[str, Map] = {}
     read = {name for stage in stages.values() for name in stage.reads}
     for name, stage in stages.items():
@@ -100,11 +100,11 @@ def _search(
     groups: list[list[str]],
     freedoms: list[Freedom],
 ) -> dict[str, tuple[Numbers, int]]:
-    """By turns: each map's scale and zero point, then each channel's offset from that scale."""
+    """Alternates between choosing each map's scale and zero point, and each channel's offset from that scale."""
     padded = [group for group in sharing.padded_groups(stages, owners) if group[0] in prices]
     fixed = sharing.fixed_zero_points(stages, owners)
     offsets = {name: np.zeros(len(each.rounding), np.intp) for name, each in prices.items()}
-    for turn in range(_ROUNDS + 1):
+    for iteration in range(_ITERATIONS + 1):
         choices: dict[str, _Choice] = {}
         for group in padded:
             tables = [prices[name].by_zero_point(offsets[name]) for name in group]
@@ -113,12 +113,12 @@ def _search(
             for name, table in zip(group, tables, strict=True):
                 choices[name] = _Choice(int(table[:, zero_point + 128].argmin()), zero_point)
         for group, freedom in zip(groups, freedoms, strict=True):
-            if turn < _ROUNDS and freedom != Freedom.ONE:
-                # The zero point that suits one scale would hold every channel to it, so the first turn has none.
+            if iteration < _ITERATIONS and freedom != Freedom.ONE:
+                # The zero point that suits one scale would hold every channel to it, so at first there is none.
                 errors = np.sum(
                     [
                         prices[name].by_channel(
-                            choices[name].place + _CANDIDATES, choices[name].zero_point if turn else None
+                            choices[name].scale_index + _CANDIDATES, choices[name].zero_point if iteration else None
                         )
                         for name in group
                     ],
@@ -126,13 +126,13 @@ def _search(
                 )
                 offsets |= dict.fromkeys(group, _offsets(errors, freedom))
     return {
-        name: (prices[name].grid[place] * 2 ** (-offsets[name] / OCTAVE), zero_point)
-        for name, (place, zero_point) in choices.items()
+        name: (prices[name].grid[index] * 2 ** (-offsets[name] / OCTAVE), zero_point)
+        for name, (index, zero_point) in choices.items()
     }
 
 
-def _offsets(errors: Numbers, freedom: Freedom) -> Places:
-    """From [channel, candidate]."""
+def _offsets(errors: Numbers, freedom: Freedom) -> Indices:
+    """Each channel's offset from the coarsest scale. `errors` is [channel, candidate]."""
     if freedom == Freedom.ANY:
         chosen = errors.argmin(1)
     else:
@@ -171,7 +171,7 @@ def _complete(
 
 
 def _folds(stage: Stage, maps: dict[str, Map]) -> bool:
-    """Whether its table has room for both of its scales."""
+    """Whether the layer's table has room for the curves of both its scales."""
     if not isinstance(stage.node, Conv) or sharing.freedom(stage) != Freedom.TWO or not np.ptp(maps[stage.name].scale):
         return True
     residual = maps[stage.residual] if stage.residual else None

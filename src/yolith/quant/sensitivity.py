@@ -16,7 +16,7 @@ from yolith.quant.stages import Stage
 from yolith.vision.boxes import Floats
 from yolith.vision.letterbox import Pixels
 
-CONF = 0.1  # of the cells that count
+CONF = 0.1  # the cells that score above this count in full
 CELL_WEIGHT = 1.5  # the most that one cell of one output counts for; a score of one half counts 1
 BACKGROUND = 0.2  # what all the rest of an output counts for
 TRIAL_CLIP = 0.25  # the share of each channel's extreme that is cut off to measure what clipping costs
@@ -32,7 +32,7 @@ class Sensitivity:
 
 
 def measure(graph: Graph, stages: list[Stage], inputs: Iterable[Pixels]) -> dict[str, Sensitivity]:
-    """The gradient of a sum of the outputs with random signs has, squared, the mean that all their gradients give."""
+    """One backward pass serves all outputs: with random signs, the cross terms of their gradients average to zero."""
     found = {stage.name: Sensitivity(np.zeros(stage.shape[0])) for stage in stages}
     head, random = head_of(graph), np.random.default_rng(0)
     for pixels in inputs:

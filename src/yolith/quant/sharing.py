@@ -25,7 +25,7 @@ def freedom(stage: Stage) -> Freedom:
 
 
 def scale_owners(stages: list[Stage]) -> dict[str, str]:
-    """For each layer, the one that sets its scale: those that only move values keep their source's."""
+    """For each layer, the layer that sets its scale. One that only moves values keeps its source's scale."""
     owners: dict[str, str] = {}
     for stage in stages:
         moves = isinstance(stage.node, MaxPool | Reorg | Spread)
@@ -45,7 +45,7 @@ def padded_groups(stages: list[Stage], owners: dict[str, str]) -> list[list[str]
 
 
 def fixed_zero_points(stages: list[Stage], owners: dict[str, str]) -> dict[str, int]:
-    """A gate cannot take its source's zero point out again, so that has none."""
+    """A gate cannot subtract a zero point, so its source has none. A rectified sum saturates at its zero."""
     gated = {owners[stage.sources[0].map]: 0 for stage in stages if isinstance(stage.node, Gate)}
     return gated | {stage.name: -128 for stage in stages if stage.rectified}
 
@@ -75,7 +75,7 @@ def reversible(stages: list[Stage]) -> set[str]:
 
 
 def _groups(owners: dict[str, str], links: Iterable[list[str]]) -> list[list[str]]:
-    """Every owner is in one."""
+    """Joins the owners of linked maps into groups. An owner with no link is a group by itself."""
     leaders = {name: name for name in owners.values()}
     for link in links:
         joined = {leaders[owners[name]] for name in link}

@@ -121,7 +121,7 @@ class _Planner:
         return copy
 
     def _view(self, name: str) -> tuple[Source, ...]:
-        """Sources that may stand beside others, which the image may not."""
+        """Sources that can be concatenated with others. The image cannot be, so it is copied first."""
         return (Source(self.stored(name)),) if name == IMAGE else self.views[name]
 
     def _emit(self, stage: Stage) -> None:
@@ -140,7 +140,7 @@ class _Planner:
             self._emit(Stage(self._copy(add.name, add.name, view), view, self.shapes[add.name], add.name, residual))
 
     def _rectifies_sum(self, conv: Conv) -> bool:
-        """Its readers must leave the zero point free, which a concatenation or a gate may not."""
+        """Whether this is a ReLU that a sum's saturation can do. No reader may need another zero point."""
         stage = self.stages.get(self.views[conv.inputs[0]][0].map)
         copies = conv.weight.shape == (conv.groups, 1, 1, 1) and (conv.weight == 1).all() and not conv.bias.any()
         return bool(
@@ -155,7 +155,7 @@ class _Planner:
         )
 
     def _operand(self, attention: Attention, index: int) -> str:
-        """A linear layer whose scales attention is free to choose: the one that makes the map, or else a copy."""
+        """Names a linear layer whose scales attention may choose: the one that makes the map, or else a copy."""
         name = attention.inputs[index]
         stage, others = self.stages.get(name), [node for node in self._readers(name) if node is not attention]
         linear = stage and isinstance(stage.node, Conv) and stage.node.activation == Activation() and not stage.residual

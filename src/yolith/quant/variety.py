@@ -1,7 +1,7 @@
 """Varied pictures that join every calibration, so that the ranges hold more than the user's own pictures show.
 
-A folder of one empty view wakes few of a detector's channels, and ranges that fit it clip every real object. The added
-pictures are views of some photographs that ship with Yolith, and a few of the user's own at full contrast.
+A folder of one empty view excites few of a detector's channels, and ranges that fit it clip every real object. The
+added pictures are views of some photographs that ship with Yolith, and a few of the user's own at full contrast.
 """
 
 import math
@@ -15,7 +15,7 @@ from yolith.vision.images import find_images, read_image
 from yolith.vision.letterbox import Pixels, with_channels
 
 PHOTOGRAPHS = Path(__file__).with_name("photographs")
-# Each view is a square mosaic of these, row by row. Whole photographs wake what responds to large objects.
+# Each view is a square mosaic of these, row by row. Whole photographs excite what responds to large objects.
 VIEWS = (
     "astronaut",
     "camera",

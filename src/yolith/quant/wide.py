@@ -10,7 +10,7 @@ from yolith.quant.tables import moving_reach
 WIDE_LIMIT = 2**15 - 1
 WIDE_HEADROOM = 2.0  # a 16-bit map reaches this many times as far as calibration did
 WIDE_LOGITS = 32.0  # and a head's output at least this far
-MAX_REACH_RATIO = 4  # of an activation's input to its output's range; it keeps the table's slopes within their field
+MAX_REACH_RATIO = 4  # an activation's input spans at most this many output ranges, so that the table's slopes fit
 
 
 def choose_wide_maps(

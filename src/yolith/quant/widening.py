@@ -1,6 +1,6 @@
 """Widens what calibration saw, where the user's pictures are all much alike.
 
-The ranges then rest on the few added pictures alone. Those wake a network's first layers fully, but deep channels each
+The ranges then rest on the few added pictures alone. Those drive a network's first layers fully, but deep channels each
 respond to one kind of object, and real ones take them two or three times as far.
 """
 
@@ -53,7 +53,7 @@ def _bounds(stage: Stage) -> tuple[float, float]:
 def _widened(peaks: Floats, groups: list[np.ndarray], deviations: float, bound: float) -> list[Floats]:
     """`peaks` is [picture, channel]. A last, made-up picture stands for those that the model has yet to meet."""
     added = peaks[sum(map(len, groups)) :]
-    # A channel that no added picture woke may yet scatter as much as most do.
+    # A channel that no added picture excites may yet scatter as much as most do.
     largest, scatter = peaks.max(0), np.maximum(added.std(0), np.median(added.std(0)))
     further = np.maximum(np.minimum(largest + deviations * scatter, bound), largest)
     return [*(peaks[group].max(0) for group in groups), *added, further]
