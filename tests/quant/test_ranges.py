@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from tests.quant.test_quantize import PICTURES, SIZE, conv, graph_of
+from yolith import frontend
 from yolith.ir.graph import Activation, Add
 from yolith.quant import quantize
 from yolith.quant.report import layer_sqnr
-from yolith.reference import integer
-from yolith.vision.letterbox import integer_input
+from yolith.quant.variety import added_pictures
+from yolith.vision.images import find_images, read_image
+from yolith.vision.letterbox import network_input
 
 ACTIVATIONS = [*map(Activation, ("linear", "relu", "silu", "hardswish")), Activation("leaky", 0.1)]
 
@@ -71,13 +73,11 @@ def test_the_finer_of_two_scales_goes_to_the_channels_that_the_output_feels():
     assert scales(felt=1)[1] < scales(felt=5)[1] / 2
 
 
-def test_one_extreme_picture_does_not_push_a_channel_s_usual_values_out_of_its_range():
-    """The channel has a zero point of its own, and the outputs hardly depend on it."""
-    dim = [picture // 8 for picture in PICTURES * 4]
-    layer, reader = conv("b", "a", activation="linear"), conv("c", "b", kernel=1, activation="linear")
-    layer.weight[0], reader.weight[:, 0] = abs(layer.weight[0]), reader.weight[:, 0] / 30
-    graph = graph_of(layer, reader)
-    spot = dim[0].copy()
-    spot[4:8, 4:8] = 255
-    stored = integer.run(quantize(graph, [*dim, spot], SIZE), integer_input(dim[1]))["b"][0]
-    assert np.isin(stored, (-128, 127)).mean() < 0.02
+def test_one_extreme_picture_does_not_push_a_channel_s_usual_values_out_of_its_range(shared):
+    """An added mosaic takes one linear channel of Yolo-Fastest's seventh layer far beyond what these pictures do."""
+    graph, size = frontend.load(shared / "models/darknet/yolo-fastest-1.1.weights"), (320, 320)
+    own = [
+        network_input(graph, read_image(path), size)[0] for path in find_images(shared / "data/coco/images/train")[::4]
+    ]
+    qgraph = quantize(graph, own, size, added=added_pictures(own))
+    assert layer_sqnr(graph, qgraph, own[:2])["conv6"] > 15
