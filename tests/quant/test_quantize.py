@@ -20,7 +20,6 @@ from yolith.ir.graph import (
 )
 from yolith.ir.qgraph import QConv, Source
 from yolith.ir.scaling import dequantize
-from yolith.ir.shapes import shapes as shapes_of
 from yolith.quant import quantize
 from yolith.quant.report import collapse_warnings, layer_sqnr
 from yolith.quant.rounding import round_weights
@@ -54,9 +53,14 @@ def pool(name, source, kernel=3, stride=1):
 
 def graph_of(*nodes):
     """With a stem, and a head that has an anchor for every eight channels of the last node."""
-    graph = Graph(3, (conv("a", IMAGE, 3, gain=3), *nodes), None, ("x", "y", "z"), None)
-    anchors = max(shapes_of(graph, SIZE)[nodes[-1].name][0] // 8, 1)
-    return replace(graph, head=stock.anchored("yolov5", [nodes[-1].name], [1], [[(1, 1)] * anchors], 3))
+    nodes, channels = (conv("a", IMAGE, 3, gain=3), *nodes), {IMAGE: 3}
+    for node in nodes:
+        inputs = [channels[name] for name in node.inputs]
+        channels[node.name] = (
+            len(node.weight) if isinstance(node, Conv) else sum(inputs) if isinstance(node, Concat) else inputs[-1]
+        )
+    anchors = [(1, 1)] * max(channels[nodes[-1].name] // 8, 1)
+    return Graph(3, nodes, stock.anchored("yolov5", [nodes[-1].name], [1], [anchors], 3), ("x", "y", "z"), None)
 
 
 def quantized(graph, scales="channel", floor=28, bits=(8, 8)):
