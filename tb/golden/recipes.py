@@ -215,7 +215,7 @@ def chained(start: Start) -> GraphBuilder:
     return builder
 
 
-def rings(start: Start) -> GraphBuilder:
+def circular_buffers(start: Start) -> GraphBuilder:
     """Maps that are tall enough to wrap round their circular buffers: siblings, a residual and two sources."""
     builder = start(28, 8)
     stem = builder.conv(IMAGE, 4, 3)
@@ -280,12 +280,12 @@ RECIPES: tuple[Recipe, ...] = (
     overtaking,
     fused_pools,
     chained,
-    rings,
+    circular_buffers,
     stems,
     constants,
     attention,
     gating,
     reorg,
 )
-ON_CHIP = (chained, rings)
+ON_CHIP = (chained, circular_buffers)
 PRODUCTS = (attention, gating)  # whose weights are maps, which takes 8-bit activations

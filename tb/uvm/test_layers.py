@@ -75,7 +75,10 @@ def test_stalls(core, target, simulator, seed):
 @pytest.mark.simulators("verilator")
 def test_full_queues(core, target, seed):
     """So many short bursts against so slow a memory that every queue on the way fills."""
-    made = [cases.directed(recipe, target, seed) for recipe in (recipes.short_rows, recipes.long_rows, recipes.rings)]
+    made = [
+        cases.directed(recipe, target, seed)
+        for recipe in (recipes.short_rows, recipes.long_rows, recipes.circular_buffers)
+    ]
     core(frames.BackPressure, made)
 
 

@@ -117,7 +117,7 @@ def test_the_host_does_its_reorg_between_the_right_instructions():
 @pytest.fixture(scope="module")
 def wrapping():
     """Two engines, and buffers that wrap."""
-    case = cases.directed(recipes.rings, TINY, seed=1)
+    case = cases.directed(recipes.circular_buffers, TINY, seed=1)
     assert hazards(case.program, case.graph, TINY) == set()
     return case.program, case.graph
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, StrMetho
 from yolith.debug import page
 from yolith.debug.profile import CAUSES, Profile
 
-_PHASES = {
+_ACTIVITIES = {
     "loads input": ("load_start", "load_end", (page.GREEN, "#a5d6bf")),
     "computes": ("compute_start", "compute_end", (page.BLUE, "#a3c2e8")),
     "last writes": ("compute_end", "retired", (page.ORANGE, "#f2cf8f")),
@@ -29,20 +29,20 @@ def write_profile_page(path: Path, profile: Profile, subject: dict[str, str]) ->
 
 
 def _timeline(profile: Profile) -> str:
-    tracks = [(engine, phase) for engine in range(len(profile.target.engines)) for phase in _PHASES]
+    tracks = [(engine, activity) for engine in range(len(profile.target.engines)) for activity in _ACTIVITIES]
     figure, axes = page.new_plot(12, 0.7 + 0.33 * len(tracks))
-    for track, (engine, phase) in enumerate(tracks):
-        start, end, colours = _PHASES[phase]
+    for track, (engine, activity) in enumerate(tracks):
+        start, end, colours = _ACTIVITIES[activity]
         spans = [span for span in profile.spans if span.engine == engine]
         bars = [(getattr(span, start), getattr(span, end) - getattr(span, start)) for span in spans]
         axes.broken_barh(bars, (track - 0.4, 0.8), facecolors=[colours[span.layer % 2] for span in spans])
-        for layer, group in groupby(spans if phase == "computes" else (), key=lambda span: span.layer):
+        for layer, group in groupby(spans if activity == "computes" else (), key=lambda span: span.layer):
             widest = max(group, key=lambda span: span.compute_end - span.compute_start)
             first, last = widest.compute_start, widest.compute_end
             if last - first > _LABEL_WIDTH * profile.frame.cycles:
                 colour = "black" if layer % 2 else "white"
                 axes.text((first + last) / 2, track, str(layer), ha="center", va="center", size=8, color=colour)
-    axes.set_yticks(range(len(tracks)), [f"engine {engine}: {phase}" for engine, phase in tracks])
+    axes.set_yticks(range(len(tracks)), [f"engine {engine}: {activity}" for engine, activity in tracks])
     axes.set(xlabel="cycles from the start command", xlim=(0, profile.frame.cycles), ylim=(len(tracks) - 0.5, -0.5))
     axes.xaxis.set_major_formatter(EngFormatter())
     return page.svg(figure)
