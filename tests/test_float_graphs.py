@@ -41,7 +41,7 @@ def test_random_float_graphs_run_exactly_or_are_refused_by_name_before_calibrati
     ("layers", "options", "cause"),
     [
         (conv(stride=4), {}, "conv0: stride 4"),
-        (conv(size=17), {}, "conv0: kernel 17x17"),
+        (conv(size=31), {}, "conv0: kernel 31x31"),
         (conv(), {"target": "k325t", "imgsz": 640}, "it needs at least .* k325t has"),
         (conv() + conv(512) + conv(256), {"target": "k325t"}, r"at least .* \(2,\d+,\d+ for weights"),
         (conv() * 130, {"target": "k325t"}, "instructions, and k325t holds 128"),

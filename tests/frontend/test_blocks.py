@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
-from torchvision.models import mobilenet_v3_small, mobilenetv3, resnet, resnet18
+from torchvision.models import mobilenet_v3_small, mobilenetv3, resnet, resnet18, shufflenetv2
 
 from tests.frontend.ultralytics_models import tasks
 from yolith import frontend
@@ -80,6 +80,16 @@ BLOCKS = {
     "ConvTranspose": (lambda: tasks.ConvTranspose(8, 8), 8),
     "transposed 3x3": (lambda: nn.ConvTranspose2d(8, 8, 3, 2, 1, output_padding=1, groups=2), 8),
     "transposed 4x4": (lambda: nn.ConvTranspose2d(8, 8, 4, 2, 1), 8),
+    "C3Ghost": (lambda: tasks.C3Ghost(16, 16, 2), 16),
+    "GhostBottleneck": (lambda: tasks.GhostBottleneck(16, 16, 3, 2), 16),
+    "RepNCSPELAN4": (lambda: tasks.RepNCSPELAN4(16, 16, 16, 8, 1), 16),
+    "RepConv with a shortcut": (lambda: tasks.RepConv(8, 8, bn=True), 8),
+    "ELAN1": (lambda: tasks.ELAN1(16, 16, 16, 8), 16),
+    "AConv": (lambda: tasks.AConv(8, 8), 8),
+    "ADown": (lambda: tasks.ADown(16, 16), 16),
+    "SPPELAN": (lambda: tasks.SPPELAN(16, 16, 8), 16),
+    "BottleneckCSP": (lambda: tasks.BottleneckCSP(16, 16), 16),
+    "ShuffleNetV2": (lambda: nn.Sequential(*(shufflenetv2.InvertedResidual(24, 24, s) for s in (2, 1, 1, 1))), 24),
     "ResNetLayer": (lambda: tasks.ResNetLayer(16, 4, 2, n=2), 16),
     "BasicBlock": (lambda: resnet.BasicBlock(8, 8), 8),
     "torchvision's Bottleneck": (lambda: resnet.Bottleneck(16, 4), 16),
@@ -95,10 +105,15 @@ def test_block_computes_what_pytorch_does(tmp_path, block, read):
 
 
 @pytest.mark.parametrize("read", [from_checkpoint, from_onnx])
-@pytest.mark.parametrize("block", ["C2PSA", "C2fCIB", "BasicBlock"])
+@pytest.mark.parametrize("block", ["C2PSA", "C2fCIB", "BasicBlock", "ShuffleNetV2"])
 def test_block_needs_no_layer_that_only_copies(tmp_path, block, read):
     stages = to_stages(read(around(*BLOCKS[block]), tmp_path), SIZE)
     assert not [each.name for each in stages if isinstance(each.node, Conv) and np.isin(each.node.weight, (0, 1)).all()]
+
+
+def test_pytorch_s_own_channel_shuffle_is_read_from_a_checkpoint(tmp_path):
+    model = around(lambda: nn.ChannelShuffle(3), 12)
+    assert_computes(from_checkpoint(model, tmp_path), model)
 
 
 class Handwritten(nn.Module):
@@ -143,8 +158,8 @@ def over_queries(self, x):
     return (v @ (q.transpose(1, 2) @ k).softmax(1).transpose(1, 2)).view(x.shape)
 
 
-def by_pixel(self, x):
-    return x * self.qkv(x)[:, :16].sigmoid()
+def by_row(self, x):
+    return x * nn.functional.avg_pool2d(x, (1, int(x.shape[3])), 1)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +167,7 @@ def by_pixel(self, x):
     [
         (lambda: Handwritten(over_channels), r"MatMul.*all the pixels of a map"),
         (lambda: Handwritten(over_queries), r"Softmax.*for attention"),
-        (lambda: Handwritten(by_pixel), r"Mul.*one number for each of its channels"),
+        (lambda: Handwritten(by_row), r"Mul.*of one pixel or one channel"),
         (lambda: nn.ConvTranspose2d(16, 16, 3, 3), "stride 3"),
     ],
 )

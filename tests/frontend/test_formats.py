@@ -1,5 +1,6 @@
 """Each construct gives the same layers from every format that can express it, and they compute what PyTorch does."""
 
+import importlib
 import struct
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +24,8 @@ from yolith.ir.graph import IMAGE, Conv
 from yolith.reference import floating
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+
+ChannelAttention = importlib.import_module("ultralytics.nn.modules").ChannelAttention  # once it is kept offline
 
 SIZE = (12, 20)
 PICTURE = np.random.default_rng(0).random((3, *SIZE), np.float32)
@@ -123,7 +126,118 @@ def with_activation(activation, lite_activation, name):
     )
 
 
+def lite_mish(add, source, _):
+    """TFLite has no softplus, so converters write it out."""
+    softplus = lite(add, "LOG", lite(add, "ADD", lite(add, "EXP", source), None, "AddOptions", [1.0]))
+    return add("MUL", [source, lite(add, "TANH", softplus)], add.map(add.shape(source), None), "MulOptions")
+
+
+def lite_shuffle(add, source, _):
+    grouped = lite(add, "RESHAPE", source, (1, *SIZE, 2, 4), constants=[(1, *SIZE, 2, 4)])
+    mixed = lite(add, "TRANSPOSE", grouped, (1, *SIZE, 4, 2), constants=[(0, 1, 2, 4, 3)])
+    return lite(add, "RESHAPE", mixed, (1, *SIZE, 8), constants=[(1, *SIZE, 8)])
+
+
+def prelu(highest):
+    def module():
+        result = nn.PReLU(8)
+        result.weight.data = torch.linspace(-0.5, highest, 8)
+        return result
+
+    return Construct(
+        module, lambda add, x, module: lite(add, "PRELU", x, constants=[module.weight.detach()[None, None]])
+    )
+
+
+def dilated(dilation):
+    return Construct(
+        lambda: nn.Conv2d(8, 8, 3, padding=dilation, dilation=dilation),
+        lite_conv,
+        darknet_conv(8, 3, more=f"dilation={dilation}\n"),
+    )
+
+
+def bilinear(factor):
+    return Construct(
+        lambda: nn.Upsample(scale_factor=factor, mode="bilinear"),
+        lite_resize("RESIZE_BILINEAR", factor, halfPixelCenters=True),
+    )
+
+
+class Shuffled(nn.Module):
+    def forward(self, x):
+        return x.view(1, 2, 4, *SIZE).transpose(1, 2).reshape(1, 8, *SIZE)
+
+
+class Gated(nn.Module):
+    def __init__(self, channels):
+        super().__init__()
+        self.fc = nn.Conv2d(8, channels, 1)
+
+    def forward(self, x):
+        return x * self.fc(x).sigmoid()
+
+
+def lite_gate(add, source, module):
+    pooled = source
+    if hasattr(module, "pool"):
+        pooled = lite(add, "MEAN", source, (1, 1, 1, 8), "ReducerOptions", [[1, 2]], keepDims=True)
+    factors = lite(add, "LOGISTIC", lite_conv(add, pooled, module.fc))
+    return add("MUL", [source, factors], add.map(add.shape(source), None), "MulOptions")
+
+
+class WideningShortcut(nn.Module):
+    """As in BlazeFace."""
+
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv2d(8, 12, 1)
+
+    def forward(self, x):
+        return self.conv(x) + nn.functional.pad(x, (0, 0, 0, 0, 0, 4))
+
+
+def lite_widening(add, source, module):
+    padded = lite(add, "PAD", source, (1, *SIZE, 12), constants=[[[0, 0], [0, 0], [0, 0], [0, 4]]])
+    return add("ADD", [lite_conv(add, source, module.conv), padded], add.map((1, *SIZE, 12), None), "AddOptions")
+
+
 CONSTRUCTS = {
+    "Mish": with_activation(nn.Mish, lite_mish, "mish"),
+    "PReLU": prelu(0.9),
+    "PReLU with slopes above 1": prelu(1.7),
+    "channel shuffle": Construct(Shuffled, lite_shuffle, in_checkpoints=False),
+    "dilation of 3": dilated(3),
+    "dilation of 8": dilated(8),
+    **{f"bilinear by {factor}": bilinear(factor) for factor in (0.5, 2, 4, 8)},
+    "average of 4x4": Construct(
+        lambda: nn.AvgPool2d(4), lite_pool("AVERAGE_POOL_2D", 4, 4, VALID), "[local_avgpool]\nstride=4\npadding=0\n"
+    ),
+    "average that leaves out its padding": Construct(
+        lambda: nn.AvgPool2d(5, 1, 2, count_include_pad=False),
+        lite_pool("AVERAGE_POOL_2D", 5, 1, SAME),
+        "[local_avgpool]\nsize=5\n",
+    ),
+    "average with ceil_mode": Construct(lambda: nn.AvgPool2d(3, 2, 1, ceil_mode=True)),
+    "depth to space": Construct(lambda: nn.PixelShuffle(2), channels=2),
+    "squeeze-and-excite": Construct(
+        lambda: ChannelAttention(8),
+        lite_gate,
+        "[avgpool]\n" + darknet_conv(8, 1, "logistic") + "[scale_channels]\nfrom=0\n",
+    ),
+    "gate for each value": Construct(
+        lambda: Gated(8), lite_gate, darknet_conv(8, 1, "logistic") + "[sam]\nfrom=-2\n", in_checkpoints=False
+    ),
+    "gate for each pixel": Construct(
+        lambda: Gated(1),
+        lite_gate,
+        darknet_conv(1, 1, "logistic") + "[scale_channels]\nfrom=-2\nscale_wh=1\n",
+        8,
+        False,
+    ),
+    "shortcut padded with channels": Construct(
+        WideningShortcut, lite_widening, darknet_conv(12, 1) + "[shortcut]\nfrom=-2\n", 12, in_checkpoints=False
+    ),
     "SiLU": with_activation(nn.SiLU, lite_silu, "swish"),
     "hard swish": with_activation(nn.Hardswish, lambda add, x, _: lite(add, "HARD_SWISH", x), None),
     "leaky ReLU": with_activation(

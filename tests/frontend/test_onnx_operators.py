@@ -11,6 +11,7 @@ from yolith.ir.graph import Activation, Conv
 
 NONE = np.zeros(0)
 GAINS = np.linspace(0.5, 2, 8)
+CORNERS = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
 NEAREST = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
 
 
@@ -79,6 +80,13 @@ def resize_to_computed_size(op, x):
     ("opset", "middle"),
     [
         *((opset, lambda op, x: op("Resize", x, NONE, [1.0, 1, 2, 2], **NEAREST)) for opset in range(11, 20)),
+        (7, lambda op, x: op("Upsample", x, scales=[1.0, 1, 2, 2])),
+        (9, lambda op, x: op("Upsample", x, [1.0, 1, 4, 4], mode="linear")),
+        (11, lambda op, x: op("Resize", x, NONE, [1.0, 1, 2, 2], mode="linear", **NEAREST)),
+        (13, lambda op, x: op("Resize", x, "", "", [1, 8, 31, 47], **CORNERS)),
+        (13, lambda op, x: op("Resize", x, "", "", [1, 8, 31, 48], **NEAREST)),
+        (13, lambda op, x: op("Resize", x, "", [1.0, 1, 0.5, 0.5], **NEAREST)),
+        (13, lambda op, x: op("Resize", op("GlobalAveragePool", x), "", "", [1, 8, 5, 19], **CORNERS)),
         (9, lambda op, x: op("Upsample", x, [1.0, 1, 2, 2])),
         (10, lambda op, x: op("Resize", x, [1.0, 1, 2, 2])),
         (11, lambda op, x: op("Resize", x, [0.0, 0, 0, 0, 1, 1, 1, 1], [1.0, 1, 2, 2])),
@@ -94,6 +102,11 @@ def test_resize(path, opset, middle):
     assert_imports_as_it_runs(Builder(opset).around(path, middle))
 
 
+def focus_by_reshaping(op, x):
+    phases = op("Transpose", op("Reshape", x, [1, 8, 8, 2, 12, 2]), perm=[0, 5, 3, 1, 2, 4])
+    return op.conv(op("Reshape", phases, [1, 32, 8, 12]), 32, 8, 3, pads=[1] * 4)
+
+
 def focus(op, x):
     rows = [op("Slice", x, [start], [2**62], [2], [2]) for start in (0, 1)]
     phases = [op("Slice", each, [start], [2**62], [3], [2]) for start in (0, 1) for each in rows]
@@ -104,6 +117,17 @@ def focus(op, x):
     "middle",
     [
         focus,
+        focus_by_reshaping,
+        lambda op, x: op.conv(op("SpaceToDepth", x, blocksize=2), 32, 8, 3, strides=[2, 2]),
+        lambda op, x: op("DepthToSpace", op.conv(x, 8, 32), blocksize=2),
+        lambda op, x: op("Gather", x, [7, 0, 0, 3, 2, 5, 1, 6], axis=1),
+        lambda op, x: op.conv(op("Slice", x, [-1], [-99], [1], [-1]), 1, 8, 3, group=8),
+        lambda op, x: op("Sub", x, op.conv(x, 8, 8)),
+        lambda op, x: op("Sum", x, op.conv(x, 8, 8), op.conv(x, 8, 8, 3, pads=[1] * 4)),
+        lambda op, x: op("Mul", x, op("HardSigmoid", x)),
+        lambda op, x: op("Add", op("Relu", x), op("Mul", op("Relu", op("Neg", x)), -GAINS.reshape(8, 1, 1))),
+        lambda op, x: op("Relu", op.conv(x, 8, 8, 3, dilations=[14, 2], strides=[2, 2], pads=[14, 2, 13, 1])),
+        lambda op, x: op("AveragePool", x, kernel_shape=[3, 2], strides=[2, 2], pads=[1, 0, 1, 1]),
         lambda op, x: op("Relu", op("Pad", x, [0, 0, 1, 2, 0, 0, 0, 1])),
         lambda op, x: op("MaxPool", op("Pad", x, [0, 0, 1, 1] * 2), kernel_shape=[3, 3]),
         lambda op, x: op("Add", x, op.conv(op("Div", "x", 2.0), 3, 8)),
@@ -149,13 +173,14 @@ def test_grey_input_of_any_batch_and_size(path):
 @pytest.mark.parametrize(
     ("middle", "message"),
     [
-        (lambda op, x: op("Softplus", x, name="culprit"), "not supported before the head"),
+        (lambda op, x: op("Erf", x, name="culprit"), "not supported before the head"),
         (lambda op, x: op("Clip", x, 0.0, 20.0, name="culprit"), "none of SiLU"),
-        (lambda op, x: op("PRelu", x, GAINS.reshape(8, 1, 1), name="culprit"), "one number"),
-        (lambda op, x: op("Mul", x, op.conv(x, 8, 8), name="culprit"), "one number for each"),
+        (lambda op, x: op("Max", x, GAINS.reshape(8, 1, 1), name="culprit"), "one number"),
+        (lambda op, x: op("Div", x, op.conv(x, 8, 8), name="culprit"), "added, subtracted or multiplied"),
         (lambda op, x: op("Add", x, op("GlobalAveragePool", x), name="culprit"), "must be the same"),
-        (lambda op, x: op.conv(x, 8, 8, 3, dilations=[2, 2], name="culprit"), "dilations"),
-        (lambda op, x: op("Resize", x, "", [1.0, 1, 2, 2], mode="linear", name="culprit"), "linear"),
+        (lambda op, x: op.conv(x, 8, 8, 3, dilations=[18, 18], pads=[18] * 4, name="culprit"), "dilations"),
+        (lambda op, x: op("Resize", x, "", [1.0, 1, 2, 2], mode="cubic", name="culprit"), "cubic"),
+        (lambda op, x: op("Resize", x, "", [1.0, 1, 2, 2], name="culprit", **CORNERS), "align_corners"),
         (lambda op, x: op("Resize", x, "", [1.0, 1, 3, 3], name="culprit"), "3x3"),
         (
             lambda op, x: op(

@@ -13,7 +13,7 @@ from tests.hardware.checks import run_exactly
 from tests.quant.test_products import attention
 from tests.quant.test_quantize import PICTURES, SIZE, conv, graph_of, random_graph
 from yolith.hardware.targets import TARGETS
-from yolith.ir.graph import Activation, Conv
+from yolith.ir.graph import Activation, Conv, Product
 from yolith.ir.qgraph import QConv
 from yolith.ir.scaling import dequantize
 from yolith.quant import quantize
@@ -87,8 +87,17 @@ def test_random_graph_saturates_far_beyond_its_calibration(seed, bits):
     assert max(worst_error(graph, qgraph, pixels) for pixels in FAR) < (TOLERANCE, "")
 
 
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize("seed", range(4))
+def test_mish_saturates_far_beyond_its_calibration(seed, bits):
+    graph = steep(graph_of(conv("b", "a"), conv("c", "b")), np.random.default_rng(seed))
+    graph = replace(graph, nodes=tuple(replace(node, activation=Activation("mish")) for node in graph.nodes))
+    qgraph = quantize(graph, DUSK, SIZE, "channel", bits, bits)
+    assert max(worst_error(graph, qgraph, pixels) for pixels in FAR) < (TOLERANCE, "")
+
+
 @pytest.mark.parametrize("target", ["tiny", "z7020"])
-@pytest.mark.parametrize("activation", ["silu", "hardswish", "relu6"])
+@pytest.mark.parametrize("activation", ["silu", "mish", "hardswish", "relu6"])
 def test_folded_table_saturates_on_the_core(activation, target):
     """Every channel falls as the picture brightens, so white takes it far past the flat part of its curve."""
     stem = conv("a", "image", 3, kernel=1, activation=activation)
@@ -114,6 +123,18 @@ def test_attention_stays_near_softmax_where_its_scores_saturate(sharpness):
         exact = floating.run_node(graph.nodes[-1], operands)[0].numpy()
         steps = (exact / output.scale[:, None, None] + output.zero_point[:, None, None]).clip(-128, 127)
         assert abs(steps - stored["out"]).max() < 64
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "silu", "linear"])
+@pytest.mark.parametrize("calibration", [DUSK, PICTURES], ids=["dusk", "daylight"])
+def test_product_of_two_maps_is_right_or_saturated_whatever_they_hold(activation, calibration):
+    graph = graph_of(conv("g", "a", activation=activation, gain=2), Product("out", ("a", "g")))
+    qgraph = quantize(graph, calibration, SIZE)
+    for pixels in (*FAR, calibration[0]):
+        stored, output = integer.run(qgraph, integer_input(pixels)), qgraph.maps["out"]
+        exact = dequantize(qgraph.maps["a"], stored["a"]) * dequantize(qgraph.maps["g"], stored["g"])
+        steps = (exact / output.scale[:, None, None] + output.zero_point[:, None, None]).clip(-128, 127)
+        assert abs(steps - stored["out"]).max() < 3
 
 
 def test_file_of_version_2_changes_only_where_it_wrapped():

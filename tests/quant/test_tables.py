@@ -12,6 +12,7 @@ from yolith.quant.tables import FOLDED, activation_table, folded_table, identity
 FUNCTIONS = {
     Activation("linear"): lambda x: x,
     Activation("silu"): lambda x: x * (1 + np.tanh(x / 2)) / 2,
+    Activation("mish"): lambda x: x * np.tanh(np.logaddexp(0, x)),
     Activation("relu"): lambda x: np.maximum(x, 0),
     Activation("relu6"): lambda x: np.clip(x, 0, 6),
     Activation("hardswish"): lambda x: x * np.clip(x + 3, 0, 6) / 6,

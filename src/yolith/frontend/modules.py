@@ -7,11 +7,11 @@ import numpy as np
 
 from yolith.errors import UnsupportedModel, YolithError
 from yolith.frontend.arrays import scores_as_array
-from yolith.frontend.blocks import TRY_ONNX, Nodes, emit
+from yolith.frontend.blocks import TRY_ONNX, Nodes, emit, picture_channels, refuse_unsupported
 from yolith.frontend.checkpoint import StandIn, children, kind
 from yolith.frontend.normalisation import IMAGENET, UNIT
 from yolith.frontend.passes.draft import Draft
-from yolith.frontend.passes.steps import SpaceToDepth
+from yolith.frontend.passes.steps import Unsupported
 from yolith.heads.checkpoints import SavedHead, from_checkpoint
 from yolith.heads.classifier import ClassifierHead
 from yolith.heads.none import NONE, SOFTMAX, NoHead
@@ -48,8 +48,13 @@ def translate(contents: object, flag: str | None = None) -> Draft:
 
     for index, module in body:
         outputs.append(emit(nodes, f"model.{index}", module, *inputs_of(module)))
-    head = _head(nodes, f"model.{head_index}", detect, inputs_of(detect), flag)
-    draft = Draft(_picture_channels(nodes), tuple(nodes), head, (), _trained_size(contents), feed=UNIT)
+    try:
+        head = _head(nodes, f"model.{head_index}", detect, inputs_of(detect), flag)
+    except UnsupportedModel as reason:
+        refuse_unsupported(nodes, str(reason))
+        raise
+    refuse_unsupported(nodes)
+    draft = Draft(picture_channels(nodes), tuple(nodes), head, (), _trained_size(contents), feed=UNIT)
     if isinstance(head, NoHead):
         return draft
     classes = len(detect.linear.weight) if isinstance(head, ClassifierHead) else int(detect.nc)
@@ -62,12 +67,6 @@ def translate(contents: object, flag: str | None = None) -> Draft:
         if flag == NONE:  # Ultralytics' classifiers end in a softmax, and YOLOv5's do not
             return scores_as_array(draft, head.output, SOFTMAX if detect.saved_as.startswith("ultralytics.") else None)
     return draft
-
-
-def _picture_channels(nodes: Nodes) -> int:
-    """A checkpoint does not record them, so they are taken from the first convolution."""
-    stem = next(node for node in nodes if isinstance(node, Conv))
-    return int(stem.weight.shape[1] * stem.groups // (4 if isinstance(nodes[0], SpaceToDepth) else 1))
 
 
 def _classifier_input(model: StandIn, classify: StandIn) -> Feed:
@@ -105,10 +104,10 @@ def _head(nodes: Nodes, name: str, last: StandIn, inputs: list[str], flag: str |
             f"Detect, Segment, Pose, OBB and Classify. --head none gives the maps that it reads as arrays; for more, "
             f"{TRY_ONNX}"
         )
-    try:
-        inputs = [emit(further := list(nodes), name, last, *inputs)]
-        nodes[:] = further
-    except UnsupportedModel:
+    output = emit(further := list(nodes), name, last, *inputs)
+    if not any(isinstance(node, Unsupported) for node in further[len(nodes) :]):
+        nodes[:], inputs = further, [output]
+    else:
         warn(
             f"{name}: what a {kind(last)} computes is not known, so the arrays are the maps that it reads; "
             f"to run its layers too, {TRY_ONNX}"

@@ -26,7 +26,7 @@ class Padding(NamedTuple):
 
 @dataclass(frozen=True)
 class Activation:
-    kind: Literal["linear", "silu", "relu", "relu6", "leaky", "hardswish", "sigmoid", "hardsigmoid"] = "linear"
+    kind: Literal["linear", "silu", "relu", "relu6", "leaky", "hardswish", "sigmoid", "hardsigmoid", "mish"] = "linear"
     slope: float = 0.0  # of `leaky` below zero
 
 
@@ -100,6 +100,14 @@ class Gate:
 
 
 @dataclass(frozen=True)
+class Product:
+    """Two maps of the same shape, multiplied value by value."""
+
+    name: str
+    inputs: tuple[str, str]
+
+
+@dataclass(frozen=True)
 class Attention:
     """One head, of queries, keys and values. A pixel's output is the values' mean under softmax(its query . keys)."""
 
@@ -107,7 +115,7 @@ class Attention:
     inputs: tuple[str, str, str]
 
 
-type Node = Conv | MaxPool | Add | Concat | Upsample | Reorg | Spread | Gate | Attention
+type Node = Conv | MaxPool | Add | Concat | Upsample | Reorg | Spread | Gate | Product | Attention
 
 
 def ungrouped(conv: Conv) -> Conv:

@@ -13,6 +13,7 @@ from yolith.ir.graph import (
     Graph,
     MaxPool,
     Node,
+    Product,
     Reorg,
     Spread,
     Upsample,
@@ -40,7 +41,7 @@ def shapes(graph: Graph, size: tuple[int, int]) -> dict[str, Shape]:
                 known[node.name] = (out, *windows(node, (height, width), (rows, columns)))
             case MaxPool():
                 known[node.name] = (channels, *windows(node, (height, width), (node.kernel, node.kernel)))
-            case Add() | Gate():
+            case Add() | Gate() | Product():
                 known[node.name] = inputs[0]
             case Attention():
                 known[node.name] = inputs[2]
@@ -56,7 +57,7 @@ def shapes(graph: Graph, size: tuple[int, int]) -> dict[str, Shape]:
 def _fit(node: Node, inputs: list[Shape]) -> bool:
     if isinstance(node, Gate):
         return inputs[1] == (inputs[0][0], 1, 1)
-    alike = not isinstance(node, Add | Attention) or inputs[0] == inputs[1]
+    alike = not isinstance(node, Add | Product | Attention) or inputs[0] == inputs[1]
     return alike and len({shape[1:] for shape in inputs}) == 1
 
 

@@ -10,6 +10,7 @@ from yolith import frontend, quant
 from yolith.compiler import check, lower
 from yolith.errors import YolithError, blaming
 from yolith.frontend.normalisation import from_statistics
+from yolith.frontend.passes.obstacles import refuse_if_beyond_the_engines
 from yolith.hardware import target_file, targets
 from yolith.hardware.limits import MAX_SIDE
 from yolith.heads.kind import head_of
@@ -68,6 +69,7 @@ def compile(
             model, imgsz, cfg=cfg, names=names, mean=mean, std=std, head=head, anchors=anchors, bgr=bgr, fit=fit
         )
         with blaming(Path(model), "a damaged model"):  # calibration is slow, so what can be refused is refused first
+            refuse_if_beyond_the_engines(graph)
             check(outline(graph, size, activation_bits), hardware)
             require_range(graph)
         inputs, faults = calibration_inputs(Path(calib), size, graph, bits)

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from yolith.heads.kind import head_of
-from yolith.ir.graph import IMAGE, Attention, Conv, Gate, Graph
+from yolith.ir.graph import IMAGE, Attention, Conv, Gate, Graph, Product
 from yolith.ir.qgraph import Map
 from yolith.quant import sharing
 from yolith.quant.assembly import uniform_map
 from yolith.quant.attention import operand_maps
 from yolith.quant.calibrate import Statistics
 from yolith.quant.costs import OCTAVE, ZERO_POINTS, Costs, Indices, Layout, Numbers, costs
+from yolith.quant.product import FINEST_STEP
 from yolith.quant.sensitivity import Sensitivity
 from yolith.quant.sharing import Freedom
 from yolith.quant.stages import Stage, is_affine
@@ -159,8 +160,9 @@ def _complete(
             finest = np.zeros(1)
             if stage.residual:
                 finest = maps[stage.residual].scale / MAX_RESIDUAL_RATIO
-            if isinstance(stage.node, Gate):  # no finer than the product, so that its gain fits
+            if isinstance(stage.node, Gate | Product):  # no finer than the product, so that its gain fits
                 finest = np.prod([maps[source.map].scale for source in stage.sources], axis=0)
+                finest *= FINEST_STEP if isinstance(stage.node, Product) else 1
             centres, signs = layouts[stage.name]
             scale = signs * scale * max((finest / scale).max(), 1)
             maps[stage.name] = uniform_map(stage.shape, scale, zero_point - centres / scale)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum
 
-from yolith.ir.graph import Conv, Gate, MaxPool, Reorg, Spread
+from yolith.ir.graph import Conv, Gate, MaxPool, Product, Reorg, Spread
 from yolith.quant.stages import Stage
 from yolith.quant.tables import FOLDED, PROPORTIONAL
 
@@ -17,7 +17,7 @@ class Freedom(IntEnum):
 
 
 def freedom(stage: Stage) -> Freedom:
-    if isinstance(stage.node, Reorg):  # it mixes channels
+    if isinstance(stage.node, Reorg | Product):  # one mixes channels, and the other's two tables serve them all
         return Freedom.ONE
     if not isinstance(stage.node, Conv) or stage.node.activation.kind in PROPORTIONAL:
         return Freedom.ANY

@@ -22,6 +22,7 @@ from yolith.ir.graph import (
     MaxPool,
     Node,
     Padding,
+    Product,
     Reorg,
     Spread,
     Upsample,
@@ -30,14 +31,19 @@ from yolith.ir.graph import (
 from yolith.ir.qgraph import Source
 from yolith.ir.shapes import Shape, shapes
 
-_ONLY_8_BITS = {Attention: "attention", Gate: "a product of two maps", Spread: "a transposed convolution"}
+_ONLY_8_BITS = {
+    Attention: "attention",
+    Gate: "a product of two maps",
+    Product: "a product of two maps",
+    Spread: "a transposed convolution",
+}
 
 
 @dataclass(frozen=True)
 class Stage:
     """A layer of the integer graph, or a few, still in float. A convolution has one group, or one for each channel."""
 
-    node: Conv | MaxPool | Reorg | Spread | Gate | Attention  # reads `sources`, whatever its own `inputs` say
+    node: Conv | MaxPool | Reorg | Spread | Gate | Product | Attention  # reads `sources`, whatever its own `inputs` say
     sources: tuple[Source, ...]
     shape: Shape
     float_node: str
@@ -94,7 +100,7 @@ class _Planner:
                 self._emit(Stage(node, single, self.shapes[node.name], node.name))
             case Conv():
                 self._emit(Stage(ungrouped(node), self.views[first], self.shapes[node.name], node.name))
-            case MaxPool() | Reorg() | Spread() | Gate():
+            case MaxPool() | Reorg() | Spread() | Gate() | Product():
                 sources = tuple(Source(self.stored(name)) for name in node.inputs)
                 self._emit(Stage(node, sources, self.shapes[node.name], node.name))
             case Attention():

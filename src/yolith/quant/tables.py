@@ -16,15 +16,15 @@ KNOTS = np.linspace(-1, 1, TABLE_ENTRIES + 1)  # where the entries start and the
 HEADROOM = 4  # the table reaches at most this many times as far as calibration did
 FLAT = 0.02  # output steps within which the activation counts as settled
 _BENDS = {"relu6": 6.0, "hardswish": 3.0, "hardsigmoid": 3.0}  # where each has a corner, besides any at zero
-_CURVES = ("silu", "sigmoid")
+_CURVES = ("silu", "mish", "sigmoid")
 _FLAT_ABOVE = ("sigmoid", "relu6", "hardsigmoid")
-_FLAT_BELOW = (*_FLAT_ABOVE, "silu", "relu", "hardswish")
+_FLAT_BELOW = (*_FLAT_ABOVE, "silu", "mish", "relu", "hardswish")
 _SETTLED = 16.0  # this far out on such a side, the function is within two millionths of its limit
 _PROBED = 2.0**14  # if the probes went further out than this, even the nearest to zero would miss the function's bend
 _PROBES = np.geomspace(2.0**-20, 1, 1024)
 
 PROPORTIONAL = ("linear", "relu", "leaky")  # scaling the input scales the output, so one table serves every scale
-FOLDED = ("silu", "hardswish", "relu6")  # flat far below zero, so one table can serve two
+FOLDED = ("silu", "mish", "hardswish", "relu6")  # flat far below zero, so one table can serve two
 # A segment's error where SiLU bends depends on its width over the root of the scale. Here it equals rounding's.
 _WIDEST = 4.0
 _HARMLESS = {8: 1.0, 16: 8.0}  # by bits: at this ratio it errs by 1/24 of an 8-bit step, or under 3 16-bit steps

@@ -1,11 +1,12 @@
 """The layers of each stage that has no learned weights."""
 
-from yolith.ir.graph import Attention, Gate, MaxPool, Reorg, Spread
+from yolith.ir.graph import Attention, Gate, MaxPool, Product, Reorg, Spread
 from yolith.ir.qgraph import QMaxPool, QReorg
 from yolith.quant.assembly import Assembly
 from yolith.quant.attention import assemble_attention
 from yolith.quant.calibrate import AttentionStatistics
 from yolith.quant.gate import assemble_gate
+from yolith.quant.product import assemble_product
 from yolith.quant.spread import assemble_spread
 from yolith.quant.stages import Stage
 
@@ -22,5 +23,7 @@ def assemble_weightless(parts: Assembly, stage: Stage, seen: AttentionStatistics
             assemble_spread(parts, stage)
         case Gate():
             assemble_gate(parts, stage)
+        case Product():
+            assemble_product(parts, stage)
         case Attention():
             assemble_attention(parts, stage, seen)

@@ -19,6 +19,7 @@ from yolith.ir.graph import (
     MaxPool,
     Node,
     Padding,
+    Product,
     Reorg,
     Spread,
     Upsample,
@@ -26,6 +27,7 @@ from yolith.ir.graph import (
 
 _FUNCTIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "silu": functional.silu,
+    "mish": functional.mish,
     "relu": functional.relu,
     "relu6": functional.relu6,
     "hardswish": functional.hardswish,
@@ -63,7 +65,7 @@ def run_node(node: Node, inputs: Sequence[torch.Tensor]) -> torch.Tensor:
             spread = functional.interpolate(inputs[0], scale_factor=2.0)
             spread[:, :, 1::2], spread[:, :, :, 1::2] = 0, 0
             return spread
-        case Gate():
+        case Gate() | Product():
             return inputs[0] * inputs[1]
         case Attention():
             queries, keys, values = inputs

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from yolith.errors import UnsupportedModel
 from yolith.frontend.checkpoint import StandIn, children, kind
-from yolith.frontend.passes.draft import DraftNode
-from yolith.frontend.passes.steps import Channels
-from yolith.ir.graph import Add, Concat
+from yolith.frontend.passes import obstacles
+from yolith.frontend.passes.check import channel_counts
+from yolith.frontend.passes.draft import Draft, DraftNode
+from yolith.frontend.passes.steps import Channels, Dilated, Shuffle, SpaceToDepth, Unsupported
+from yolith.ir.graph import Add, Concat, Conv, Head
 
 type Nodes = list[DraftNode]
 type Emitter = Callable[..., str]  # takes a `Block` and the names of its inputs, and returns the name of its output
@@ -26,13 +30,30 @@ def emits(*kinds: str) -> Callable[[Emitter], Emitter]:
 
 
 def emit(nodes: Nodes, name: str, module: StandIn, *inputs: str) -> str:
-    """Appends a module's nodes, and returns the name of its output."""
-    if kind(module) not in _EMITTERS:
-        raise UnsupportedModel(
-            f"{name}: {kind(module)} is not supported in a .pt file; these are: {', '.join(sorted(_EMITTERS))}. "
-            f"If it holds only what those do, {TRY_ONNX}"
+    """Appends a module's nodes, and returns the name of its output. `refuse_unsupported` must be called at the end."""
+    message = f"{name}: {kind(module)} is not supported in a .pt file"
+    if kind(module) in _EMITTERS:
+        try:
+            return _EMITTERS[kind(module)](Block(nodes, name, module), *inputs)
+        except UnsupportedModel as reason:
+            message = str(reason)
+    nodes.append(Unsupported(name, inputs, message, (0, 0, 0)))
+    return name
+
+
+def refuse_unsupported(nodes: Nodes, *others: str) -> None:
+    """An unknown module has an unknown shape, so the passes cannot run on a draft that holds one."""
+    if modules := [node.message for node in nodes if isinstance(node, Unsupported)]:
+        advice = (
+            f"docs/models.md lists the modules that are supported. If the others are made of such layers, {TRY_ONNX}"
         )
-    return _EMITTERS[kind(module)](Block(nodes, name, module), *inputs)
+        raise obstacles.refusal([*modules, *obstacles.beyond_the_engines(nodes)], advice, others)
+
+
+def picture_channels(nodes: Nodes) -> int:
+    """A checkpoint does not record how many channels its input has, so they are taken from the first convolution."""
+    stem = next(node.conv if isinstance(node, Dilated) else node for node in nodes if isinstance(node, Conv | Dilated))
+    return int(stem.weight.shape[1] * stem.groups // (4 if isinstance(nodes[0], SpaceToDepth) else 1))
 
 
 @dataclass(frozen=True)
@@ -71,6 +92,17 @@ class Block:
 
     def joined(self, parts: list[str], name: str = "cat") -> str:
         return self.append(Concat(self.inside(name), tuple(parts)))
+
+    def shuffled(self, source: str, channels: int, groups: int) -> str:
+        """ShuffleNet's shuffle, which takes one channel from each group in turn."""
+        order = np.arange(channels).reshape(groups, channels // groups).T.ravel()
+        return self.append(Shuffle(self.inside("shuffle"), (source,), tuple(order.tolist())))
+
+    def channel_count(self, source: str) -> int:
+        """How many channels a map has, for a module that does not record it."""
+        if any(isinstance(node, Unsupported) for node in self.nodes):
+            return 0  # The model is refused anyway.
+        return channel_counts(Draft(picture_channels(self.nodes), tuple(self.nodes), Head(), (), None))[source]
 
     def channels(self, name: str, source: str, first: int, count: int) -> str:
         return self.append(Channels(self.inside(name), (source,), range(first, first + count)))

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from yolith.errors import UnsupportedModel
 from yolith.frontend.blocks.block import Block, emits
 from yolith.frontend.checkpoint import children, kind
+from yolith.frontend.passes import steps
 from yolith.frontend.passes.steps import Activate, AveragePool, BatchNorm, GlobalAverage, Pad, Resize, TransposedConv
 from yolith.ir.graph import Activation, Conv, MaxPool, Padding
 
 _ACTIVATIONS = {
     "SiLU": Activation("silu"),
+    "Mish": Activation("mish"),
     "ReLU": Activation("relu"),
     "ReLU6": Activation("relu6"),
     "Hardswish": Activation("hardswish"),
@@ -42,8 +44,6 @@ def _parameters(block: Block, outputs: int) -> tuple[NDArray[np.float32], NDArra
 
 def _padding(block: Block) -> Padding:
     conv = block.module
-    if _square(block, "dilation") != 1:
-        raise UnsupportedModel(f"{block.name}: dilation {conv.dilation[0]}; only 1 is supported")
     if isinstance(conv.padding, str) or conv.padding_mode != "zeros":
         raise UnsupportedModel(
             f"{block.name}: padding {conv.padding!r} of {conv.padding_mode}; give it in pixels, of zeros"
@@ -55,11 +55,14 @@ def _padding(block: Block) -> Padding:
 def _conv2d(block: Block, source: str) -> str:
     weight, bias = _parameters(block, len(block.module.weight))
     stride, groups = _square(block, "stride"), int(block.module.groups)
-    return block.append(Conv(block.name, (source,), weight, bias, stride, _padding(block), groups, Activation()))
+    conv = Conv(block.name, (source,), weight, bias, stride, _padding(block), groups, Activation())
+    return block.append(steps.dilated(conv, block.module.dilation))
 
 
 @emits("ConvTranspose2d")
 def _transposed(block: Block, source: str) -> str:
+    if _square(block, "dilation") != 1:
+        raise UnsupportedModel(f"{block.name}: a transposed convolution with dilation is not supported")
     groups = int(block.module.groups)
     weight, bias = _parameters(block, block.module.weight.shape[1] * groups)
     (top, left, bottom, right), (more_rows, more_columns) = _padding(block), block.module.output_padding
@@ -85,6 +88,23 @@ def _batch_norm(block: Block, source: str) -> str:
 def _activation(block: Block, source: str) -> str:
     activation = _ACTIVATIONS.get(kind(block.module)) or Activation("leaky", float(block.module.negative_slope))
     return block.append(Activate(block.name, (source,), activation))
+
+
+@emits("PReLU")
+def _prelu(block: Block, source: str) -> str:
+    return block.append(steps.PRelu(block.name, (source,), _array(block.module.weight)))
+
+
+@emits("ChannelShuffle")
+def _shuffle(block: Block, source: str) -> str:
+    return block.shuffled(source, block.channel_count(source), block.module.groups)
+
+
+@emits("PixelShuffle")
+def _depth_to_space(block: Block, source: str) -> str:
+    if block.module.upscale_factor != 2:
+        raise UnsupportedModel(f"{block.name}: only blocks of 2x2 pixels are supported")
+    return block.append(steps.DepthToSpace(block.name, (source,), interleaved=True))
 
 
 @emits("Identity", "Dropout", "Flatten")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from yolith.frontend import presets
 from yolith.frontend.blocks import yolo
-from yolith.frontend.blocks.block import Block, Nodes, emit, emits
+from yolith.frontend.blocks.block import Block, Nodes, emit, emits, refuse_unsupported
 from yolith.frontend.checkpoint import StandIn, children, kind
 from yolith.frontend.normalisation import IMAGENET, UNKNOWN
 from yolith.frontend.passes.draft import Draft
@@ -19,6 +19,7 @@ def whole_classifier(contents: object) -> Draft | None:
         return None
     nodes: Nodes = []
     head = ClassifierHead(emit(nodes, "", contents, IMAGE))
+    refuse_unsupported(nodes)
     stem, *_, last = (node for node in nodes if isinstance(node, Conv))
     channels, names = stem.weight.shape[1], tuple(map(str, range(len(last.weight))))
     size, framing = (presets.USUAL_SIDE,) * 2, presets.torchvision_framing(nodes) or presets.DEFAULT_FRAMING
@@ -40,8 +41,19 @@ def _residual(block: Block, source: str) -> str:
 
 @emits("InvertedResidual")
 def _inverted(block: Block, source: str) -> str:
+    if hasattr(block.module, "branch2"):  # ShuffleNetV2 has a block of this name too
+        return _shuffle_unit(block, source)
     output = block.through(source, *children(block.module))
     return block.sum(source, output) if block.has("use_res_connect") else output
+
+
+def _shuffle_unit(block: Block, source: str) -> str:
+    half = len(block.part("branch2").parts()[0].module.weight)
+    if block.module.stride == 1:
+        bypass, source = (block.channels(f"half{index}", source, index * half, half) for index in (0, 1))
+    else:
+        bypass = block.through(source, "branch1")
+    return block.shuffled(block.joined([bypass, block.through(source, "branch2")]), 2 * half, 2)
 
 
 @emits("SqueezeExcitation")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from yolith.errors import UnsupportedModel, YolithError
 from yolith.frontend.blocks.block import Block, emits
 from yolith.frontend.checkpoint import children
-from yolith.frontend.passes.steps import FOCUS_OFFSETS, Activate, Affine, Resize, SpaceToDepth
-from yolith.ir.graph import Activation, Attention, Concat
+from yolith.frontend.passes.steps import FOCUS_OFFSETS, Activate, Affine, AveragePool, Multiply, Resize, SpaceToDepth
+from yolith.ir.graph import Activation, Attention, Concat, MaxPool, Padding
 
 
 def _norm_and_activation(block: Block, source: str) -> str:
@@ -42,6 +42,7 @@ def _shortcut(block: Block, source: str, output: str, name: str = "") -> str:
     return block.sum(source, output, name) if block.has("add") else output
 
 
+@emits("RepBottleneck")
 def bottleneck(block: Block, source: str) -> str:
     return _shortcut(block, source, block.through(source, "cv1", "cv2"))
 
@@ -59,12 +60,55 @@ def _two_kernels(block: Block, source: str) -> str:
     return block.through(output, "act")
 
 
+@emits("RepConv")
+def _rep_conv(block: Block, source: str) -> str:
+    if block.has("conv"):  # the model has been fused
+        return block.through(source, "conv", "act")
+    output = block.sum(block.through(source, "conv1"), block.through(source, "conv2"), "sum")
+    if block.has("bn"):
+        output = block.sum(output, block.through(source, "bn"))
+    return block.through(output, "act")
+
+
+@emits("GhostConv")
+def _ghost(block: Block, source: str) -> str:
+    first = block.through(source, "cv1")
+    return block.joined([first, block.through(first, "cv2")])
+
+
+@emits("GhostBottleneck")
+def _ghost_bottleneck(block: Block, source: str) -> str:
+    return block.sum(block.through(source, "conv"), block.through(source, "shortcut"))
+
+
+def _smoothed(block: Block, source: str) -> str:
+    return block.append(AveragePool(block.inside("mean"), (source,), (2, 2), 1, Padding(), Padding()))
+
+
+@emits("AConv")
+def _smooth_and_halve(block: Block, source: str) -> str:
+    return block.through(_smoothed(block, source), "cv1")
+
+
+@emits("ADown")
+def _smooth_and_halve_two_ways(block: Block, source: str) -> str:
+    smoothed, half = _smoothed(block, source), block.module.cv1.conv.weight.shape[1]
+    first, second = (block.channels(f"half{index}", smoothed, index * half, half) for index in (0, 1))
+    pooled = block.append(MaxPool(block.inside("pool"), (second,), 3, 2, Padding(1, 1, 1, 1)))
+    return block.joined([block.through(first, "cv1"), block.through(pooled, "cv2")])
+
+
+@emits("ChannelAttention")
+def _channel_attention(block: Block, source: str) -> str:
+    return block.append(Multiply(block.name, (source, block.through(source, "pool", "fc", "act"))))
+
+
 @emits("SCDown")
 def _separable(block: Block, source: str) -> str:
     return block.through(source, "cv1", "cv2")
 
 
-@emits("C3", "C3k")
+@emits("C3", "C3k", "C3x", "C3Ghost", "RepCSP")
 def _c3(block: Block, source: str) -> str:
     main, bypass = (block.through(source, child) for child in ("cv1", "cv2"))
     return block.through(block.joined([block.through(main, "m"), bypass]), "cv3")
@@ -87,6 +131,28 @@ def _c2f(block: Block, source: str) -> str:
     for inner in block.part("m").parts():
         parts.append(inner.run(parts[-1]))
     return block.through(block.joined(parts), "cv2")
+
+
+@emits("RepNCSPELAN4", "ELAN1")
+def _elan(block: Block, source: str) -> str:
+    parts = _halves(block, source)
+    for child in ("cv2", "cv3"):
+        parts.append(block.through(parts[-1], child))
+    return block.through(block.joined(parts), "cv4")
+
+
+@emits("SPPELAN")
+def _spp_elan(block: Block, source: str) -> str:
+    parts = [block.through(source, "cv1")]
+    for child in ("cv2", "cv3", "cv4"):
+        parts.append(block.through(parts[-1], child))
+    return block.through(block.joined(parts), "cv5")
+
+
+@emits("BottleneckCSP")
+def _csp(block: Block, source: str) -> str:
+    joined = block.joined([block.through(source, "cv1", "m", "cv3"), block.through(source, "cv2")])
+    return block.through(joined, "bn", "act", "cv4")
 
 
 @emits("SPP")

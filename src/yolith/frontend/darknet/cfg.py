@@ -7,7 +7,7 @@ from pathlib import Path
 
 from yolith.errors import UnsupportedModel, YolithError
 
-_SYNONYMS = {"network": "net", "conv": "convolutional", "max": "maxpool"}
+_SYNONYMS = {"network": "net", "conv": "convolutional", "max": "maxpool", "avg": "avgpool"}
 _MAX_BYTES = 1 << 20
 
 

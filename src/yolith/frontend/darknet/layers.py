@@ -1,5 +1,6 @@
 """Translates the sections of a cfg into a draft. A node's name ends in Darknet's number for its layer."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,20 +12,24 @@ from yolith.errors import UnsupportedModel, YolithError
 from yolith.frontend.darknet.cfg import Section
 from yolith.frontend.darknet.weights import Filters, Weights
 from yolith.frontend.normalisation import UNIT
+from yolith.frontend.passes import obstacles, steps
 from yolith.frontend.passes.draft import Draft, DraftNode
 from yolith.frontend.passes.steps import Activate, BatchNorm, Channels, Resize
+from yolith.hardware.limits import MAX_KERNEL
 from yolith.heads import stock
 from yolith.heads.description import named
 from yolith.ir.framing import Framing
 from yolith.ir.graph import IMAGE, Activation, Add, Concat, Conv, MaxPool, Padding, Reorg
 
 _UNREAD: NDArray[Any] = np.empty(0)  # holds the place of weights until their file is read
+_ADVICE = "docs/models.md lists what a cfg may hold. Train the network again without the rest"
 _ACTIVATIONS = {
     "linear": Activation(),
     "leaky": Activation("leaky", 0.1),
     "relu": Activation("relu"),
     "relu6": Activation("relu6"),
     "logistic": Activation("sigmoid"),
+    "mish": Activation("mish"),
     "swish": Activation("silu"),
 }
 
@@ -56,22 +61,26 @@ class Layers:
         self._nodes: list[DraftNode] = []
         self._maps: list[_Map | None] = []  # the output of each layer; a head has none
         self._levels: list[_Level] = []
+        self._unsupported: list[str] = []
         for section in layers:
-            if section.kind not in _TRANSLATORS:
-                raise UnsupportedModel(f"{section}: not supported; these are: {', '.join(_TRANSLATORS)}")
-            self._maps.append(_TRANSLATORS[section.kind](self, section))
+            self._maps.append(self._translate(section))
+        if self._unsupported:
+            raise obstacles.refusal([*self._unsupported, *obstacles.beyond_the_engines(self._nodes)], _ADVICE)
         if not self._levels:
             raise UnsupportedModel("has no [region] or [yolo] section, so it is not a detector, or it is truncated")
 
     def draft(self, file: Weights) -> Draft:
         weights = file.convolutions
 
+        def filled_conv(conv: Conv) -> Conv:
+            return replace(conv, weight=weights[conv.name].weight, bias=weights[conv.name].bias)
+
         def filled(node: DraftNode) -> DraftNode:
             if isinstance(node, BatchNorm):
                 return BatchNorm(node.name, node.inputs, **weights[node.inputs[0]].norm)
-            if isinstance(node, Conv) and node.name in weights:
-                return replace(node, weight=weights[node.name].weight, bias=weights[node.name].bias)
-            return node
+            if isinstance(node, steps.Dilated):
+                return replace(node, conv=filled_conv(node.conv))
+            return filled_conv(node) if isinstance(node, Conv) else node
 
         nodes = tuple(map(filled, self._nodes))
         outputs, strides, anchors, spans, classes, softmax = zip(*self._levels, strict=True)
@@ -80,6 +89,20 @@ class Layers:
         # The original always letterboxes a picture. The fork stretches it, unless the cfg says otherwise.
         framing = replace(usual, fit="stretch") if file.forked and not self._letter_box else usual
         return Draft(self.channels, nodes, head, tuple(map(str, range(classes[0]))), self.size, framing, UNIT)
+
+    def _translate(self, section: Section) -> _Map | None:
+        """After a section that is not supported, shapes are guesses, so only other such sections are reported."""
+        try:
+            if section.kind not in _TRANSLATORS:
+                raise UnsupportedModel(f"{section}: [{section.kind}] is not supported")
+            return _TRANSLATORS[section.kind](self, section)
+        except UnsupportedModel as reason:
+            self._unsupported.append(str(reason))
+        except YolithError:
+            if not self._unsupported:
+                raise
+        last = next(filter(None, reversed(self._maps)), _Map(IMAGE, self.channels, 1))
+        return _Map(last.name, section.integer("filters", last.channels), last.stride * section.integer("stride", 1))
 
     def _name(self, kind: str) -> str:
         return f"{kind}{len(self._maps)}"
@@ -106,30 +129,54 @@ class Layers:
     def _convolutional(self, section: Section) -> _Map:
         source = self._source(section)
         filters, size, stride, groups = (section.integer(key, 1) for key in ("filters", "size", "stride", "groups"))
-        section.require(stride_x=stride, stride_y=stride, dilation=1, antialiasing=0, binary=0, xnor=0, flipped=0)
+        section.require(stride_x=stride, stride_y=stride, antialiasing=0, binary=0, xnor=0, flipped=0)
         section.require(dontload=0, dontloadscales=0, coordconv=0)
         if "share_index" in section.options:
             raise UnsupportedModel(f"{section}: share_index is not supported")
         if source.channels % groups or filters % groups:
             raise YolithError(f"{section}: groups={groups} must divide {source.channels} inputs and {filters} filters")
-        padding = Padding(*[size // 2 if section.flag("pad") else section.integer("padding", 0, least=0)] * 4)
+        dilation = section.integer("dilation", 1) if size > 1 else 1  # Darknet multiplies the padding by it too
+        if dilation >= MAX_KERNEL:
+            raise UnsupportedModel(f"{section}: dilation={dilation}; up to {MAX_KERNEL - 1} is supported")
+        padding = Padding(
+            *[dilation * (size // 2 if section.flag("pad") else section.integer("padding", 0, least=0))] * 4
+        )
         name, activation = self._name("conv"), _activation(section, "logistic")
         self.filters[name] = Filters((filters, source.channels // groups, size, size), section.flag("batch_normalize"))
-        conv = Conv(name, (source.name,), _UNREAD, _UNREAD, stride, padding, groups, Activation())
-        output = self._emit(conv, filters, source.stride * stride)
+        unread = np.broadcast_to(np.float32(0), self.filters[name].shape)
+        conv = Conv(name, (source.name,), unread, _UNREAD, stride, padding, groups, Activation())
+        output = self._emit(steps.dilated(conv, (dilation, dilation)), filters, source.stride * stride)
         if self.filters[name].batch_norm:
             output = self._emit(BatchNorm(f"{name}.norm", (name,), _UNREAD, _UNREAD, _UNREAD, _UNREAD), *output[1:])
         return self._activated(f"{name}.activation", output, activation)
 
-    def _maxpool(self, section: Section) -> _Map:
+    def _pool(self, section: Section) -> _Map:
         """`padding` counts both sides, and the far side takes the odd pixel."""
         source, stride = self._source(section), section.integer("stride", 1)
         section.require(stride_x=stride, stride_y=stride, maxpool_depth=0, antialiasing=0)
         size = section.integer("size", stride)
         total = section.integer("padding", size - 1, least=0)
         before, after = total // 2, total - total // 2
-        pool = MaxPool(self._name("pool"), (source.name,), size, stride, Padding(before, before, after, after))
+        name, padding = self._name("pool"), Padding(before, before, after, after)
+        pool: DraftNode = MaxPool(name, (source.name,), size, stride, padding)
+        if section.kind == "local_avgpool":  # its padding does not count as pixels
+            pool = steps.AveragePool(
+                name, (source.name,), (size, size), stride, padding, Padding(), origin=str(section)
+            )
         return self._emit(pool, source.channels, source.stride * stride)
+
+    def _avgpool(self, section: Section) -> _Map:
+        source = self._source(section)
+        return self._emit(steps.GlobalAverage(self._name("mean"), (source.name,)), source.channels, math.inf)
+
+    def _gate(self, section: Section) -> _Map:
+        """Multiplies the layer `from` by the last one.
+
+        That has the same shape for `sam`. For `scale_channels` it has one pixel, or with `scale_wh` one channel.
+        """
+        factors, source = self._source(section), self._source(section, section.numbers("from", int)[0])
+        step = steps.Multiply(self._name("gate"), (source.name, factors.name), origin=str(section))
+        return self._activated(self._name("copy"), self._emit(step, *source[1:]), _activation(section, "linear"))
 
     def _route(self, section: Section) -> _Map:
         sources = [self._source(section, index) for index in section.numbers("layers", int)]
@@ -151,8 +198,11 @@ class Layers:
     def _shortcut(self, section: Section) -> _Map:
         first, (second, *more) = self._source(section), [self._source(section, i) for i in section.numbers("from", int)]
         section.require(alpha=1, beta=1)
-        if more or section.options.get("weights_type", "none") != "none" or first[1:] != second[1:]:
-            raise UnsupportedModel(f"{section}: only the plain sum of two maps of one shape is supported")
+        if more or section.options.get("weights_type", "none") != "none" or first.stride != second.stride:
+            raise UnsupportedModel(f"{section}: only the plain sum of two maps of one size is supported")
+        if second.channels != first.channels:  # Darknet adds the channels that both have
+            order = tuple(index if index < second.channels else None for index in range(first.channels))
+            second = self._emit(steps.Shuffle(self._name("fitted"), (second.name,), order), *first[1:])
         total = self._emit(Add(self._name("shortcut"), (first.name, second.name)), first.channels, first.stride)
         return self._activated(self._name("copy"), total, _activation(section, "linear"))
 
@@ -190,7 +240,9 @@ class Layers:
                 f"{section}: {len(anchors)} anchors and classes={classes} need filters={needed} in the layer before, "
                 f"which has {source.channels}"
             )
-        if source.stride < 1 or any((level.classes, level.softmax) != (classes, softmax) for level in self._levels):
+        if not 1 <= source.stride < math.inf or any(
+            (level.classes, level.softmax) != (classes, softmax) for level in self._levels
+        ):
             raise UnsupportedModel(f"{section}: all heads must have the same classes, and cells of a pixel or more")
         sizes = tuple((width, height) for width, height in anchors.tolist())
         self._levels.append(_Level(source.name, int(source.stride), sizes, centre_span, classes, softmax))
@@ -198,7 +250,11 @@ class Layers:
 
 _TRANSLATORS: dict[str, Callable[[Layers, Section], _Map | None]] = {
     "convolutional": Layers._convolutional,
-    "maxpool": Layers._maxpool,
+    "maxpool": Layers._pool,
+    "local_avgpool": Layers._pool,
+    "avgpool": Layers._avgpool,
+    "scale_channels": Layers._gate,
+    "sam": Layers._gate,
     "route": Layers._route,
     "reorg": Layers._reorg,
     "shortcut": Layers._shortcut,

@@ -18,6 +18,7 @@ from yolith.frontend.onnx_import import classifier
 from yolith.frontend.onnx_import.channels_last import put_channels_first
 from yolith.frontend.onnx_import.head import describe
 from yolith.frontend.onnx_import.model import Model, attributes, read_proto, refusal
+from yolith.frontend.onnx_import.older import modernised
 from yolith.frontend.onnx_import.quantised import dequantise
 from yolith.frontend.onnx_import.trunk import Trunk
 from yolith.frontend.passes.draft import Draft
@@ -33,7 +34,7 @@ __all__ = ["prepared", "read_proto", "translate"]
 
 def prepared(proto: onnx.ModelProto) -> Model:
     """The float model with its channels first that a graph stands for."""
-    model = Model(proto)
+    model = Model(modernised(proto))
     dequantise(model)
     put_channels_first(model)
     return model
@@ -60,8 +61,20 @@ def _range_shown_by_type(model: Model) -> Feed | None:
 
 
 def _detector(model: Model, asked: tuple[int, int] | None, flag: str | None, anchors: Sequence[float] | None) -> Draft:
+    """A model of no fixed size is examined at the size that was asked for, since its padding may depend on that.
+
+    If it fails there, it is examined at the usual size. The caller can then tell which sizes the model would take.
+    """
+    if asked and not model.exported_size:
+        with suppress(UnsupportedModel, ValueError):  # NumPy raises the second if the decoding has a size built in
+            trunk = Trunk(model, asked)
+            if not trunk.unsupported and not (draft := _with_head(model, trunk, flag, anchors)).head_refusal:
+                return draft
+    return _with_head(model, Trunk(model, model.exported_size or DEFAULT_SIZE), flag, anchors)
+
+
+def _with_head(model: Model, trunk: Trunk, flag: str | None, anchors: Sequence[float] | None) -> Draft:
     size, feed = model.exported_size, UNIT if model.tool else Feed()
-    trunk = Trunk(model, size or DEFAULT_SIZE)
     try:
         found = recognition.from_export(replace(describe(model, trunk), anchors=anchors), flag)
     except UnsupportedModel as reason:  # The passes may find more that is in the way, so it is reported after them.

@@ -11,11 +11,12 @@ from yolith.frontend.onnx_import.model import Array
 from yolith.ir.graph import Activation
 
 OPERATORS = (
-    *("Sigmoid", "Swish", "Relu", "LeakyRelu", "PRelu", "Clip", "HardSigmoid", "HardSwish"),
+    *("Sigmoid", "Swish", "Relu", "LeakyRelu", "PRelu", "Clip", "HardSigmoid", "HardSwish", "Mish"),
     *("Add", "Sub", "Mul", "Div", "Max", "Min"),
 )
-POINTWISE = OPERATORS
-SUPPORTED = "SiLU, ReLU, ReLU6, leaky ReLU, hard-swish, sigmoid and hard sigmoid"
+# These may be part of an activation too. After a last convolution, they belong to the head's decoding instead.
+POINTWISE = (*OPERATORS, "Softplus", "Tanh", "Exp", "Log", "Neg", "Abs")
+SUPPORTED = "SiLU, Mish, ReLU, ReLU6, leaky ReLU, PReLU, hard-swish, sigmoid and hard sigmoid"
 
 # The far samples reveal a clip that the near ones would miss.
 PROBE = np.concatenate([[0, 1, -1, 1000, -1000], np.linspace(-12, 12, 97)]).astype(np.float32).reshape(1, 1, 1, -1)
@@ -27,6 +28,7 @@ def _sigmoid(x: Array) -> Array:
 
 _FUNCTIONS: dict[Activation, Callable[[Array], Array]] = {
     Activation("silu"): lambda x: x * _sigmoid(x),
+    Activation("mish"): lambda x: x * np.tanh(np.logaddexp(0, x)),
     Activation("relu6"): lambda x: np.clip(x, 0, 6),
     Activation("hardswish"): lambda x: x * np.clip(x + 3, 0, 6) / 6,
     Activation("sigmoid"): _sigmoid,
@@ -36,7 +38,7 @@ _FUNCTIONS: dict[Activation, Callable[[Array], Array]] = {
 
 def _same(curve: Array, expected: Array) -> bool:
     """The tolerance allows for constants that were stored in half precision."""
-    return np.allclose(curve, expected, rtol=1e-3, atol=1e-3)
+    return bool(np.isfinite(curve).all()) and np.allclose(curve, expected, rtol=1e-3, atol=1e-3)
 
 
 def as_line(curve: Array) -> tuple[float, float] | None:

@@ -7,9 +7,11 @@ from onnx import NodeProto
 
 from yolith.frontend.onnx_import.model import Model, Shape, attributes, label, origin, refusal
 from yolith.frontend.passes.steps import Coordinates, Resize
+from yolith.hardware.limits import MAX_KERNEL
 from yolith.ir.graph import Padding
 
-_MAX_RESIZED_SIDE = 1 << 16
+_MAX_DILATION = MAX_KERNEL - 1
+_MAX_SENSIBLE_SIDE = 1 << 14
 # Under these conventions, pixels lie where they do under `half_pixel` whenever the factor is a whole number.
 _COORDINATES = {"pytorch_half_pixel": "half_pixel", "half_pixel_symmetric": "half_pixel"}
 
@@ -25,8 +27,10 @@ def window(node: NodeProto, shape: Shape, kernel: Shape) -> Window:
     options = attributes(node)
     if len(kernel) != 2 or len(shape) != 4:
         raise refusal(node, f"a window of {len(kernel)} dimensions; only 2 are supported")
-    if set(options.get("dilations", [1])) != {1}:
-        raise refusal(node, f"dilations {options['dilations']}; only 1 is supported")
+    dilations = options.get("dilations", [1, 1])
+    if set(dilations) != {1} and (node.op_type != "Conv" or not 0 < min(dilations) <= max(dilations) <= _MAX_DILATION):
+        raise refusal(node, f"dilations {dilations}; only a convolution can be dilated, by up to {_MAX_DILATION}")
+    kernel = tuple((taps - 1) * dilation + 1 for taps, dilation in zip(kernel, dilations, strict=True))
     stride, other = options.get("strides", [1, 1])
     if shape[2:] == kernel and not any(options.get("pads", [])) and "SAME" not in options.get("auto_pad", ""):
         stride = other = 1  # A window that covers the map never moves.
@@ -58,7 +62,7 @@ def resize_step(model: Model, node: NodeProto, shape: Shape) -> Resize:
         factors[axes] = np.asarray(model.operand(node, 3)) / np.array(shape)[axes]
     if len(shape) != 4 or factors[1] != 1 or options.get("antialias"):
         raise refusal(node, "only the rows and columns of a map can be resized, and only without antialiasing")
-    if not 0 < factors.min() <= (factors * shape)[2:].max() <= _MAX_RESIZED_SIDE:
+    if not 0 < factors.min() <= (factors * shape)[2:].max() <= _MAX_SENSIBLE_SIDE:
         raise refusal(node, f"resizing by {factors[2]:g}x{factors[3]:g} gives no sensible size")
     coordinates = options.get("coordinate_transformation_mode", "half_pixel" if modern else "asymmetric")
     coordinates = _COORDINATES.get(coordinates, coordinates)
@@ -69,14 +73,17 @@ def resize_step(model: Model, node: NodeProto, shape: Shape) -> Resize:
     return Resize(label(node), (), (factors[2], factors[3]), mode, coordinates, rounding, origin=origin(node))
 
 
-def pad_amounts(model: Model, node: NodeProto) -> tuple[Padding, float]:
-    """The padding that a Pad node adds, and the value that it fills in."""
+def pad_amounts(model: Model, node: NodeProto) -> tuple[tuple[int, int], Padding, float]:
+    """The channels that a Pad node adds before and after, the rows and columns, and the value that it fills in."""
     axes, fill = model.operand(node, 3), model.operand(node, 2, "value")
     pads = np.zeros((2, 4), int)
     pads[:, slice(None) if axes is None else axes] = np.asarray(model.operand(node, 1, "pads")).reshape(2, -1)
-    if attributes(node).get("mode", "constant") != "constant" or pads[:, :2].any() or pads.min() < 0:
-        raise refusal(node, "only padding of rows and columns with a constant is supported")
-    return Padding(*pads[:, 2:].ravel().tolist()), 0.0 if fill is None else float(fill.item())
+    if attributes(node).get("mode", "constant") != "constant" or pads[:, 0].any() or pads.min() < 0:
+        raise refusal(node, "only padding with a constant is supported")
+    if pads.max() > _MAX_SENSIBLE_SIDE:
+        raise refusal(node, f"padding of {pads.max()} gives no sensible size")
+    value = 0.0 if fill is None else float(fill.item())
+    return (int(pads[0, 1]), int(pads[1, 1])), Padding(*pads[:, 2:].ravel().tolist()), value
 
 
 def slice_ranges(model: Model, node: NodeProto, shape: Shape) -> list[range]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from onnx import NodeProto, TensorProto
 
-from yolith.frontend.onnx_import import geometry
+from yolith.frontend.onnx_import import geometry, rearranging
 from yolith.frontend.onnx_import.model import Array, Shape, attributes, dense_parameters, label, origin, refusal
-from yolith.frontend.onnx_import.values import Candidate, Pending, Subsampled, Value
+from yolith.frontend.onnx_import.values import Candidate, Pending, Subsampled, Value, Written
 from yolith.frontend.onnx_import.writer import UNCONNECTED, Writer
 from yolith.frontend.passes import steps
 from yolith.ir.graph import Activation, Concat, Conv, MaxPool, Padding
@@ -25,7 +25,9 @@ def conv(writer: Writer, node: NodeProto) -> Value:
         raise refusal(node, f"has weights for {weight.shape[1] * groups} channels, and reads {shape[1]}")
     weight, bias = _floats(weight, writer.model.operand(node, 2), len(weight))
     layer = Conv(label(node), UNCONNECTED, weight, bias, window.stride, window.padding, groups, Activation())
-    return writer.start(node, (shape[0], len(weight), *window.output), layer)
+    return writer.start(
+        node, (shape[0], len(weight), *window.output), steps.dilated(layer, attributes(node).get("dilations", [1]))
+    )
 
 
 def transposed_conv(writer: Writer, node: NodeProto) -> Value:
@@ -105,10 +107,16 @@ def resize(writer: Writer, node: NodeProto) -> Value:
 
 def pad(writer: Writer, node: NodeProto) -> Value:
     batch, channels, rows, columns = _four_axes(writer, node)
-    padding, fill = geometry.pad_amounts(writer.model, node)
-    shape = (batch, channels, rows + padding.top + padding.bottom, columns + padding.left + padding.right)
-    step = steps.Pad(f"{label(node)}.step", (writer.source(node),), padding, fill, origin=origin(node))
-    return writer.write(shape, step)
+    (before, after), padding, fill = geometry.pad_amounts(writer.model, node)
+    name, source = f"{label(node)}.step", writer.source(node)
+    if before or after:
+        if fill:
+            raise refusal(node, f"pads the channels with {fill:g}; it must be 0")
+        source = writer.append(steps.Shuffle(name, (source,), (*[None] * before, *range(channels), *[None] * after)))
+    if any(padding):
+        source = writer.append(steps.Pad(name, (source,), padding, fill, origin=origin(node)))
+    size = rows + padding.top + padding.bottom, columns + padding.left + padding.right
+    return Written((batch, before + channels + after, *size), source)
 
 
 def space_to_depth(writer: Writer, node: NodeProto) -> Value:
@@ -117,6 +125,14 @@ def space_to_depth(writer: Writer, node: NodeProto) -> Value:
         raise refusal(node, "only blocks of 2x2 pixels are supported")
     shape = batch, 4 * channels, rows // 2, columns // 2
     return Subsampled(shape, writer.source(node), steps.ROW_MAJOR_OFFSETS, (2, 2), node)
+
+
+def depth_to_space(writer: Writer, node: NodeProto) -> Value:
+    (batch, channels, rows, columns), options = _four_axes(writer, node), attributes(node)
+    if options["blocksize"] != 2:
+        raise refusal(node, "only blocks of 2x2 pixels are supported")
+    step = steps.DepthToSpace(label(node), UNCONNECTED, interleaved=options.get("mode") == "CRD")
+    return writer.start(node, (batch, channels // 4, 2 * rows, 2 * columns), step)
 
 
 def unchanged(writer: Writer, node: NodeProto) -> Value:
@@ -147,12 +163,14 @@ def split(writer: Writer, node: NodeProto) -> dict[str, Value]:
     return {name: _channels(writer, node, range(part.min(), part.max() + 1)) for name, part in parts.items()}
 
 
-def slice_map(writer: Writer, node: NodeProto) -> Value:
+def slice_map(writer: Writer, node: NodeProto) -> Value | dict[str, Value]:
     value = writer.first_input(node)
     kept = geometry.slice_ranges(writer.model, node, value.shape)
     shape = tuple(map(len, kept))
     if shape[2:] == value.shape[2:] and all(axis.step == 1 for axis in kept):
         return _channels(writer, node, kept[1])
+    if shape[2:] == value.shape[2:]:
+        return rearranging.begin(writer, node)
     evenly = all(len(axis) * axis.step == length for axis, length in zip(kept, value.shape, strict=True))
     if not isinstance(value, Subsampled) or len(value.offsets) != 1:
         value = Subsampled(value.shape, writer.source(node), ((0, 0),), (1, 1), node)

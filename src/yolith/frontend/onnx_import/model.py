@@ -15,6 +15,7 @@ from onnx import NodeProto, TensorProto
 from onnx.reference import ReferenceEvaluator
 
 from yolith.errors import UnsupportedModel, YolithError
+from yolith.ir.shapes import DEFAULT_SIZE
 
 type Array = NDArray[Any]
 type Shape = tuple[int, ...]
@@ -128,9 +129,10 @@ class Model:
         return {each.name: _declared_shape(each) for each in values if each.type.tensor_type.HasField("shape")}
 
     def _read_input(self, inputs: list[onnx.ValueInfoProto]) -> None:
-        if len(inputs) != 1:
-            raise UnsupportedModel(f"has {len(inputs)} inputs; a model must have one, the picture")
-        (picture,) = inputs
+        pictures = [each for each in inputs if len(_declared_shape(each)) == 4 or len(inputs) == 1]
+        if len(pictures) != 1:
+            raise UnsupportedModel(f"has {len(inputs)} inputs; exactly one must be a picture, with four axes")
+        (picture,) = pictures
         self.input, shape, kind = picture.name, list(_declared_shape(picture)), picture.type.tensor_type.elem_type
         self.channels_last = len(shape) == 4 and shape[1] not in (1, 3) and shape[3] in (1, 3)
         if self.channels_last:
@@ -147,6 +149,29 @@ class Model:
         self.size = (shape[2], shape[3]) if min(shape[2:]) > 0 else None
         if self.batch * max(shape[2], 1) * max(shape[3], 1) > _MAX_PIXELS:
             raise YolithError(f"its input claims a shape of {shape}; the file is damaged, or the picture far too large")
+        for each in inputs:
+            if each is not picture:
+                self._fix_setting(each)
+
+    def _fix_setting(self, setting: onnx.ValueInfoProto) -> None:
+        """Gives a value to an input that only the head's decoding reads, such as Paddle's `scale_factor`.
+
+        The host scales boxes back to the picture itself, so a factor is 1, and the picture's size is the input's.
+        """
+        reached = {setting.name}
+        for node in self._proto.graph.node:
+            if reached.intersection(node.input):
+                reached.update(node.output)
+                if "Conv" in node.op_type:
+                    raise UnsupportedModel(
+                        f"its layers read a second input, {setting.name}; they may read only the picture"
+                    )
+        shape = [max(side, 1) for side in _declared_shape(setting)]
+        is_size = shape[-1:] == [2] and any(word in setting.name for word in ("shape", "size"))
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(setting.type.tensor_type.elem_type)
+        self.constants[setting.name] = np.broadcast_to(
+            np.array(self.size or DEFAULT_SIZE if is_size else 1, dtype), shape
+        )
 
     def _sorted_and_folded(self, waiting: list[NodeProto]) -> list[NodeProto]:
         """Converters to half precision leave their casts out of order, so the file's order cannot be relied on."""

@@ -7,10 +7,10 @@ import numpy as np
 from onnx import NodeProto
 
 from yolith.frontend.onnx_import import activation
-from yolith.frontend.onnx_import.model import Array, Shape, attributes, label, origin, refusal
+from yolith.frontend.onnx_import.model import Array, Shape, attributes, changed, label, origin, refusal
 from yolith.frontend.onnx_import.values import Candidate, Pending, Value, Written
 from yolith.frontend.onnx_import.writer import UNCONNECTED, Writer, finished_steps
-from yolith.frontend.passes.steps import Affine, BatchNorm, Multiply, Step
+from yolith.frontend.passes.steps import Affine, BatchNorm, Multiply, PRelu, Step
 from yolith.ir.graph import Add
 
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div")
@@ -28,12 +28,15 @@ def batch_norm(writer: Writer, node: NodeProto) -> Value:
 def pointwise(writer: Writer, node: NodeProto) -> Value:
     values = {name: writer.values[name] for name in node.input if name in writer.values}
     constants = {name: writer.model.constants[name] for name in node.input if name and name not in values}
+    if node.op_type == "HardSigmoid" and not np.allclose(line := _hard_sigmoid_input(node), (1, 0), atol=1e-3):
+        scaled = _followed_by(writer, node, writer.first_input(node), Affine(label(node), UNCONNECTED, *line))
+        return _apply_to_curves(writer, changed(node, node.input, alpha=1 / 6, beta=0.5), {node.input[0]: scaled}, {})
     if _is_sum(node, values):
         return _add(writer, node)
     maps = {name: writer.pending(node, value) for name, value in values.items()}
     first = next(iter(maps.values()))
     if not all(_same_root(first, value) for value in maps.values()):
-        return _multiply(writer, node)
+        return _add(writer, node) if node.op_type == "Sub" else _multiply(writer, node)
 
     linear = node.op_type in _ARITHMETIC and constants and not (node.op_type == "Div" and node.input[1] in maps)
     on_the_picture = linear and first.source in writer.pictures and not first.steps and first.curve is activation.PROBE
@@ -41,6 +44,8 @@ def pointwise(writer: Writer, node: NodeProto) -> Value:
         scalars = {name: constant.ravel()[:1].reshape(()) for name, constant in constants.items()}
         return _apply_to_curves(writer, node, maps, scalars)
     by_channel = {name: _by_channel(node, constant, first.shape) for name, constant in constants.items()}
+    if node.op_type == "PRelu" and node.input[1] in by_channel:
+        return _followed_by(writer, node, first, PRelu(label(node), UNCONNECTED, by_channel[node.input[1]]))
     if not linear:
         raise refusal(node, "its constant must be one number")
     step = _as_affine(writer, node, by_channel, np.float64 if on_the_picture else np.float32)
@@ -49,6 +54,12 @@ def pointwise(writer: Writer, node: NodeProto) -> Value:
         writer.pictures.add(rescaled.name)
         return rescaled
     return _followed_by(writer, node, first, step)
+
+
+def _hard_sigmoid_input(node: NodeProto) -> tuple[float, float]:
+    """The gain and offset that turn this hard sigmoid into PyTorch's, whose slope is 1/6. Keras and Paddle have 1/5."""
+    options = attributes(node)
+    return 6 * options.get("alpha", 0.2), 6 * options.get("beta", 0.5) - 3
 
 
 def _by_channel(node: NodeProto, constant: Array, shape: Shape) -> Array:
@@ -116,12 +127,15 @@ def _add(writer: Writer, node: NodeProto) -> Written:
     left, right = (writer.values[name].shape for name in node.input)
     if left != right:
         raise refusal(node, f"adds maps of shapes {left} and {right}; they must be the same")
-    return writer.write(left, Add(label(node), (writer.source(node, 0), writer.source(node, 1))))
+    first, second = writer.source(node, 0), writer.source(node, 1)
+    if node.op_type == "Sub":
+        second = writer.append(Affine(f"{label(node)}.negated", (second,), -1.0, 0.0))
+    return writer.write(left, Add(label(node), (first, second)))
 
 
 def _multiply(writer: Writer, node: NodeProto) -> Written:
     if node.op_type != "Mul":
-        raise refusal(node, "two different maps can only be added or multiplied")
+        raise refusal(node, "two different maps can only be added, subtracted or multiplied")
     shape = np.broadcast_shapes(*(writer.values[name].shape for name in node.input))
     step = Multiply(label(node), (writer.source(node, 0), writer.source(node, 1)), origin=origin(node))
     return writer.write(shape, step)

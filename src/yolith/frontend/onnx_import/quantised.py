@@ -9,11 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from onnx import NodeProto, helper
 
-from yolith.frontend.onnx_import.model import Array, Model, changed, label
+from yolith.frontend.onnx_import.integer_operators import to_float_operators
+from yolith.frontend.onnx_import.model import Array, Model, changed, label, refusal
 
 _WEIGHTED = ("Conv", "ConvTranspose", "Gemm", "MatMul")
 _MAY_HIDE_AN_ACTIVATION = (*_WEIGHTED, "BatchNormalization", "Add", "Sub", "Mul", "Div")
 _POOLS = ("MaxPool", "AveragePool", "GlobalAveragePool", "ReduceMean")
+_MOVES = (
+    *("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Split", "Slice", "Gather", "Concat", "Identity"),
+    *("MaxPool", "Resize", "Pad", "SpaceToDepth", "DepthToSpace", "Expand", "Tile"),
+)
 _NEAR_SIX = 0.01  # a map that saturates within this distance of 6 has a ReLU6
 
 
@@ -34,7 +39,8 @@ class _Coding(NamedTuple):
 
 
 def dequantise(model: Model) -> None:
-    if not any(node.op_type in ("QuantizeLinear", "DequantizeLinear") for node in model.nodes):
+    to_float_operators(model)
+    if not model.quantised and not any(node.op_type in ("QuantizeLinear", "DequantizeLinear") for node in model.nodes):
         return
     model.quantised = True
     saturations = _drop_rounding(model)
@@ -45,6 +51,7 @@ def dequantise(model: Model) -> None:
 def _drop_rounding(model: Model) -> dict[str, tuple[float, float]]:
     """Replaces each QuantizeLinear and DequantizeLinear by an Identity. Returns where each quantised map saturates."""
     saturations: dict[str, tuple[float, float]] = {}
+    codings: dict[str, _Coding] = {}  # of the values that are integers in the file
     pictures, nodes = {model.input}, []
     for node in model.nodes:
         if node.op_type in ("QuantizeLinear", "DequantizeLinear"):
@@ -52,16 +59,39 @@ def _drop_rounding(model: Model) -> dict[str, tuple[float, float]]:
             coding = _Coding(
                 np.asarray(model.operand(node, 1)), np.zeros((), np.uint8) if zero_point is None else zero_point
             )
-            if node.input[0] in pictures:
+            if node.input[0] in pictures and _shows_both_ends(model, coding):
                 model.input_limits = model.input_limits or coding.limits
             if node.op_type == "QuantizeLinear":
-                saturations[node.input[0]] = coding.limits
+                saturations[node.input[0]], codings[node.output[0]] = coding.limits, coding
             node = changed(node, node.input[:1], "Identity")
+        elif node.op_type != "Shape" and (
+            coding := next((codings[name] for name in node.input if name in codings), None)
+        ):
+            node = _on_real_numbers(model, node, coding)
+            codings |= dict.fromkeys(node.output, coding)
         if node.op_type in ("Identity", "Transpose", "Reshape", "Cast") and node.input[0] in pictures:
             pictures.add(node.output[0])
         nodes.append(node)
     model.nodes = nodes
     return saturations
+
+
+def _shows_both_ends(model: Model, coding: _Coding) -> bool:
+    """A symmetric quantiser gives pictures in 0..1 the same limits as pictures in -1..1. TFLite's int8 is never one."""
+    if model.takes_integers or coding.zero_point.dtype.kind == "u" or coding.zero_point.any():
+        return True
+    return bool(model.producer == "TFLite" and coding.zero_point.dtype == np.int8)
+
+
+def _on_real_numbers(model: Model, node: NodeProto, coding: _Coding) -> NodeProto:
+    """An operator that moves a quantised map's integers, as one that moves the numbers that they stand for."""
+    if node.op_type not in _MOVES or (node.op_type == "Concat" and model.constants.keys() & node.input):
+        raise refusal(node, "works on a quantised map's integers in a way that is not supported; export it as QDQ")
+    if node.op_type != "Pad":
+        return node
+    code = model.operand(node, 2)
+    fill = ((0 if code is None else code) - coding.zero_point.astype(float)) * coding.scale
+    return changed(node, [*node.input[:2], model.add_constant(fill.astype(np.float32)), *node.input[3:]])
 
 
 def _restore_activations(model: Model, saturations: dict[str, tuple[float, float]]) -> None:
@@ -104,14 +134,13 @@ def _inner_maps(model: Model) -> set[str]:
             after_a_layer.update(node.output)
         if node.op_type in ("Softmax", "Exp") or decoding.intersection(node.input):
             decoding.update(node.output)
-    read, given = set[str](), set(model.outputs)
+    read, given = set[str](), {name for name in model.outputs if len(model.file_shapes.get(name, (0,) * 4)) == 4}
     for node in reversed(model.nodes):
         if node.op_type in _WEIGHTED + _POOLS or read.intersection(node.output):
             read.update(node.input)
         if node.op_type in ("Identity", "Transpose") and node.output[0] in given:
             given.add(node.input[0])
-    maps = {name for name in given - decoding if len(model.file_shapes.get(name, ())) == 4}
-    return after_a_layer & (read | maps)
+    return after_a_layer & (read | (given - decoding))
 
 
 def _bounds(model: Model, clip: NodeProto) -> tuple[float | None, ...]:

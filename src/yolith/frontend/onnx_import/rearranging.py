@@ -12,7 +12,7 @@ from onnx import NodeProto
 from yolith.frontend.onnx_import.model import Array, attributes, label, refusal
 from yolith.frontend.onnx_import.values import Pending, Rearranged, Scores, Value, Written
 from yolith.frontend.onnx_import.writer import CANNOT_RESHAPE, Writer
-from yolith.frontend.passes.steps import Affine, Channels
+from yolith.frontend.passes.steps import ROW_MAJOR_OFFSETS, Affine, Channels, Shuffle, SpaceToDepth
 from yolith.ir.graph import Attention, Concat
 
 _MOVES = ("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Split", "Slice", "Gather", "Identity")
@@ -23,6 +23,7 @@ _SHORTEST_RUN = 4  # of adjacent channels that is worth a slice of its own
 def reshape(writer: Writer, node: NodeProto) -> Value | dict[str, Value]:
     """Exporters drop and restore the unit axes of a map of one pixel, which changes nothing."""
     value = writer.first_input(node)
+    writer.model.operand(node, 1)  # refuses a shape that is not constant
     feeds = writer.model.constants | {node.input[0]: writer.blank(node.input[0])}
     shape = writer.model.evaluate(node, feeds)[node.output[0]].shape
     if shape != value.shape and (shape[:2] != value.shape[:2] or set(shape[2:] + value.shape[2:]) - {1}):
@@ -69,12 +70,16 @@ def follow(writer: Writer, node: NodeProto) -> Value | dict[str, Value]:
 
 
 def _moved(writer: Writer, node: NodeProto, source: Rearranged) -> dict[str, Value]:
+    for index in range(1, len(node.input)):
+        writer.model.operand(node, index)  # refuses an input that is not constant
     moved = writer.model.evaluate(node, writer.model.constants | {node.input[0]: source.indices})
     return {name: _as_map(writer, replace(source, indices=each, last=node)) for name, each in moved.items()}
 
 
 def _as_map(writer: Writer, value: Rearranged) -> Value:
     """The value is a map again if each of its channels is a whole channel of the source."""
+    if value.gain == 1 and (halved := _as_space_to_depth(writer, value)):
+        return halved
     flat_pixel = value.size == (1, 1) and len(value.shape) == 2 and value.shape[0] == writer.model.batch
     if (value.shape[2:] != value.size and not flat_pixel) or value.gain != 1:
         return value
@@ -84,11 +89,25 @@ def _as_map(writer: Writer, value: Rearranged) -> Value:
     runs = _runs(channels)
     if runs == [range(value.channels)]:
         return Written(value.shape, value.name)
-    if len(runs) > 1 and min(map(len, runs)) < _SHORTEST_RUN:
-        return value
     name = label(value.last)
+    if len(runs) > 1 and min(map(len, runs)) < _SHORTEST_RUN:
+        return writer.write(value.shape, Shuffle(name, (value.name,), tuple(channels.tolist())))
     parts = [_slice(writer, f"{name}.{index}", value.name, run) for index, run in enumerate(runs)]
     return writer.write(value.shape, Concat(name, tuple(parts)))
+
+
+def _as_space_to_depth(writer: Writer, value: Rearranged) -> Written | None:
+    """Some exporters write a Focus layer as a reshape, a transpose and another reshape."""
+    if tuple(2 * side for side in value.shape[2:]) != value.size:
+        return None
+    rows, columns = value.size
+    channel, row, column = np.unravel_index(value.indices[0, :, 0, 0], (value.channels, rows, columns))
+    grid = columns * np.arange(0, rows, 2)[:, None] + np.arange(0, columns, 2)
+    if max(row.max(), column.max()) > 1 or not np.array_equal(value.indices[0], value.indices[0, :, :1, :1] + grid):
+        return None
+    name, order = f"{label(value.last)}.step", (2 * row + column) * value.channels + channel
+    source = writer.append(SpaceToDepth(name, (value.name,), ROW_MAJOR_OFFSETS))
+    return writer.write(value.shape, Shuffle(name, (source,), tuple(order.tolist())))
 
 
 def _attend(writer: Writer, node: NodeProto, scores: Scores, values: Rearranged) -> Rearranged:

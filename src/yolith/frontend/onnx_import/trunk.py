@@ -30,12 +30,13 @@ _TRANSLATORS: dict[str, Callable[[Writer, NodeProto], Value | dict[str, Value]]]
     **dict.fromkeys(("Resize", "Upsample"), layers.resize),
     "Pad": layers.pad,
     "SpaceToDepth": layers.space_to_depth,
+    "DepthToSpace": layers.depth_to_space,
     "Concat": layers.concat,
     "Split": layers.split,
     "Slice": layers.slice_map,
     "Expand": layers.expand,
     **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze"), rearranging.reshape),
-    "Transpose": rearranging.begin,
+    **dict.fromkeys(("Transpose", "Gather"), rearranging.begin),
     **dict.fromkeys(("Identity", "Cast", "Dropout"), layers.unchanged),
 }
 

@@ -45,6 +45,12 @@ def _channels(node: DraftNode, inputs: list[int]) -> int:
             if per_group * node.groups != inputs[0] or out % node.groups or node.bias.shape != (out,):
                 raise YolithError(f"{node.name}: weights of {node.weight.shape} do not fit {inputs[0]} channels")
             return int(out)
+        case steps.Dilated():
+            return _channels(node.conv, inputs)
+        case steps.Shuffle():
+            return len(node.order)
+        case steps.DepthToSpace():
+            return inputs[0] // 4
         case steps.TransposedConv():
             if len(node.weight) != inputs[0] or node.bias.shape != (node.weight.shape[1] * node.groups,):
                 raise YolithError(f"{node.name}: weights of {node.weight.shape} do not fit {inputs[0]} channels")
@@ -73,6 +79,8 @@ def _size(node: DraftNode, inputs: list[tuple[int, int]]) -> tuple[int, int]:
     match node:
         case Conv():
             return windows(node, size, (node.weight.shape[2], node.weight.shape[3]))
+        case steps.Dilated():
+            return windows(node.conv, size, node.kernel)
         case MaxPool():
             return windows(node, size, (node.kernel, node.kernel))
         case steps.AveragePool():
@@ -81,7 +89,7 @@ def _size(node: DraftNode, inputs: list[tuple[int, int]]) -> tuple[int, int]:
             return height + top + bottom, width + left + right
         case steps.Resize() | steps.TransposedConv():
             return node.output_size(size)
-        case Upsample() | Spread():
+        case Upsample() | Spread() | steps.DepthToSpace():
             return 2 * height, 2 * width
         case steps.SpaceToDepth():
             return height // 2, width // 2

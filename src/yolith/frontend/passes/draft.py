@@ -38,10 +38,10 @@ def reader_counts(draft: Draft) -> Counter[str]:
 
 def without_unread(draft: Draft, nodes: tuple[DraftNode, ...]) -> Draft:
     """The draft with these nodes in place of its own, less those that have lost their last reader."""
-    had_readers, needed = reader_counts(draft), set(draft.head.outputs)
+    never_read, needed = {node.name for node in draft.nodes} - reader_counts(draft).keys(), set(draft.head.outputs)
     kept: list[DraftNode] = []
     for node in reversed(nodes):
-        if node.name in needed or node.name not in had_readers:
+        if node.name in needed or node.name in never_read:
             needed.update(node.inputs)
             kept.append(node)
     return replace(draft, nodes=tuple(reversed(kept)))

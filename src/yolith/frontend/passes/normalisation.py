@@ -1,5 +1,6 @@
 """Folds a model's input range and channel order into its first layers, since `IMAGE` is always RGB in 0..1."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from yolith.errors import YolithError
 from yolith.frontend.normalisation import UNCHANGED, Rescale, as_rescale, range_shown_by
 from yolith.frontend.passes.draft import Draft, DraftNode, with_inputs_renamed
-from yolith.frontend.passes.steps import Affine, BatchNorm
+from yolith.frontend.passes.steps import Affine, BatchNorm, Shuffle
 from yolith.ir.graph import IMAGE, Activation, Conv, Padding, ungrouped
 
 _NORMALISED = f"{IMAGE}.normalised"
@@ -18,13 +19,17 @@ def take_own_rescaling(draft: Draft) -> tuple[Draft, Rescale]:
 
     That arithmetic may show the input's range, as a division by 255 does. The draft's feed then says so.
     """
-    own, picture = UNCHANGED, IMAGE
+    own, picture, order = UNCHANGED, IMAGE, np.arange(draft.channels)  # the model may swap its channels first
     while picture not in draft.head.outputs:
         step, *others = [node for node in draft.nodes if picture in node.inputs]
+        if not others and isinstance(step, Shuffle) and Counter(step.order) == Counter(range(draft.channels)):
+            picture, order = step.name, order[np.array(step.order)]
+            continue
         if others or not isinstance(step, Affine | BatchNorm) or step.name in draft.head.outputs:
             break
         affine = step.as_affine() if isinstance(step, BatchNorm) else step
-        own = own.then(Rescale.of(affine.gain, affine.offset))
+        gain, offset = Rescale.of(affine.gain, affine.offset)
+        own = own.then(Rescale(*(part[order.argsort()] if len(part) > 1 else part for part in (gain, offset))))
         nodes = (with_inputs_renamed(node, {step.name: picture}) for node in draft.nodes if node is not step)
         draft = replace(draft, nodes=tuple(nodes))
     if draft.feed.range_basis not in ("given", "file") and (shown := range_shown_by(own)):

@@ -7,7 +7,8 @@ from yolith.frontend.normalisation import RANGE_FLAGS
 from yolith.frontend.passes.draft import Draft, DraftNode
 from yolith.frontend.passes.steps import Unsupported
 from yolith.hardware.limits import MAX_KERNEL
-from yolith.ir.graph import Conv, MaxPool
+from yolith.ir.feed import Feed
+from yolith.ir.graph import Conv, Graph, MaxPool
 
 _ADVICE = (
     "Replace such layers with supported ones, which docs/models.md lists, and train the model again; or cut the model "
@@ -32,12 +33,21 @@ def refuse_if_unsupported(draft: Draft) -> None:
     """Raises if any part of the draft cannot run. The message then also has what later stages would have refused."""
     layers = [node.message for node in draft.nodes if isinstance(node, Unsupported)]
     if layers:
-        others = [draft.head_refusal] if draft.head_refusal else []
-        if draft.feed.range_basis == "unknown" and not others:
-            others.append(f"the file does not show how its input is scaled. Say so with {RANGE_FLAGS}")
+        others = [draft.head_refusal] if draft.head_refusal else _unknown_range(draft.feed)
         raise refusal([*layers, *beyond_the_engines(draft.nodes)], others=others)
     if draft.head_refusal:
         raise UnsupportedModel(draft.head_refusal)
+
+
+def refuse_if_beyond_the_engines(graph: Graph) -> None:
+    """The compiler would refuse these layers too, but only the first of them."""
+    if layers := list(beyond_the_engines(graph.nodes)):
+        raise refusal(layers, others=_unknown_range(graph.feed))
+
+
+def _unknown_range(feed: Feed | None) -> list[str]:
+    unknown = feed and feed.range_basis == "unknown"
+    return [f"the file does not show how its input is scaled. Say so with {RANGE_FLAGS}"] if unknown else []
 
 
 def beyond_the_engines(nodes: Iterable[DraftNode]) -> Iterator[str]:

@@ -54,3 +54,10 @@ def add_zeros(parts: Replacement, source: str, padding: Padding, gain: float = 1
     kernel = np.zeros((rows + 1, columns + 1))
     kernel[padding.bottom, padding.right] = gain
     return parts.filter("padded", source, kernel, padding=Padding(rows, columns, rows, columns))
+
+
+def crop(parts: Replacement, source: str, margins: Padding) -> str:
+    """Appends a layer that takes these margins off a map: an unpadded kernel with one tap."""
+    kernel = np.zeros((margins.top + margins.bottom + 1, margins.left + margins.right + 1))
+    kernel[margins.top, margins.left] = 1
+    return parts.filter("cropped", source, kernel)

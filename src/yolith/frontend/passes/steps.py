@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from yolith.ir.graph import Activation, Padding
+from yolith.ir.graph import Activation, Conv, Padding
 from yolith.ir.shapes import Shape
 
 type Numbers = float | NDArray[Any]  # one number, or one for each channel
@@ -65,6 +65,18 @@ class Activate(Step):
 
 
 @dataclass(frozen=True, eq=False)
+class PRelu(Step):
+    slopes: NDArray[Any]  # below zero, for each channel
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffle(Step):
+    """Output channel i is the input's channel `order[i]`, or zeros where that is None."""
+
+    order: tuple[int | None, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Channels(Step):
     """A slice of a map's channels."""
 
@@ -113,6 +125,29 @@ class SpaceToDepth(Step):
     """Takes every second row and column, from each of the offsets in turn, and concatenates the results."""
 
     offsets: tuple[tuple[int, int], ...]  # (row, column), each 0 or 1
+
+
+@dataclass(frozen=True, eq=False)
+class DepthToSpace(Step):
+    """The reverse of `SpaceToDepth` with `ROW_MAJOR_OFFSETS`."""
+
+    interleaved: bool  # each output channel comes from four adjacent channels, as in PyTorch's PixelShuffle
+
+
+@dataclass(frozen=True, eq=False)
+class Dilated(Step):
+    conv: Conv  # with its taps side by side; its name and inputs do not count
+    dilation: tuple[int, int]
+
+    @property
+    def kernel(self) -> tuple[int, int]:
+        """How many rows and columns it spans."""
+        rows, columns = self.conv.weight.shape[2:]
+        return (rows - 1) * self.dilation[0] + 1, (columns - 1) * self.dilation[1] + 1
+
+
+def dilated(conv: Conv, dilation: Sequence[int]) -> Conv | Dilated:
+    return conv if set(dilation) == {1} else Dilated(conv.name, conv.inputs, conv, (dilation[0], dilation[1]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,28 @@
-"""Turns a transposed convolution of stride 2 into an ordinary one, over a map with zeros between its pixels."""
+"""Turns a transposed convolution of stride 2 into an ordinary one, over a map with zeros between its pixels.
+
+Depth-to-space is such a transposed convolution, whose weights only pick values.
+"""
+
+import numpy as np
 
 from yolith.errors import UnsupportedModel
 from yolith.frontend.passes.draft import Draft
 from yolith.frontend.passes.expand import Replacement, expand
-from yolith.frontend.passes.steps import TransposedConv
+from yolith.frontend.passes.steps import DepthToSpace, TransposedConv
 from yolith.ir.graph import Activation, Conv, Padding, Spread
 
 
 def spread_transposed_convs(draft: Draft) -> Draft:
-    return expand(draft, TransposedConv, _spread_and_convolve)
+    return expand(expand(draft, DepthToSpace, _as_transposed_conv), TransposedConv, _spread_and_convolve)
+
+
+def _as_transposed_conv(step: DepthToSpace, parts: Replacement) -> None:
+    inputs = parts.input_shapes[0][0]
+    picks = np.eye(inputs, dtype=np.float32)
+    weight = (
+        picks.reshape(inputs, -1, 2, 2) if step.interleaved else picks.reshape(inputs, 2, 2, -1).transpose(0, 3, 1, 2)
+    )
+    parts.add(TransposedConv("conv", step.inputs, weight, np.zeros(inputs // 4, np.float32), 2, Padding(), 1))
 
 
 def _spread_and_convolve(step: TransposedConv, parts: Replacement) -> None:

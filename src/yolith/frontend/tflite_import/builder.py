@@ -20,6 +20,7 @@ class Builder:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._nodes: list[onnx.NodeProto] = []
+        self._names = {each.name for each in model.outputs}
         self._initializers: list[onnx.TensorProto] = []
         self._values = {each: f"input {index} {each.name}" for index, each in enumerate(model.inputs)}
         self._inputs = [_declared(name, each, each.dtype) for each, name in self._values.items()]
@@ -44,7 +45,10 @@ class Builder:
 
     def nodes(self, count: int, kind: str, *inputs: str, name: str = "", **options: Any) -> list[str]:
         """Appends a node with `count` outputs, and returns their names."""
-        outputs = [f"value {len(self._nodes)}.{index}" for index in range(count)]
+        outputs = [f"{name or kind}:{len(self._nodes)}.{index}" for index in range(count)]
+        if name and count == 1 and name not in self._names:  # a user may see it, as the name of an array
+            outputs = [name]
+        self._names.add(name)
         self._nodes.append(helper.make_node(kind, inputs, outputs, name, **options))
         return outputs
 

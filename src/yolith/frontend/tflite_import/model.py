@@ -10,6 +10,7 @@ import tflite
 from numpy.typing import NDArray
 
 from yolith.errors import UnsupportedModel, YolithError
+from yolith.frontend.tflite_import.sparse import densified
 
 
 def _names(enumeration: type) -> dict[int, str]:
@@ -69,7 +70,7 @@ class Model:
             if kind == "CUSTOM":
                 kind = code.CustomCode().decode(errors="replace")
             inputs, outputs = listed(table.InputsLength(), table.Inputs), listed(table.OutputsLength(), table.Outputs)
-            if kind == "DEQUANTIZE" and inputs[0].value is not None:  # weights that are stored in fewer bits
+            if kind in ("DEQUANTIZE", "DENSIFY") and inputs[0].value is not None:  # weights that are stored compactly
                 tensors[table.Outputs(0)] = inputs[0]
             else:
                 self.operators.append(Operator(index, kind, inputs, outputs, _options(table)))
@@ -78,10 +79,8 @@ class Model:
 
     def _tensor(self, table: Any) -> Tensor:
         name, dtype = (table.Name() or b"").decode(errors="replace"), _TYPES.get(table.Type(), "unknown").lower()
-        if dtype not in _DTYPES or table.Sparsity():
-            raise UnsupportedModel(
-                f"tensor {name} is {'sparse' if table.Sparsity() else dtype}, which is not supported"
-            )
+        if dtype not in _DTYPES:
+            raise UnsupportedModel(f"tensor {name} is of the type {dtype}, which is not supported")
         shape = _shape(table)
         scale = zero_point = np.empty(0)
         if (quantization := table.Quantization()) and quantization.ScaleLength() and "int" in dtype:
@@ -97,7 +96,8 @@ class Model:
         )
         value = None
         if len(data):
-            value = np.frombuffer(data, np.dtype(dtype).newbyteorder("<")).reshape(shape)
+            value = np.frombuffer(data, np.dtype(dtype).newbyteorder("<"))
+            value = densified(value, shape, table.Sparsity()) if table.Sparsity() else value.reshape(shape)
             value = ((value - zero_point) * scale).reshape(shape) if scale.size else value
         signature = tuple(map(table.ShapeSignature, range(table.ShapeSignatureLength()))) or shape
         return Tensor(name, shape, signature, dtype, scale, zero_point, value)
