@@ -12,10 +12,14 @@ from tests.frontend.ultralytics_models import tasks
 from tests.hardware.checks import run_exactly
 from tests.quant import test_products as nodes
 from tests.quant.test_quantize import conv, graph_of
+from yolith.compiler import lower
 from yolith.hardware.targets import REFERENCE_TARGETS, TARGETS
 from yolith.heads import NoHead
 from yolith.ir.graph import Spread
 from yolith.quant import quantize
+from yolith.quant.outline import outline
+from yolith.vision.images import read_image
+from yolith.vision.letterbox import network_input
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
 
@@ -52,6 +56,29 @@ def test_freeze_walks_through_the_steps_that_the_float_model_lacks(command, mode
     assert "nan" not in command("info", tmp_path / "net.ylt").out
 
 
-def test_small_core_refuses_products_by_name_before_any_picture_is_read(model, tmp_path):
-    with pytest.raises(yolith.UnsupportedModel, match=r"block\.2\.Mul: attention and products of maps"):
-        yolith.compile(model, tmp_path / "no pictures", head="none", target="tiny")
+def test_a_16_bit_target_takes_8_bits_for_such_a_model_and_says_why(command, model, pictures, tmp_path):
+    path, options = tmp_path / "net.ylt", ("--target", "z7020", "--head", "none", "--mean", 0, "--std", 255)
+    outcomes = [command("compile", model, "--calib", pictures, "-o", path, *options), command("info", path)]
+    for outcome in (*outcomes, command("size", model, *options)):
+        assert outcome.status == 0
+        assert "8-bit activations, although z7020 has 16, because a product of two maps needs" in outcome.out
+    network = yolith.load(path)
+    run_exactly(network.qgraph, nodes.pictures(network.size, 1)[0], TARGETS["z7020"])
+
+
+def test_16_bits_are_refused_by_name_before_any_picture_is_read(model, tmp_path):
+    with pytest.raises(yolith.UnsupportedModel, match=r"block\.2\.Mul: a product of two maps needs 8-bit activations"):
+        yolith.compile(model, tmp_path / "no pictures", head="none", target="z7020", act_bits=16)
+
+
+@pytest.mark.full_size
+@pytest.mark.parametrize("name", ["yolo11n", "yolo26n"])
+def test_trained_detectors_are_exact_on_z7020_and_fit_it_at_640(name, shared, assets):
+    path, target = shared / f"models/ultralytics/{name}.pt", TARGETS["z7020"]
+    network = yolith.compile(path, assets, target="z7020", imgsz=256)
+    pixels, _ = network_input(network.graph, read_image(assets / "bus.jpg"), network.size)
+    _, cycles = run_exactly(network.qgraph, pixels, target)
+    full = lower(outline(network.graph, (640, 640), 8), target)
+    print(f"{name}: {cycles:,} cycles at 256, where {network.program.estimated_cycles:,} were estimated")
+    print(f"at 640, {len(full.instructions)} instructions and an estimated {full.estimated_cycles:,} cycles")
+    assert len(full.instructions) <= target.instructions

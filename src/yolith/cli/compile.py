@@ -26,7 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="one scale for each output channel, or for each layer (default: %(default)s)",
     )
     parser.add_argument(
-        "--act-bits", type=int, choices=(8, 16), help="the activations' bits (default: the target's widest)"
+        "--act-bits",
+        type=int,
+        choices=(8, 16),
+        help="the activations' bits (default: the most that the target and the model allow)",
     )
     add_bits(parser)
     add_model_options(parser)

@@ -9,6 +9,7 @@ from yolith.cli.options import add_network
 from yolith.printable import one_line
 
 if TYPE_CHECKING:
+    from yolith.hardware.targets import Target
     from yolith.ir.feed import Feed
     from yolith.ir.framing import Framing
     from yolith.ir.graph import Graph
@@ -101,13 +102,22 @@ def _fit(framing: "Framing", size: tuple[int, int]) -> str:
     return f"{framing.fit}: {meanings[framing.fit]}"
 
 
+def why_8_bits(graph: "Graph", target: "Target") -> str | None:
+    """Explains 8-bit activations on a target that has 16, if the model leaves no choice."""
+    if target.activation_bits == 8 or not graph.needs_8_bits:
+        return None
+    name, what = graph.needs_8_bits
+    return f"8-bit activations, although {target.name} has 16, because {what} needs them (first at {name})"
+
+
 def _summary(network: "Network") -> dict[str, str]:
     from yolith.ir.program import Region
     from yolith.network import target_of
     from yolith.runtime.driver import SLOTS, footprint
 
     program, calibration, names = network.program, network.calibration, network.class_names
-    clock = target_of(network).clock_mhz
+    target = target_of(network)
+    clock, reason = target.clock_mhz, why_8_bits(network.graph, target)
     worst, lowest = min(calibration.sqnr.items(), key=lambda item: item[1], default=("no layer", math.nan))
     constants, scratch, *buffers = (program.region_bytes[region] / 2**20 for region in Region)
     return {
@@ -120,6 +130,7 @@ def _summary(network: "Network") -> dict[str, str]:
         "quantised": f"to {network.qgraph.activation_bits}-bit maps on {calibration.images} images, "
         f"with weight scales by {calibration.weight_scales}; "
         f"lowest SQNR {lowest:.1f} dB, at {worst}",
+        **({"width": reason} if reason else {}),
         "target": f"{program.target}, {len(program.instructions)} instructions",
         "work": f"{sum(step.macs for step in program.steps) / 1e9:.3f} GMAC a frame",
         "estimate": f"{program.estimated_cycles:,} cycles a frame "

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from yolith.cli.info import why_8_bits
 from yolith.cli.model import add_model_options, model_options
 from yolith.cli.numbers import positive
 from yolith.cli.sources import model_inputs
@@ -26,7 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, nargs="?", metavar="MODEL", help="a model file, a .ylt file, or gpr")
     parser.add_argument("--target", metavar="NAME|FILE.toml", help="the core to estimate; MODEL is then optional")
     parser.add_argument(
-        "--act-bits", type=int, choices=(8, 16), help="the activations' bits (default: a target's widest, else 8)"
+        "--act-bits",
+        type=int,
+        choices=(8, 16),
+        help="the activations' bits (default: with --target, the most that it and the model allow; otherwise 8)",
     )
     parser.add_argument("-o", "--output", type=Path, metavar="FILE.toml", help="write the core as a target file")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write its figures to this file")
@@ -124,11 +128,11 @@ def _platform(arguments: argparse.Namespace) -> "Target":
 
 def _outline(arguments: argparse.Namespace, target: "Target") -> "QGraph":
     from yolith.network import EMBEDDED, load
-    from yolith.pipeline import load_model, widths
+    from yolith.pipeline import check_act_bits, load_model, widths
     from yolith.quant.outline import outline
 
     model = arguments.model
-    bits, _ = widths(target, arguments.act_bits)
+    check_act_bits(target, arguments.act_bits)
     if model.suffix.lower() == ".ylt" or str(model) == EMBEDDED.stem:
         network = load(model)
         graph, side = network.graph, network.size
@@ -138,8 +142,12 @@ def _outline(arguments: argparse.Namespace, target: "Target") -> "QGraph":
             raise YolithError(f"{model} is already compiled; the flags that say how a model is read go with its file")
     else:
         graph, side = load_model(model, arguments.imgsz, **model_options(arguments))
+    bits, _ = widths(graph, target, arguments.act_bits)
     with blaming(model, "a damaged model"):
-        return outline(graph, side, bits)
+        qgraph = outline(graph, side, bits)
+    if reason := why_8_bits(graph, target):
+        print(f"The model is sized with {reason}.\n")
+    return qgraph
 
 
 def _print(found: "list[Sized]") -> None:

@@ -149,6 +149,14 @@ class Head:
         return replace(self, **{each.name: rename(getattr(self, each.name)) for each in fields(self)})
 
 
+_ONLY_8_BITS = {
+    Attention: "attention",
+    Gate: "a product of two maps",
+    Product: "a product of two maps",
+    Spread: "a transposed convolution",
+}
+
+
 @dataclass(frozen=True)
 class Graph:
     channels: int  # of the input: 3 or 1
@@ -158,3 +166,8 @@ class Graph:
     size: tuple[int, int] | None  # (height, width) that the model was trained or exported at, if its file says
     framing: Framing = field(default_factory=Framing)
     feed: Feed | None = None  # files of versions 1 and 2 did not record it
+
+    @property
+    def needs_8_bits(self) -> tuple[str, str] | None:
+        """The name of the first node that runs only with 8-bit activations, and what kind of thing it is."""
+        return next(((node.name, what) for node in self.nodes if (what := _ONLY_8_BITS.get(type(node)))), None)

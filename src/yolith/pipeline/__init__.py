@@ -51,8 +51,10 @@ def compile(
 ) -> Network:
     """Quantises a trained model on the images in the folder `calib`.
 
-    `imgsz` is a side, or (height, width). `act_bits` defaults to the target's widest. `cfg` describes Darknet weights,
-    and `names` is a file of class names. `mean` and `std` are for a model that takes (pixel - mean) / std of 0..255.
+    `imgsz` is a side, or (height, width). `act_bits` defaults to the target's widest, or to 8 for a model with
+    attention, a gate or a transposed convolution.
+    `cfg` describes Darknet weights, and `names` is a file of class names.
+    `mean` and `std` are for a model that takes (pixel - mean) / std of 0..255.
     `head` says what an exported model's head is, where its file does not show it: a name, or the path of a TOML file
     that describes it. With "none", `Result.outputs` holds any model's outputs.
     `anchors` are widths and heights in pixels, finest level first, or "yolov5" for the stock ones.
@@ -63,11 +65,12 @@ def compile(
         raise YolithError(f"weight scales are by 'channel' or by 'layer', not {weight_scales!r}")
     hardware = target_file.target(target)
     check_bits(bits)
-    activation_bits, weight_bits = widths(hardware, act_bits)
+    check_act_bits(hardware, act_bits)
     with recording() as warnings:
         graph, size = load_model(
             model, imgsz, cfg=cfg, names=names, mean=mean, std=std, head=head, anchors=anchors, bgr=bgr, fit=fit
         )
+        activation_bits, weight_bits = widths(graph, hardware, act_bits)
         with blaming(Path(model), "a damaged model"):  # calibration is slow, so what can be refused is refused first
             refuse_if_beyond_the_engines(graph)
             check(outline(graph, size, activation_bits), hardware)
@@ -104,15 +107,18 @@ def load_model(
     return graph, size
 
 
-def widths(hardware: targets.Target, act_bits: int | None) -> tuple[int, int]:
-    """Of the activations and of the weights."""
-    widest = hardware.activation_bits
+def check_act_bits(hardware: targets.Target, act_bits: int | None) -> None:
     if act_bits not in (None, 8, 16):
         raise YolithError(f"activations have 8 or 16 bits, not {act_bits!r}")
-    if act_bits == 16 and widest < 16:
+    if act_bits == 16 and hardware.activation_bits < 16:
         wide = [each.name for each in targets.TARGETS.values() if each.activation_bits == 16]
         raise YolithError(f"{hardware.name} has only 8-bit activations; these targets have 16: {', '.join(wide)}")
-    return (8, 8) if (act_bits or widest) == 8 else (16, hardware.weight_bits)
+
+
+def widths(graph: Graph, hardware: targets.Target, act_bits: int | None) -> tuple[int, int]:
+    """The bits of the activations and of the weights. The default is the most that the target and the model allow."""
+    default = 8 if graph.needs_8_bits else hardware.activation_bits
+    return (8, 8) if (act_bits or default) == 8 else (16, hardware.weight_bits)
 
 
 def _input_size(graph: Graph, imgsz: tuple[int, int] | None) -> tuple[int, int]:

@@ -31,13 +31,6 @@ from yolith.ir.graph import (
 from yolith.ir.qgraph import Source
 from yolith.ir.shapes import Shape, shapes
 
-_ONLY_8_BITS = {
-    Attention: "attention",
-    Gate: "a product of two maps",
-    Product: "a product of two maps",
-    Spread: "a transposed convolution",
-}
-
 
 @dataclass(frozen=True)
 class Stage:
@@ -71,6 +64,9 @@ def is_affine(stage: Stage) -> bool:
 
 
 def to_stages(graph: Graph, size: tuple[int, int], bits: int = 8) -> list[Stage]:
+    if bits != 8 and graph.needs_8_bits:
+        name, what = graph.needs_8_bits
+        raise UnsupportedModel(f"{name}: {what} needs 8-bit activations; leave out --act-bits, or give --act-bits 8")
     planner = _Planner(graph, size, bits)
     for node in graph.nodes:
         planner.add(node)
@@ -90,8 +86,6 @@ class _Planner:
 
     def add(self, node: Node) -> None:
         first = node.inputs[0]
-        if self.bits != 8 and (what := _ONLY_8_BITS.get(type(node))):
-            raise UnsupportedModel(f"{node.name}: {what} needs 8-bit activations; give --act-bits 8")
         match node:
             case Conv() if self._rectifies_sum(node):
                 self._emit(replace(self.stages[self.stored(first)], float_node=node.name, rectified=True))
