@@ -157,8 +157,10 @@ def instructions(seed, engine, bits=8, lanes=2):
 
 
 def engine_case(seed, target, index, bits):
-    """A convolution of the picture, one with a residual, and a pool, all on one engine."""
+    """A convolution of the picture, one with a residual, a pool, and with 8 bits a product, all on one engine."""
     builder = GraphBuilder(seed, 3, 5, bits=bits, weight_bits=min(bits, target.weight_bits))
     first = builder.conv(IMAGE, 4, 2)
     builder.pool(builder.conv(first, 4, residual=first), 2, 2)
+    if bits == 8:
+        builder.product([Source(first)], builder.constant(2, 4, 4))
     return make_case("engine", builder.graph(), [builder.pixels()], target, (index,), chain=False)

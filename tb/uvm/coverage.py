@@ -96,11 +96,11 @@ class Coverage(uvm_component):
         self.hit("top", cocotb.top._name)
         self.hit("lanes", int(cocotb.top.LANES.value))
         for words in case.program.instructions[:-1]:
-            self._instruction(isa.decode(words))
+            self._instruction(isa.decode(words), case.program.target)
         for layer in case.graph.layers:
             self._layer(layer, case.graph, case.expected[frame.picture])
 
-    def _instruction(self, fields: dict[str, int]) -> None:
+    def _instruction(self, fields: dict[str, int], target: str) -> None:
         engine = f"engine {fields['engine']}"
         kind = "pool" if fields["opcode"] == isa.Opcode.MAX_POOL else "depthwise" if fields["diagonal"] else "conv"
         taps = "window" if fields["window"] else "planes"
@@ -145,6 +145,7 @@ class Coverage(uvm_component):
         if fields["map_weights"]:
             gathers = {"any": 1, "depthwise": fields["diagonal"], "several groups": fields["last_group"]}
             self.flags("weight_map", gathers | {"residual": fields["add_residual"]}, engine)
+            self.flags("gathering", gathers, target)  # each of these targets packs a map's words in another way
         if fields["input_format"] == isa.InputFormat.FOCUS_PAIRED:
             self.hit("phase", "pair", fields["column_phase"] % 2)
         self.hit("table_slot", fields["table_slot"])
