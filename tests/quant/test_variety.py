@@ -1,5 +1,7 @@
 """A folder of one narrow view must not cost the boxes that the float model finds elsewhere."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -41,9 +43,25 @@ def test_added_pictures_have_the_shape_of_the_user_s_and_never_vary(shape):
     ("own", "fewest", "most"), [(wall(64), 0, 1), (blocks(1, 0) * 64, 0, 0), (blocks(32, 0), 16, 32)]
 )
 def test_pictures_count_for_as_much_as_they_differ(own, fewest, most):
-    pictures = own + added_pictures(own)
-    statistics = calibrate(to_stages(GRAPH, SIZE), pictures, len(pictures), windows=False)
-    assert fewest <= round(distinct_pictures(statistics, len(own)), 3) <= most
+    statistics = (calibrate(to_stages(GRAPH, SIZE), each, 16, windows=False) for each in (own, added_pictures(own)))
+    assert fewest <= round(distinct_pictures(*statistics), 3) <= most
+
+
+@pytest.mark.parametrize(
+    ("own", "objectness", "alone"),
+    [
+        (blocks(32, 0), 9, True),
+        (blocks(32, 0), -99, False),
+        ([picture // 2 for picture in blocks(64, 0)], 9, False),
+        (blocks(1, 0) * 32, 9, False),
+    ],
+    ids=["varied", "empty", "dim", "repeated"],
+)
+def test_only_varied_bright_pictures_with_objects_stand_alone(own, objectness, alone):
+    last = replace(GRAPH.nodes[-1], bias=np.float32([0, 0, 0, 0, objectness, 9, 0, 0]))
+    graph = replace(GRAPH, nodes=(*GRAPH.nodes[:-1], last))
+    plain, offered = (quantize(graph, own, SIZE, added=added) for added in ((), added_pictures(own)))
+    assert np.array_equal(plain.maps["a"].scale, offered.maps["a"].scale) == alone
 
 
 @pytest.mark.parametrize("bits", [8, 16])

@@ -36,6 +36,9 @@ class Moments:
     def covariance(self) -> torch.Tensor:
         return self.products.double() / self.count - self.mean[:, :, None] * self.mean[:, None, :]
 
+    def merged(self, other: "Moments") -> "Moments":
+        return Moments(self.count + other.count, self.total + other.total, self.products + other.products)
+
 
 @dataclass
 class AttentionStatistics:
@@ -76,6 +79,18 @@ class Statistics:
         """The output's largest magnitude."""
         return np.asarray(abs(np.array(self.lowest + self.highest, np.float64)).max(0))
 
+    def merged(self, other: "Statistics") -> "Statistics":
+        """With the other's pictures after its own."""
+        return Statistics(
+            np.maximum(self.below, other.below),
+            np.maximum(self.above, other.above),
+            self.lowest + other.lowest,
+            self.highest + other.highest,
+            self.samples + other.samples,
+            self.windows and other.windows and self.windows.merged(other.windows),
+            self.attention.merged(other.attention),
+        )
+
 
 def run_stages(
     stages: list[Stage], pixels: Pixels, differentiable: bool = False
@@ -105,7 +120,7 @@ def by_pixel(values: torch.Tensor) -> torch.Tensor:
 
 
 def calibrate(stages: list[Stage], inputs: Iterable[Pixels], count: int, windows: bool) -> dict[str, Statistics]:
-    """`inputs` are `count` letterboxed pictures. Only one is in memory at a time.
+    """`inputs` are `count` letterboxed pictures.
 
     `windows` says whether to gather what the compensated rounding of weights needs.
     """

@@ -1,4 +1,4 @@
-"""Varied pictures that join every calibration, so that the ranges hold more than the user's own pictures show.
+"""Varied pictures that join a narrow calibration, so that the ranges hold more than the user's own pictures show.
 
 A folder of one empty view excites few of a detector's channels, and ranges that fit it clip every real object. The
 added pictures are views of some photographs that ship with Yolith, and a few of the user's own at full contrast.
@@ -78,9 +78,17 @@ def _varied(photograph: Pixels, size: tuple[int, int], random: np.random.Generat
     return np.asarray(((vivid - 120) * random.uniform(0.9, 1.3) + 120).clip(0, 255), np.uint8)
 
 
+def grey_levels(picture: Pixels) -> tuple[float, float]:
+    """Those that a fiftieth of it lies below, and above. Flat rows and columns, such as a border, are ignored."""
+    sample = picture[::3, ::3]
+    inner = sample[np.ptp(sample, axis=(1, 2)) > 0][:, np.ptp(sample, axis=(0, 2)) > 0]
+    low, high = np.percentile(inner if inner.size else sample, (2, 98))
+    return low, high
+
+
 def _stretched(picture: Pixels) -> Pixels:
     """With its darkest fiftieth black and its brightest white. Noise is not blown up to more than eight times."""
-    low, high = np.percentile(picture, (2, 98))
+    low, high = grey_levels(picture)
     gain = 255 / max(high - low, 32)
     return np.asarray(((picture - (low + high) / 2) * gain + 127.5).clip(0, 255), np.uint8)
 

@@ -34,12 +34,12 @@ def widen(stages: list[Stage], statistics: dict[str, Statistics], own: int, dist
         seen.highest = _widened(np.array(seen.highest), groups, deviations, most)
 
 
-def distinct_pictures(statistics: dict[str, Statistics], own: int) -> float:
+def distinct_pictures(own: dict[str, Statistics], added: dict[str, Statistics]) -> float:
     """How many the user's pictures count for, by how much the channels' peaks scatter between them."""
-    peaks = np.hstack([seen.highest for seen in statistics.values()])
-    mine, added = peaks[:own].std(0), peaks[own:].std(0)
-    variety = float(np.median(mine[added > 0] / added[added > 0])) if added.any() else VARIED
-    return own * min(variety / VARIED, 1) ** 2
+    peaks, others = (np.hstack([seen.highest for seen in each.values()]) for each in (own, added))
+    scatter, usual = peaks.std(0), others.std(0)
+    variety = float(np.median(scatter[usual > 0] / usual[usual > 0])) if usual.any() else VARIED
+    return len(peaks) * min(variety / VARIED, 1) ** 2
 
 
 def _bounds(stage: Stage) -> tuple[float, float]:
