@@ -40,7 +40,7 @@ typedef enum {
 
 const char *yolith_message(yolith_status status);
 
-// Of a value of the core's ERROR register, such as "READ_DECERR".
+// The name of a value of the core's ERROR register, such as "READ_DECERR".
 const char *yolith_error_name(uint32_t error);
 
 // Networks
@@ -56,19 +56,19 @@ typedef struct {
   uint32_t channels, height, width;  // of the input
   uint32_t classes, outputs;
   yolith_gives gives;
-  bool undecoded;        // the outputs hold more than that, such as masks; see `yolith_output`
-  size_t candidates;     // the most that `yolith_detect` can use
-  size_t picture_bytes;  // that `yolith_letterbox` writes
-  size_t buffer_bytes;   // that `yolith_attach` needs, unless the core's memory is mapped
-  uint64_t memory_bytes, overlap_memory_bytes;  // of the core's: the least, and enough to overlap frames
-  uint32_t keypoints;                           // of each box; see `yolith_keypoints`
+  bool undecoded;        // the outputs hold more than is decoded, such as masks; see `yolith_output`
+  size_t candidates;     // the longest array that `yolith_detect` can use
+  size_t picture_bytes;  // the bytes that `yolith_letterbox` writes
+  size_t buffer_bytes;   // the buffer that `yolith_attach` needs, unless the core's memory is mapped
+  uint64_t memory_bytes, overlap_memory_bytes;  // the core's memory that one frame needs, and that two do
+  uint32_t keypoints;                           // how many each box has; see `yolith_keypoints`
 } yolith_network;
 
 // Checks a .ylb, and that its instructions keep to its own memory. It may lie at any address and have other bytes after
 // it. It is not copied, so it must stay as it is for as long as `network` is used.
 yolith_status yolith_load(yolith_network *network, const void *ylb, size_t size);
 
-// In UTF-8; NULL if there is no such class.
+// A class's name in UTF-8, or NULL if there is no such class.
 const char *yolith_label(const yolith_network *network, uint32_t class_id);
 
 // Pictures
@@ -84,7 +84,7 @@ typedef struct {
 
 // Where a picture lies in the network's input.
 typedef struct {
-  uint32_t height, width;  // its own
+  uint32_t height, width;  // the picture's own
   uint32_t resized_height, resized_width;
   int32_t top, left;  // negative where it is cropped
 } yolith_placement;
@@ -177,6 +177,19 @@ typedef struct {
 // one of their class by more than `iou`, and returns their number. The array is also the room in which it works: if
 // more than `capacity` boxes pass `conf`, the worst are dropped before the overlaps are.
 size_t yolith_detect(const yolith_network *network, const yolith_frame *frame, float conf, float iou,
+                     yolith_detection *detections, size_t capacity);
+
+// Which boxes are reported. Beyond `conf` and `iou`, a field that is zero changes nothing.
+typedef struct {
+  float conf, iou;
+  const uint32_t *classes;  // only these are reported; a prior whose best class is another gives no box
+  size_t class_count;
+  bool agnostic;          // a better box of any class drops a box, and not only one of its own class
+  size_t max_detections;  // 0 stands for YOLITH_MAX_DETECTIONS
+} yolith_selection;
+
+// As `yolith_detect`, with more say in which boxes are reported.
+size_t yolith_select(const yolith_network *network, const yolith_frame *frame, const yolith_selection *selection,
                      yolith_detection *detections, size_t capacity);
 
 // The keypoints or landmarks of one of this frame's detections, `capacity` at most. Returns their number.

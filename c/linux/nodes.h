@@ -1,4 +1,4 @@
-// Device nodes: opened with a clear message, held alone, mapped, and waited on.
+// Opens device nodes for exclusive use, maps them and waits on them. Each failure leaves a clear message.
 #ifndef YOLITH_NODES_H
 #define YOLITH_NODES_H
 
@@ -13,10 +13,10 @@ int yolith_map_(yolith_host *host, int node, size_t size);
 
 int yolith_lock_(yolith_host *host, int node, const char *path);
 
-// As a device's `wait`.
+// Waits for an interrupt, with the results of a `yolith_device`'s `wait`.
 int yolith_take_event_(yolith_host *host, int node, uint64_t cycles);
 
-// What an opening function returns after `result`.
+// The status that a `yolith_open_` function returns, given the `result` of its steps.
 yolith_status yolith_opened_(yolith_host *host, int result);
 
 #endif

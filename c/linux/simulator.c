@@ -67,7 +67,7 @@ static void release(yolith_host *host) {
   free(core);
 }
 
-// Until the child closes it, or `text` is full.
+// Reads from the pipe until the child closes it, or `text` is full.
 static void read_answer(int pipe, pid_t child, char *text, size_t size) {
   size_t length = 0;
   for (ssize_t count; (count = read(pipe, text + length, size - 1 - length)) > 0 || (count && errno == EINTR);) {

@@ -54,8 +54,8 @@ static int transfer(yolith_host *host, bool writes, uint32_t address, uint8_t *p
   return 0;
 }
 
-// From `source` or to `target`, by way of the host's own memory: the driver pins pages for writing in both directions,
-// and wants them aligned as the card's address is.
+// Copies from `source` or to `target`, through a buffer of our own. The driver pins pages for writing in both
+// directions, and wants them aligned as the card's address is.
 static int copy(yolith_host *host, uint32_t address, const uint8_t *source, uint8_t *target, size_t size) {
   for (size_t done = 0, count; done < size; done += count) {
     const size_t lead = (address + done) % PAGE;

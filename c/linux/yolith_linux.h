@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-// Zeroed, it is closed. Once open it must stay where it is, since its callbacks point to it.
+// A host that is all zeros is closed. Once it is open it must not be moved, since its callbacks point to it.
 typedef struct yolith_host {
   yolith_device device;  // for `yolith_attach`
   char problem[4096];    // why opening or a callback last failed, and what to do
@@ -21,7 +21,7 @@ typedef struct yolith_host {
   void (*release)(struct yolith_host *host);
 } yolith_host;
 
-// Each holds its device alone until it is closed. If it fails, it leaves nothing open.
+// Each of these has its device to itself until the host is closed. If it fails, it leaves nothing open.
 
 // UIO and u-dma-buf. `path` is the core's UIO node, such as /dev/uio1, or NULL to find that by its name.
 yolith_status yolith_open_zynq(yolith_host *host, const char *path);

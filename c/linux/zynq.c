@@ -48,7 +48,7 @@ static int wait_for_interrupt(void *context, uint64_t cycles) {
   return yolith_take_event_(host, host->nodes[UIO], cycles);
 }
 
-// In u-dma-buf's one-write form.
+// Flushes or invalidates a range of the cache, with the command that u-dma-buf takes in a single write.
 static int maintain(yolith_host *host, int node, const uint8_t *start, size_t size, uint32_t direction) {
   char text[sizeof "0x" + 16];
   const uint32_t offset = (uint32_t)(start - host->device.mapped);
@@ -67,7 +67,7 @@ static int invalidate(void *context, uint8_t *start, size_t size) {
 
 enum { LINE = 64 };
 
-// Empty if the file cannot be read.
+// The text is empty if the file cannot be read.
 static char *first_line(const char *path, char *line) {
   FILE *file = fopen(path, "re");
   if (!file || !fgets(line, LINE, file)) *line = 0;

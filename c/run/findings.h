@@ -8,7 +8,7 @@
 
 typedef struct {
   const char *path;
-  long frame;  // of a stream; else -1
+  long frame;  // its number in a stream, or -1
 } origin;
 
 typedef struct {
@@ -17,13 +17,14 @@ typedef struct {
   const yolith_frame *frame;
   const yolith_detection *detections;
   const yolith_prediction *top;
-  size_t count;                // of whichever the network gives
+  size_t count;                // the number of detections, or of classes in `top`
   yolith_keypoint *keypoints;  // room for those of one box
 } result;
 
 void print_line(const result *found);
 
-// Zeroed, it writes nothing. Else it writes beside its file, which it replaces only when it is closed.
+// The JSON file. If this is all zeros, nothing is written. Otherwise the results go to a partial file beside the final
+// one, which is replaced only when this is closed.
 typedef struct {
   FILE *file, *errors;
   char *final, *partial, *error_text;

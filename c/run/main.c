@@ -89,6 +89,7 @@ static bool load(job *run) {
   close(file);
   const yolith_status status = yolith_load(&run->network, bytes, size);
   if (status != YOLITH_OK) return fail(run, MISTAKE, "%s: %s", path, yolith_message(status));
+  read_classes(&run->options, &run->network);
   run->buffer = malloc(run->network.buffer_bytes);
   run->detections = calloc(run->network.candidates + 1, sizeof *run->detections);
   run->keypoints = calloc(run->network.keypoints + 1, sizeof *run->keypoints);
@@ -120,8 +121,7 @@ static bool collect(job *run) {
   if (!check(run, yolith_collect(&run->core, &frame))) return false;
   found.count = network->gives == YOLITH_GIVES_CLASSES
                     ? yolith_classify(network, &frame, top, TOP_CLASSES)
-                    : yolith_detect(network, &frame, run->options.conf, run->options.iou, run->detections,
-                                    network->candidates);
+                    : yolith_select(network, &frame, &run->options.selection, run->detections, network->candidates);
   add_result(&run->json, &found);
   print_line(&found);
   return fflush(stdout) == 0 || (is_wanted(run) && fail(run, MISTAKE, "standard output: %s", strerror(errno)));

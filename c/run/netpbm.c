@@ -13,7 +13,7 @@ bool netpbm_follows(FILE *file) {
   return ungetc(next, file) != EOF;
 }
 
-// The next character, with a comment as the line's end.
+// The next character. A whole comment counts as the end of its line.
 static int uncommented(FILE *file) {
   int next = getc(file);
   if (next == '#')
@@ -21,7 +21,7 @@ static int uncommented(FILE *file) {
   return next;
 }
 
-// Takes the one character that ends it too. -1 if there is none, and at most a little over 2^24.
+// Reads a number and the character that ends it. Gives -1 if there is no number, and never much more than 2^24.
 static long number(FILE *file) {
   int next;
   while (isspace(next = uncommented(file))) continue;
@@ -37,7 +37,7 @@ static long binary_sample(FILE *file, long white) {
   return low == EOF ? -1 : high << 8 | low;
 }
 
-// As Pillow scales: deep grey goes by way of 16 bits, and a half goes to the even side.
+// Scales a sample as Pillow does. Grey of more than 8 bits is first scaled to 16, and a half rounds to even.
 static uint8_t as_byte(long sample, long white, bool grey) {
   const bool deep = white == MAX_SAMPLE || (grey && white > 255);
   const double exact = (double)(sample < white ? sample : white) / (double)white * (deep ? MAX_SAMPLE : 255);

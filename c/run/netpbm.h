@@ -6,7 +6,7 @@
 
 #include "yolith.h"
 
-// Starts zeroed, and may be read into again. Free its `bytes`.
+// It must start as all zeros, and may be read into more than once. The caller frees its `bytes`.
 typedef struct {
   yolith_picture picture;
   uint8_t *bytes;

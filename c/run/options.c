@@ -9,17 +9,22 @@
 
 #include "terminal.h"
 
+#define DIGITS "0123456789"
+
 static const char HELP[] =
     "usage: yolith-run NET.ylb IMAGE... [options]\n"
     "\n"
     "Finds objects in PPM or PGM pictures, with a network from `yolith export`.\n"
     "The IMAGE - is a stream of such pictures on standard input.\n"
     "\n"
-    "  --backend NAME  rtl (the simulator, and the default), zynq or xdma\n"
-    "  --device PATH   the core's UIO node, or what the XDMA nodes' names start with\n"
-    "  --conf X        the score to exceed (default: 0.25)\n"
-    "  --iou X         the overlap above which a worse box is dropped (default: 0.45)\n"
-    "  --json FILE     write the detections to this file\n";
+    "  --backend NAME      rtl (the simulator, and the default), zynq or xdma\n"
+    "  --device PATH       the core's UIO node, or what the XDMA nodes' names start with\n"
+    "  --conf X            the score to exceed (default: 0.25)\n"
+    "  --iou X             the overlap above which a worse box is dropped (default: 0.45)\n"
+    "  --classes LIST      report only these classes, by number or by name, with commas between\n"
+    "  --agnostic          let a box drop the worse boxes that overlap it, whatever their class\n"
+    "  --max-detections N  report at most the N best objects of a picture (default: 300)\n"
+    "  --json FILE         write the detections to this file\n";
 
 __attribute__((noreturn, format(printf, 1, 2))) static void refuse(const char *format, ...) {
   va_list arguments;
@@ -36,6 +41,12 @@ static float share(const char *name, const char *text) {
   const double value = strtod(text, &end);
   if (end == text || *end || !(0 <= value && value <= 1)) refuse("%s must be from 0 to 1, not '%s'", name, text);
   return (float)value;
+}
+
+static size_t count_of(const char *name, const char *text) {
+  const unsigned long value = strspn(text, DIGITS) == strlen(text) ? strtoul(text, NULL, 10) : 0;
+  if (!value || value >= 1 << 20) refuse("%s must be a whole number from 1 to %d, not '%s'", name, (1 << 20) - 1, text);
+  return value;
 }
 
 static void check_destination(const char *json, char **inputs) {
@@ -57,18 +68,24 @@ options read_options(int count, char **arguments) {
       {"device", required_argument, NULL, 'd'},
       {"conf", required_argument, NULL, 'c'},
       {"iou", required_argument, NULL, 'i'},
+      {"classes", required_argument, NULL, 'l'},
+      {"agnostic", no_argument, NULL, 'a'},
+      {"max-detections", required_argument, NULL, 'm'},
       {"json", required_argument, NULL, 'j'},
       {"help", no_argument, NULL, 'h'},
       {NULL, 0, NULL, 0},
   };
-  options chosen = {.backend = "rtl", .conf = 0.25f, .iou = 0.45f};
+  options chosen = {.backend = "rtl", .selection = {.conf = 0.25f, .iou = 0.45f}};
   // The colon keeps getopt from printing, since a file's name may be taken for an option and may hold anything.
   for (int option; (option = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
     switch (option) {
       case 'b': chosen.backend = optarg; break;
       case 'd': chosen.device = optarg; break;
-      case 'c': chosen.conf = share("--conf", optarg); break;
-      case 'i': chosen.iou = share("--iou", optarg); break;
+      case 'c': chosen.selection.conf = share("--conf", optarg); break;
+      case 'i': chosen.selection.iou = share("--iou", optarg); break;
+      case 'l': chosen.classes = optarg; break;
+      case 'a': chosen.selection.agnostic = true; break;
+      case 'm': chosen.selection.max_detections = count_of("--max-detections", optarg); break;
       case 'j': chosen.json = optarg; break;
       case 'h': fputs(HELP, stdout); exit(0);
       case ':': refuse("%s needs a value", arguments[optind - 1]);
@@ -86,4 +103,38 @@ options read_options(int count, char **arguments) {
   chosen.network = arguments[optind];
   chosen.pictures = arguments + optind + 1;
   return chosen;
+}
+
+// Marks the classes that one item of the list stands for: a number, or a name, which several classes may have.
+static void mark_classes(const yolith_network *network, const char *item, size_t length, bool *wanted) {
+  const bool is_number = length && strspn(item, DIGITS) >= length;
+  bool found = false;
+  for (uint32_t class_id = 0; class_id < network->classes; ++class_id) {
+    const char *label = yolith_label(network, class_id);
+    if (is_number ? strtoul(item, NULL, 10) == class_id : strlen(label) == length && !strncmp(label, item, length))
+      found = wanted[class_id] = true;
+  }
+  if (!found)
+    refuse("the network has no class '%.*s'; its classes are numbered from 0 to %lu", (int)length, item,
+           (unsigned long)network->classes - 1);
+}
+
+void read_classes(options *chosen, const yolith_network *network) {
+  if (!chosen->classes) return;
+  if (network->gives != YOLITH_GIVES_BOXES) refuse("this network gives no boxes, so no classes can be chosen");
+  bool *wanted = calloc(network->classes, sizeof *wanted);
+  uint32_t *classes = calloc(network->classes, sizeof *classes);
+  if (!wanted || !classes) refuse("out of memory");
+  for (const char *item = chosen->classes;; ++item) {
+    item += strspn(item, " ");
+    size_t length = strcspn(item, ",");
+    const char *end = item + length;
+    while (length && item[length - 1] == ' ') --length;
+    mark_classes(network, item, length, wanted);
+    if (!*(item = end)) break;
+  }
+  for (uint32_t class_id = 0; class_id < network->classes; ++class_id)
+    if (wanted[class_id]) classes[chosen->selection.class_count++] = class_id;
+  chosen->selection.classes = classes;
+  free(wanted);
 }

@@ -9,13 +9,13 @@
 // The bytes of the character that starts here, or 0 if they are not UTF-8. `code` gets its number, or else the byte.
 size_t read_character(const char *text, uint32_t *code);
 
-// Control codes, and the marks that reorder a line.
+// Whether a character is a control code, or a mark that reorders a line.
 bool is_control(uint32_t code);
 
-// Writes those, and bytes that are not UTF-8, as escapes such as \x1b.
+// Prints text, with such characters and any bytes that are not UTF-8 as escapes like \x1b.
 void print_text(FILE *file, const char *text);
 
-// A line on standard error. `kind` is "error" or "warning".
+// Prints a line on standard error. `kind` is "error" or "warning".
 void print_message(const char *kind, const char *message);
 
 #endif

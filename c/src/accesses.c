@@ -1,6 +1,6 @@
 // Checks that a program keeps the core within the network's own memory, as src/yolith/hardware/accesses.py does.
 //
-// The core adds pitches to an address and never checks the sum. Each function here follows a walker in rtl/dma.
+// The core adds pitches to an address and never checks the sum. Each function here follows a DMA engine in rtl/dma.
 #include "instruction.h"
 #include "ylb.h"
 
@@ -28,7 +28,7 @@ static bool is_within(const instruction *each, uint64_t address, uint64_t words)
   return (address & (span - 1)) + words <= least(region_bytes(each->network, region) / WORD, span);
 }
 
-// A map may lie in the local RAM. Its address wraps in a ring there, and reaches memory only if it overflows.
+// A map may lie in the local RAM. Its address wraps round there, and reaches memory only if it overflows.
 static bool map_is_within(const instruction *each, uint64_t address, uint64_t words) {
   return address >= LOCAL_ADDRESS ? address + words <= (uint64_t)2 * LOCAL_ADDRESS : is_within(each, address, words);
 }

@@ -158,28 +158,35 @@ static float restore(const yolith_placement *place, float coordinate, uint32_t a
 
 typedef struct {
   grid grid;
-  float conf;
+  yolith_selection wanted;
   float least;  // a score's factors, the objectness and the class's probability, must each be above this
   float floor;  // no logit up to this has a sigmoid above `least`
   ranking best;
   uint32_t earlier;  // the priors of the levels before this one
 } search;
 
+static bool is_wanted(const yolith_selection *wanted, uint32_t class_id) {
+  for (size_t i = 0; i < wanted->class_count; ++i)
+    if (wanted->classes[i] == class_id) return true;
+  return !wanted->class_count;
+}
+
 static void offer(search *run, prior at, float score, uint32_t class_id) {
+  if (!is_wanted(&run->wanted, class_id)) return;
   yolith_detection found = {.score = score, .class_id = class_id};
   found.cell = run->earlier + at.number * run->grid.cells + at.cell;
   decode_box(&run->grid, at, found.box);
   yolith_offer_(&run->best, &found);
 }
 
-// Offers a box for the prior's best class, or without NMS for each class that passes.
+// Offers a box for the prior's best class, or for each class that passes if there is no NMS and classes count.
 static void score_prior(search *run, prior at) {
   const grid *in = &run->grid;
   const uint32_t flags = in->coding.flags;
   const float objectness = flags & FLAG_OBJECTNESS ? sigmoid(value_of(in, OBJECTNESS, at, 0)) : 1;
   if (!(objectness > run->least)) return;
   const odds among = class_odds(in, at);
-  float floor = among.softmax ? -3e38f : run->floor, best = run->conf;
+  float floor = among.softmax ? -3e38f : run->floor, best = run->wanted.conf;
   uint32_t best_class = 0;
   for (uint32_t class_id = 0; class_id < in->network->classes; ++class_id) {
     const float logit = logit_of(&among, class_id);
@@ -187,13 +194,13 @@ static void score_prior(search *run, prior at) {
     const float product = probability(&among, logit) * objectness;
     const float score = flags & FLAG_ROOT ? yolith_sqrt_(product) : product;
     if (!(score > best)) continue;  // of classes that tie, the first wins
-    if (flags & FLAG_NO_SUPPRESSION) {
+    if (flags & FLAG_NO_SUPPRESSION && !run->wanted.agnostic) {
       offer(run, at, score, class_id);
     } else {
       floor = logit, best = score, best_class = class_id;
     }
   }
-  if (best > run->conf) offer(run, at, best, best_class);
+  if (best > run->wanted.conf) offer(run, at, best, best_class);
 }
 
 // Sifts by the objectness if there is one, since that is one channel against many, and otherwise by the classes.
@@ -232,11 +239,19 @@ static void search_level(search *run) {
 
 size_t yolith_detect(const yolith_network *network, const yolith_frame *frame, float conf, float iou,
                      yolith_detection *detections, size_t capacity) {
+  return yolith_select(network, frame, &(yolith_selection){.conf = conf, .iou = iou}, detections, capacity);
+}
+
+size_t yolith_select(const yolith_network *network, const yolith_frame *frame, const yolith_selection *selection,
+                     yolith_detection *detections, size_t capacity) {
+  const size_t limit = selection->max_detections ? selection->max_detections : YOLITH_MAX_DETECTIONS;
+  const float conf = selection->conf;
   if (capacity > network->candidates) capacity = network->candidates;
   if (!capacity || !frame->outputs) return 0;
-  search run = {.grid = {.network = network}, .conf = conf, .best = {detections, 0, capacity}};
+  search run = {.grid = {.network = network}, .wanted = *selection, .best = {detections, 0, capacity}};
   yolith_coding_(network, &run.grid.coding);
   const uint32_t flags = run.grid.coding.flags;
+  if (flags & FLAG_NO_SUPPRESSION && capacity > limit) run.best.capacity = limit;
   run.least = 0.999f * (flags & FLAG_ROOT && conf > 0 ? conf * conf : conf);  // a little less, for rounding
   run.floor = yolith_floor_(run.least);
   for (uint32_t index = 0; index < header(network, HEADER_LEVEL_COUNT); ++index) {
@@ -244,7 +259,7 @@ size_t yolith_detect(const yolith_network *network, const yolith_frame *frame, f
     search_level(&run);
   }
   yolith_sort_(&run.best);
-  if (!(flags & FLAG_NO_SUPPRESSION)) yolith_suppress_(&run.best, iou);
+  if (!(flags & FLAG_NO_SUPPRESSION)) yolith_suppress_(&run.best, selection->iou, selection->agnostic, limit);
   for (size_t index = 0; index < run.best.count; ++index)
     for (uint32_t corner = 0; corner < 4; ++corner)
       detections[index].box[corner] = restore(&frame->placement, detections[index].box[corner], corner % 2);

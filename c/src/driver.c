@@ -5,7 +5,8 @@
 #include "ylb.h"
 #include "yolith_registers.h"
 
-enum { IDLE, RUNNING, UNKNOWN };  // RUNNING is of the oldest pending frame; UNKNOWN needs a reset
+// The core's state. It is RUNNING the oldest pending frame, and in an UNKNOWN state it needs a reset.
+enum { IDLE, RUNNING, UNKNOWN };
 
 #define TRY(call)                           \
   do {                                      \
@@ -140,7 +141,7 @@ static yolith_status reorg(const yolith_core *core, const reorg_step *step) {
   const view source = view_of(core, from, source_bytes(step), 0);
   const view target = view_of(core, to, target_bytes(step), source.size);
   TRY(fetch(core, source));
-  // A line goes back whole, so one that is only partly written must first hold what the core left in the rest.
+  // A cache line is written back whole, so a line that is only partly changed must first be read from memory.
   TRY(maintain(core, core->device.invalidate, target));
   yolith_reorg_(step, source.bytes, target.bytes);
   return store(core, target);
@@ -181,7 +182,7 @@ static yolith_status upload_constants(const yolith_core *core, uint64_t footprin
   const size_t size = region_bytes(core->network, REGION_CONSTANTS);
   if (!device->mapped) return checked(device->write_memory(device->context, device->memory_address, constants, size));
   memcpy(device->mapped, constants, size);
-  // All of it: dirty lines from before, such as a killed process's, would later land on the core's results.
+  // All of the memory is flushed. Dirty cache lines, such as a killed process's, would later overwrite results.
   return store(core, view_of(core, 0, footprint, 0));
 }
 
@@ -206,7 +207,7 @@ static bool runs(uint32_t core, uint32_t program) {
 yolith_status yolith_attach(yolith_core *core, const yolith_network *network, const yolith_device *device,
                             void *buffer, size_t buffer_bytes) {
   if (!core) return YOLITH_BAD_ARGUMENT;
-  *core = (yolith_core){.network = network, .buffer = buffer};  // with no slots until all is well
+  *core = (yolith_core){.network = network, .buffer = buffer};  // it gets its slots only once it is attached
   if (!network || !network->bytes || !device || !is_usable(device)) return YOLITH_BAD_ARGUMENT;
   if (!device->mapped && (!buffer || buffer_bytes < network->buffer_bytes)) return YOLITH_BAD_ARGUMENT;
   core->device = *device;

@@ -1,9 +1,9 @@
-// From a picture to the network's input, as src/yolith/vision/letterbox.py has it.
+// From a picture to the network's input, by the same steps as src/yolith/vision/letterbox.py.
 //
 // Each filter rounds where the library that Python calls does, so that both give the core the same pixels.
 #include "ylb.h"
 
-enum { STRIP = 128, STRIP_BYTES = STRIP * PIXEL_BYTES };  // columns that are done at once, on the stack
+enum { STRIP = 128, STRIP_BYTES = STRIP * PIXEL_BYTES };  // a strip is the columns that are scaled at once
 enum { LINEAR_ONE = 1 << 11, TRIANGLE_BITS = 22 };
 
 typedef struct {
@@ -33,7 +33,7 @@ static int32_t floor_of(double value) {
   return whole - (value < whole);
 }
 
-// A half goes to the even side, as in Python.
+// Rounds a half to the even neighbour, as Python does.
 static int32_t nearest(double value) {
   const int32_t below = floor_of(value);
   const double rest = value - below;
@@ -67,7 +67,7 @@ static void write_strip(const source *from, const uint8_t *restrict pixels, uint
     to[at] = pixels[at + red], to[at + 1] = pixels[at + green], to[at + 2] = pixels[at + blue], to[at + 3] = 0;
 }
 
-// Half of each side, where OpenCV's filters agree: the mean of four pixels.
+// Shrinks each side to a half. OpenCV's filters then agree: each pixel is the mean of four.
 static void halve(const source *from, const window *to) {
   const size_t step = from->step;
   uint8_t means[2 * STRIP_BYTES] = {0}, pixels[STRIP_BYTES];
@@ -75,7 +75,7 @@ static void halve(const source *from, const window *to) {
     for (size_t x = 0; x < to->width; x += STRIP) {
       const size_t count = to->width - x < STRIP ? to->width - x : STRIP;
       const uint8_t *upper = from->pixels + 2 * (y * from->stride + x * step), *lower = upper + from->stride;
-      for (size_t i = 0; i < (2 * count - 1) * step; ++i)  // every second pixel is wasted, but none is gathered
+      for (size_t i = 0; i < (2 * count - 1) * step; ++i)  // half of these are unused, but the loop vectorises
         means[i] = (uint8_t)((upper[i] + upper[i + step] + lower[i] + lower[i + step] + 2) >> 2);
       for (size_t i = 0; i < count; ++i) memcpy(pixels + PIXEL_BYTES * i, means + 2 * step * i, PIXEL_BYTES);
       write_strip(from, pixels, to->pixels + y * to->stride + PIXEL_BYTES * x, count);
@@ -83,7 +83,7 @@ static void halve(const source *from, const window *to) {
   }
 }
 
-// Between two neighbours: OpenCV's INTER_LINEAR, and what its INTER_AREA does unless both sides shrink.
+// Interpolation between two neighbours. This is OpenCV's INTER_LINEAR, and its INTER_AREA unless both sides shrink.
 
 typedef struct {
   int32_t first;
@@ -125,7 +125,7 @@ static void take_pixel(const source *from, const uint8_t *pixel, uint8_t *to) {
   for (uint32_t lane = 0; !is_mixed(from) && lane < from->step; ++lane) to[lane] = pixel[lane];
 }
 
-// To 128 times a level, so that nothing needs more than 16 bits.
+// The result is 128 times a grey level, so that nothing needs more than 16 bits.
 static void blend_columns(const strip *restrict columns, const source *from, uint32_t y, uint16_t *restrict blended) {
   const uint8_t *row = from->pixels + y * from->stride;
   uint8_t near[STRIP_BYTES], far[STRIP_BYTES];
@@ -183,7 +183,7 @@ typedef struct {
   float first_weight, weight, last_weight;
 } cover;
 
-// With `whole` ratios the weights are 1, and the sum is divided last.
+// If the picture shrinks by `whole` factors, every weight is 1, and the sum is divided at the end.
 static cover cover_at(uint32_t index, uint32_t from, uint32_t to, bool whole) {
   if (whole) return (cover){index * (from / to), (index + 1) * (from / to) - 1, 1, 1, 1};
   const double scale = 1 / ((double)to / from), start = index * scale, end = start + scale, sliver = 1e-3;
@@ -226,7 +226,7 @@ static void average(const source *from, const window *to) {
   }
 }
 
-// A triangle that widens as the picture shrinks: Pillow's BILINEAR, over the part that a crop keeps.
+// Pillow's BILINEAR filter, a triangle that widens as the picture shrinks. Only the part that a crop keeps is computed.
 
 typedef struct {
   uint32_t first, end;
@@ -285,7 +285,7 @@ static void crop(const source *from, const window *to, const yolith_placement *p
   }
 }
 
-// Framing
+// Fitting the picture to the input
 
 static bool open_source(source *from, const yolith_picture *picture, bool to_grey) {
   static const uint8_t layouts[][4] = {

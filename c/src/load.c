@@ -4,9 +4,9 @@
 #include "head.h"
 #include "yolith_registers.h"
 
-#define MAX_BYTES 0x80000000u  // of a region, so that any offset into one fits 32 bits
-#define MAX_NUMBER 1e30f       // of a head's own
-#define MAX_SCALING 1e15f      // so that no logit is infinite
+#define MAX_BYTES 0x80000000u  // the largest region, so that any offset into one fits 32 bits
+#define MAX_NUMBER 1e30f       // the largest anchor, gain or stride
+#define MAX_SCALING 1e15f      // the largest scale or zero point, so that no logit is infinite
 enum { MAX_SIDE = 0x7FFF, MAX_CHANNELS = 1 << 20 };
 
 static uint32_t crc32(const uint8_t *bytes, size_t size) {
@@ -191,9 +191,8 @@ static bool read_head(yolith_network *network) {
     network->gives = YOLITH_GIVES_CLASSES;
     return total == 1;
   }
-  const size_t most = coding.flags & FLAG_NO_SUPPRESSION ? YOLITH_MAX_DETECTIONS : YOLITH_MAX_CANDIDATES;
   network->gives = YOLITH_GIVES_BOXES;
-  network->candidates = total < most ? (size_t)total : most;
+  network->candidates = total < YOLITH_MAX_CANDIDATES ? (size_t)total : YOLITH_MAX_CANDIDATES;
   network->keypoints = coding.points;
   return true;
 }

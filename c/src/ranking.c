@@ -48,13 +48,13 @@ static float overlap(const float *first, const float *second) {
   return shared / most(area(first) + area(second) - shared, 1e-9f);
 }
 
-void yolith_suppress_(ranking *sorted, float iou) {
+void yolith_suppress_(ranking *sorted, float iou, bool agnostic, size_t limit) {
   yolith_detection *boxes = sorted->boxes;
   size_t kept = 0;
-  for (size_t next = 0; next < sorted->count && kept < YOLITH_MAX_DETECTIONS; ++next) {
+  for (size_t next = 0; next < sorted->count && kept < limit; ++next) {
     bool alive = true;
     for (size_t i = 0; i < kept && alive; ++i)
-      alive = boxes[i].class_id != boxes[next].class_id || overlap(boxes[i].box, boxes[next].box) <= iou;
+      alive = (!agnostic && boxes[i].class_id != boxes[next].class_id) || overlap(boxes[i].box, boxes[next].box) <= iou;
     if (alive) boxes[kept++] = boxes[next];
   }
   sorted->count = kept;

@@ -12,6 +12,6 @@ typedef struct {
 
 void yolith_offer_(ranking *best, const yolith_detection *box);
 void yolith_sort_(ranking *best);
-void yolith_suppress_(ranking *sorted, float iou);
+void yolith_suppress_(ranking *sorted, float iou, bool agnostic, size_t limit);
 
 #endif

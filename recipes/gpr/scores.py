@@ -18,7 +18,7 @@ from yolith.evaluation.metrics import Tally
 from yolith.heads.kind import head_of
 from yolith.inference.runner import Runner
 from yolith.inference.tiling import detect_tiled
-from yolith.vision.boxes import Boxes, Floats, suppress
+from yolith.vision.boxes import Boxes, Floats, Selection, suppress
 from yolith.vision.images import read_image
 from yolith.vision.windows import window_size
 
@@ -65,7 +65,7 @@ class Scores:
                 candidates = suppress(head_of(network.graph).decode(output.maps, MAP_CONF, every_class=True), MAP_IOU)
                 truth = output.place.project(sample.corners)
                 self.by_scan[scan_of(sample)].append(Outcome(sample, truth, candidates))
-                self.counts.append(count(runner.selected(output, CONF, IOU).corners, truth))
+                self.counts.append(count(runner.selected(output, Selection(CONF, IOU)).corners, truth))
 
     def __str__(self) -> str:
         labels, boxes, matches = np.sum(self.counts, axis=0)

@@ -149,9 +149,10 @@ class Probe(Link):
                 assert self.status("collect") == Status.OK, self.ask("problem")
                 yield
 
-    def detect(self, conf=0.25, iou=0.45, capacity=30_000):
+    def detect(self, conf=0.25, iou=0.45, capacity=30_000, agnostic=False, max_detections=0, classes=()):
         """[detection]: its class, its score and its corners."""
-        return np.array(self.ask("detect", conf, iou, capacity).split(), float).reshape(-1, 6)
+        reply = self.ask("detect", conf, iou, capacity, int(agnostic), max_detections, *classes)
+        return np.array(reply.split(), float).reshape(-1, 6)
 
     def keypoints(self):
         """[keypoint] (x, y, score), of all that the last `detect` found."""

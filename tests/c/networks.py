@@ -160,9 +160,9 @@ def output_region(network, outputs):
     return bytes(region)
 
 
-def assert_same_result(probe, result, conf=0.25, iou=0.45):
+def assert_same_result(probe, result, conf=0.25, iou=0.45, **selection):
     """Of the probe's last frame, and a Python `Result`."""
-    found = probe.detect(conf, iou)
+    found = probe.detect(conf, iou, **selection)
     expected = np.reshape([(each.class_id, each.score, *each.box) for each in result.detections], (-1, 6))
     assert found[:, 0].tolist() == expected[:, 0].tolist()
     np.testing.assert_allclose(found[:, 1], expected[:, 1], rtol=1e-5)

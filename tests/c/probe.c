@@ -92,7 +92,14 @@ static void detect(void) {
   const size_t capacity = number();
   free(found);
   found = malloc(capacity * sizeof *found);
-  found_count = yolith_detect(&network, &frame, conf, iou, found, capacity);
+  uint32_t classes[8];
+  yolith_selection selection = {conf, iou, classes, 0, false, 0};
+  selection.agnostic = number();
+  selection.max_detections = number();
+  for (const char *next; (next = word());) classes[selection.class_count++] = (uint32_t)atoi(next);
+  found_count = selection.agnostic || selection.max_detections || selection.class_count
+                    ? yolith_select(&network, &frame, &selection, found, capacity)
+                    : yolith_detect(&network, &frame, conf, iou, found, capacity);
   for (size_t i = 0; i < found_count; ++i) {
     const float *box = found[i].box;
     say("%u %.9g %.9g %.9g %.9g %.9g ", found[i].class_id, found[i].score, box[0], box[1], box[2], box[3]);

@@ -20,8 +20,8 @@ def prepare(probe, network, picture=PICTURE):
     return outputs
 
 
-def in_python(network, conf=0.25, iou=0.45, picture=PICTURE):
-    with yolith.Detector(network, "ref", conf=conf, iou=iou) as detector:
+def in_python(network, conf=0.25, iou=0.45, picture=PICTURE, **selection):
+    with yolith.Detector(network, "ref", conf=conf, iou=iou, **selection) as detector:
         return detector.detect(picture)
 
 
@@ -63,6 +63,21 @@ def test_a_level_of_many_cells_is_cut_to_the_best_boxes(probe, kind):
     prepare(probe, network := headed(kind, size=(128, 160)))
     assert_same_result(probe, result := in_python(network, 0.001, 0.9), 0.001, 0.9)
     assert len(result.detections) == 300
+
+
+@pytest.mark.parametrize("kind", ["yolov5", "pose", "nms-free"])
+def test_every_selection_gives_python_s_result(probe, kind):
+    prepare(probe, network := headed(kind, size=(128, 160)))
+    classes = sorted(set(in_python(network).class_ids.tolist()))[:2]
+    for iou, selection in (
+        (0.45, {"classes": classes}),
+        (0.05, {"agnostic": True}),
+        (0.45, {"max_detections": 7}),
+        (0.95, {"max_detections": 500}),
+        (0.45, {"classes": classes, "agnostic": True, "max_detections": 40}),
+    ):
+        assert_same_result(probe, result := in_python(network, 0.001, iou, **selection), 0.001, iou, **selection)
+        assert result.detections and result != in_python(network, 0.001, iou), selection
 
 
 def test_a_short_array_holds_the_best(probe):

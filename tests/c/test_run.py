@@ -94,6 +94,16 @@ def test_the_json_is_python_s_whatever_the_names_hold(start, in_python, tmp_path
 
 
 @host_only
+def test_the_choice_of_boxes_is_python_s(start, in_python, tmp_path):
+    (tmp_path / "net.ylb").write_bytes(flatten(network := headed("yolov5", size=(16, 24))))
+    (usual,) = in_python(network, "a.ppm", "--iou", "0.1")
+    first, second = list(dict.fromkeys(each["class_id"] for each in usual["detections"]))[:2]
+    for options in ("--classes", f"{first}, class {second}"), ("--agnostic",), ("--max-detections", "2"):
+        (found,) = finish(start("net.ylb", "a.ppm", "--iou", "0.1", *options, "--json", "out.json")).json["images"]
+        assert [found] == in_python(network, "a.ppm", "--iou", "0.1", *options) and found != usual
+
+
+@host_only
 @pytest.mark.parametrize("kind", ["dfl", "softmax"])
 def test_no_name_gives_the_terminal_a_command(start, tmp_path, kind):
     network, name = headed(kind, size=(8, 16)), "\x1b[2J\x9b\n\u202e"
@@ -182,6 +192,11 @@ def test_a_mistake_exits_with_2_and_keeps_every_file(start, tmp_path):
         ("cut.ylb a.ppm", "cut short"),
         ("other.ylb a.ppm", "is for z7020"),
         ("net.ylb a.ppm --conf 25", "from 0 to 1"),
+        ("net.ylb a.ppm --classes 0,4", "no class '4'"),
+        ("net.ylb a.ppm --classes 0,", "no class ''"),
+        ("net.ylb a.ppm --classes class", "no class 'class'"),
+        ("net.ylb a.ppm --max-detections 0", "a whole number"),
+        ("net.ylb a.ppm --max-detections -1", "a whole number"),
         ("net.ylb a.ppm --iou nan", "from 0 to 1"),
         ("net.ylb a.ppm --backend ref", "rtl, zynq and xdma"),
         ("net.ylb a.ppm --device xdma7", "XDMA driver"),

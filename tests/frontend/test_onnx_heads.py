@@ -202,9 +202,9 @@ def test_anchors_cannot_overrule_a_file_s_own(tmp_path):
 @pytest.mark.parametrize(
     ("widths", "options", "offered"),
     [
-        ((4, 1, 80), {"squashed": (1, 2), "towers": (0, 0, 1)}, set()),  # YOLOX, as its own tool exports it
-        ((4, 1, 80), {"towers": (0, 0, 1)}, set()),  # and cut before its sigmoids
-        ((4, 1, 3), {"squashed": (1, 2)}, set()),
+        ((4, 1, 80), {"squashed": (1, 2), "towers": (0, 0, 1)}, {"yolox"}),  # YOLOX, as its own tool exports it
+        ((4, 1, 80), {"towers": (0, 0, 1)}, {"yolox"}),  # and cut before its sigmoids
+        ((4, 1, 3), {"squashed": (1, 2)}, {"yolox"}),
         ((64, 15, 1), {"squashed": (1, 2)}, {"obb"}),
         ((4, 15, 1), {"squashed": (1,)}, {"obb26"}),
         ((4, 2, 51), {"squashed": (1,)}, {"pose26"}),

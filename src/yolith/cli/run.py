@@ -31,9 +31,9 @@ if TYPE_CHECKING:
 class _Source(NamedTuple):
     path: streams.Source
     picture: "Pixels"
-    scan: "BScan | None"  # of a radar file
-    window: tuple[int, int] | None  # of a picture that is run in tiles
-    moment: Moment | None  # of a video's frame
+    scan: "BScan | None"  # only a radar file has one
+    window: tuple[int, int] | None  # the size of the tiles, if the picture is run in tiles
+    moment: Moment | None  # only a video's frame has one
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,6 +50,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--iou", type=float, default=0.45, help="the overlap above which a worse box is dropped (default: %(default)s)"
     )
+    parser.add_argument(
+        "--classes",
+        type=_classes,
+        metavar="LIST",
+        help="report only these classes, by number or by name, with commas between, such as 0,2 or person,car",
+    )
+    parser.add_argument(
+        "--agnostic", action="store_true", help="let a box drop the worse boxes that overlap it, whatever their class"
+    )
+    parser.add_argument(
+        "--max-detections",
+        type=positive,
+        metavar="N",
+        help="report at most the N best objects of a picture (default: 300 of a frame, or of each tile)",
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the detections to this file")
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="write the pictures, with boxes, here")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="write one row for each detection to this file")
@@ -65,6 +80,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_radar_arguments(parser)
 
 
+def _classes(text: str) -> list[int | str]:
+    items = [item.strip() for item in text.split(",")]
+    return [int(item) if item.isascii() and item.isdecimal() else item for item in items]
+
+
 def run(arguments: argparse.Namespace) -> int:
     with Survey(arguments) as survey, closing(Findings(arguments.backend, arguments.json, arguments.csv)) as findings:
         return _run(arguments, survey, findings)
@@ -76,6 +96,7 @@ def _run(arguments: argparse.Namespace, survey: Survey, findings: Findings) -> i
     from yolith.radar import formats
     from yolith.radar.survey import locate_all
     from yolith.vision import images
+    from yolith.vision.boxes import MAX_DETECTIONS
 
     network = load(arguments.network)
     paths = find_sources(arguments.images, (*images.SUFFIXES, *formats.SUFFIXES), "images or radar files")
@@ -100,10 +121,17 @@ def _run(arguments: argparse.Namespace, survey: Survey, findings: Findings) -> i
             closing(remaining),
             Screen(drawings, arguments.live, findings.fail) as screen,
             Detector(
-                network, arguments.backend, conf=arguments.conf, iou=arguments.iou, device=arguments.device
+                network,
+                arguments.backend,
+                conf=arguments.conf,
+                iou=arguments.iou,
+                device=arguments.device,
+                classes=arguments.classes,
+                agnostic=arguments.agnostic,
+                max_detections=arguments.max_detections or MAX_DETECTIONS,
             ) as detector,
         ):
-            for source, found in _detect(detector, chain([first], remaining)):
+            for source, found in _detect(detector, chain([first], remaining), arguments.max_detections):
                 line = locate_all(source.scan, found, str(source.path)) if source.scan else None
                 result = replace(found, detections=line.targets) if line else found
                 if any(documents):
@@ -149,7 +177,7 @@ def _read(path: streams.Source, size: tuple[int, int], arguments: argparse.Names
         yield _Source(path, picture, scan, window, moment)
 
 
-def _detect(detector: "Detector", sources: Iterable[_Source]) -> Iterator[tuple[_Source, "Result"]]:
+def _detect(detector: "Detector", sources: Iterable[_Source], limit: int | None) -> Iterator[tuple[_Source, "Result"]]:
     """Pictures of one frame each go through as one stream, so that the hardware is kept busy."""
     from yolith.inference.tiling import detect_tiled
 
@@ -161,7 +189,7 @@ def _detect(detector: "Detector", sources: Iterable[_Source]) -> Iterator[tuple[
 
     for window, group in groupby(sources, key=lambda source: source.window):
         if window:
-            yield from ((source, detect_tiled(detector, source.picture, window)) for source in group)
+            yield from ((source, detect_tiled(detector, source.picture, window, limit)) for source in group)
         else:
             yield from ((in_flight.popleft(), result) for result in detector.detect_all(map(picture_of, group)))
 

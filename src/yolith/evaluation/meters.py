@@ -16,7 +16,7 @@ from yolith.evaluation.metrics import Ranks, Scores, Tally
 from yolith.heads.kind import head_of
 from yolith.inference.runner import Output
 from yolith.network import Network
-from yolith.vision.boxes import Boxes
+from yolith.vision.boxes import Boxes, Selection
 
 MAP_CONF, MAP_IOU = 0.001, 0.7  # the thresholds that Ultralytics validates with
 ORIENTED_MAP_CONF = 0.01
@@ -75,7 +75,7 @@ class ObjectMeter:
 
     def _boxes(self, output: Output, conf: float, iou: float, every_class: bool = False) -> Boxes:
         head = head_of(self._network.graph)
-        return head.select(head.decode(output.maps, conf, every_class, self._network.size), iou)
+        return head.select(output.maps, Selection(conf, iou), self._network.size, every_class)
 
     def _figures(self, name: str) -> Figures:
         pooled = self._agreement[name].by_class(pooled=True) if name in self._agreement else {}

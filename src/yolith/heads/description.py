@@ -105,7 +105,7 @@ def _description(table: dict[str, Any], name: str) -> Description:
         name=name,
         summary=keys.text("summary", "a description of your own"),
         coding=coding,
-        levels=keys.whole("levels", 0),
+        levels=0 if keys.get("levels") == "any" else keys.whole("levels", 0),
         per_cell=per_cell,
         anchors=anchors,
         feed=_feed(picture),

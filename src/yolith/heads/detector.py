@@ -11,10 +11,9 @@ from yolith.errors import YolithError
 from yolith.heads import decoder, masks
 from yolith.heads.coding import Coding, Level, Part, Span
 from yolith.heads.kind import SCORE_LOGITS, Candidates, Details, HeadKind, Outputs, Task
-from yolith.heads.logits import Logits
 from yolith.ir.shapes import Shape
 from yolith.vision import oriented
-from yolith.vision.boxes import Boxes, Floats, best, suppress
+from yolith.vision.boxes import MAX_CANDIDATES, Boxes, Selection, best, suppress
 from yolith.vision.letterbox import Letterbox
 
 NMS_FREE = "nms-free"
@@ -92,23 +91,20 @@ class DetectorHead(HeadKind):
         for level in self.levels:
             yield decoder.decode(self.coding, level, decoder.sift(self.coding, level, outputs, conf, size))
 
-    def decode(
-        self,
-        outputs: Mapping[str, Logits | Floats],
-        conf: float,
-        every_class: bool = False,
-        size: tuple[int, int] = (1, 1),
-    ) -> Boxes:
-        """Without NMS, every class that passes gives a box, but as in Ultralytics there are no more than priors."""
-        if self.coding.nms:
-            return super().decode(outputs, conf, every_class, size)
-        priors = sum(level.priors * Logits.of(outputs[level.maps[0]]).stored[0].size for level in self.levels)
-        return best(super().decode(outputs, conf, True, size), priors)
+    def select(self, outputs: Outputs, wanted: Selection, size: tuple[int, int], every_class: bool = False) -> Boxes:
+        """As in Ultralytics, a prior whose best class is not wanted gives no box for its second best.
 
-    def select(self, boxes: Boxes, iou: float) -> Boxes:
+        Without NMS, every class that passes gives a box, unless the selection is agnostic. There are then no more
+        boxes than priors.
+        """
+        boxes = self.decode(outputs, wanted.conf, every_class or not (self.coding.nms or wanted.agnostic), size)
+        if wanted.classes is not None:
+            boxes = boxes.take(np.isin(boxes.class_ids, list(wanted.classes)))
         if not self.coding.nms:
-            return best(boxes)
-        return oriented.suppress(boxes, iou) if self.task == "obb" else suppress(boxes, iou)
+            priors = sum(level.priors * outputs[level.maps[0]].stored[0].size for level in self.levels)
+            return best(boxes, min(wanted.limit, priors, MAX_CANDIDATES))
+        without_overlaps = oriented.suppress if self.task == "obb" else suppress
+        return without_overlaps(boxes, wanted.iou, wanted.limit, wanted.agnostic)
 
     def details(
         self, boxes: Boxes, outputs: Outputs, place: Letterbox, size: tuple[int, int]

@@ -10,7 +10,7 @@ from yolith.heads.coding import Span
 from yolith.heads.logits import Logits
 from yolith.ir.graph import Graph, Head
 from yolith.ir.shapes import Shape
-from yolith.vision.boxes import Boxes, Floats, suppress
+from yolith.vision.boxes import Boxes, Floats, Selection
 from yolith.vision.letterbox import Letterbox
 
 type Outputs = Mapping[str, Logits]
@@ -96,9 +96,9 @@ class HeadKind(Head, ABC):
         points, values = (None if each[0] is None else np.concatenate(each, dtype=np.float32)[kept] for each in further)
         return Boxes(corners[kept], scores[kept, class_ids], class_ids, points, values)
 
-    def select(self, boxes: Boxes, iou: float) -> Boxes:
-        """The boxes to report, best first."""
-        return suppress(boxes, iou)
+    def select(self, outputs: Outputs, wanted: Selection, size: tuple[int, int], every_class: bool = False) -> Boxes:
+        """The boxes to report, best first, in the input's pixels."""
+        return self.decode(outputs, wanted.conf, every_class, size)
 
     def details(
         self, boxes: Boxes, outputs: Outputs, place: Letterbox, size: tuple[int, int]

@@ -185,7 +185,7 @@ def _numbers_are_credible(usual: Coding, coding: Coding, export: Export, maps: M
         return not unusual
     if unusual[0] in with_classes and len(with_classes) > 1:
         return shown
-    return len(maps) == 2 or export.tail == "computes" or (shown and unusual != ["box"])
+    return len(maps) == 2 or export.tail == "computes" or (shown and unusual == ["points"])
 
 
 def _bound_levels(
@@ -205,7 +205,7 @@ def _bound_levels(
         options = [Level(tuple(end.name for end in maps), maps[0].stride, counts[index]) for maps in orders[index]]
         if export.tail != "decodes" and _is_in_doubt(coding, options):
             return None
-        tried = _with_anchors(coding, options, anchors and anchors[index], rows, export, check)
+        tried = _with_anchors(coding, options, anchors[index] if anchors else None, rows, export, check)
         if not (level := next((each for each in tried if check.agrees(coding, each, rows)), None)):
             return None
         levels.insert(0, level)

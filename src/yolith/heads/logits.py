@@ -72,5 +72,10 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True), np.float32)
+    """Rounds exactly where the C runtime does.
+
+    Quantised logits that differ by the same number of steps give scores that all but tie, and both decoders must put
+    those in the same order, or NMS would keep different boxes.
+    """
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64).astype(np.float32)
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True, dtype=np.float64).astype(np.float32), np.float32)

@@ -56,7 +56,16 @@ def from_export(export: Export, flag: str | None) -> Reading:
 def _named(export: Export, check: TailCheck) -> list[Layout]:
     """Every named head that fits. A file with its decoding shows for itself whether it needs NMS."""
     families = [forms for forms in description.named().values() if forms[0].coding.nms or export.tail != "decodes"]
-    return [layout for forms in families for layout in _fitting(forms, export, check)]
+    found = [layout for forms in families for layout in _fitting(forms, export, check)]
+    return [each for each in found if not _is_far_fetched(each, found, export)]
+
+
+def _is_far_fetched(layout: Layout, possible: list[Layout], export: Export) -> bool:
+    """A family's variants fit other families' files by chance, so they give way to a head that the file proves."""
+    form, certain = layout.description, _certain(possible, export)
+    if not (certain and form.feed and form.is_variant) or certain[0].head.name == form.name:
+        return False
+    return layout.unusual > 0 or _bears_signs(certain[0], export)
 
 
 def _fitting(forms: Iterable[Description], export: Export, check: TailCheck) -> list[Layout]:
@@ -103,7 +112,10 @@ def _refusal(export: Export, flag: str | None, possible: list[Layout]) -> Yolith
     classes = {each.head.name: each.head.coding.score.classes for each in reversed(possible)}
     if export.pooled:
         classes[CLASSIFIER] = export.ends[0].shape[0]
-    offers = "; ".join(f"--head {name} ({meanings[name]}; {count} classes)" for name, count in sorted(classes.items()))
+    offers = "; ".join(
+        f"--head {name} ({meanings[name]}; {count} class{'es' * (count > 1)})"
+        for name, count in sorted(classes.items())
+    )
     if flag and description.is_file(flag):
         return UnsupportedModel(f"{ends} do not fit {flag}: {_misfit(description.read(Path(flag))[0], export)}")
     if (advice := _anchors_advice(export, flag, possible)) is not None:

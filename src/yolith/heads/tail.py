@@ -29,7 +29,7 @@ class Rows(NamedTuple):
     """Where a level's priors lie among those of all levels, counted from the finest."""
 
     before: int
-    count: int
+    priors: int
     total: int
     per_cell: int
 
@@ -46,9 +46,9 @@ class _Tables:
 
     def of_level(self, rows: Rows) -> Iterator[Floats]:
         """Each way of reading a level out of the tables, as [prior in the cell, cell, column]."""
-        starts = {rows.before, rows.total - rows.before - rows.count} if rows.count < rows.total else ()
-        parts = [table[start : start + rows.count] for table in self._by_rows[rows.total] for start in starts]
-        for table in self._by_rows[rows.count] + parts:
+        starts = {rows.before, rows.total - rows.before - rows.priors} if rows.priors < rows.total else ()
+        parts = [table[start : start + rows.priors] for table in self._by_rows[rows.total] for start in starts]
+        for table in self._by_rows[rows.priors] + parts:
             yield table.reshape(rows.per_cell, -1, table.shape[1])
             if rows.per_cell > 1:
                 yield table.reshape(-1, rows.per_cell, table.shape[1]).swapaxes(0, 1)
@@ -95,7 +95,7 @@ class TailCheck:
             return False
         if "angle" in coding.parts:
             return found.values is not None and self._tables.hold(rows, found.values[:, 4:], 0.01)
-        return found.points is None or self._positions_agree(found.points.reshape(rows.count, -1), level, rows)
+        return found.points is None or self._positions_agree(found.points.reshape(rows.priors, -1), level, rows)
 
     def anchors(self, coding: Coding, level: Level, rows: Rows) -> Anchors | None:
         """Reads a level's anchors out of the model's decoding. Logits of zero give boxes of the anchors' sizes."""

@@ -5,17 +5,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from yolith.errors import YolithError
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Image
+
 from yolith.heads.kind import head_of
 from yolith.inference.deferred import Deferred
 from yolith.inference.runner import Output, Runner
+from yolith.inference.selection import selection
 from yolith.network import Network
-from yolith.vision.boxes import Floats
-from yolith.vision.images import read_image
+from yolith.vision.boxes import MAX_DETECTIONS, Floats
+from yolith.vision.images import from_pillow, read_image
 from yolith.vision.letterbox import Pixels
 from yolith.vision.samples import check_bits
 
 TOP_CLASSES = 5
+
+type Picture = str | Path | Image | Pixels
 
 
 @dataclass(frozen=True)
@@ -43,11 +49,24 @@ class Prediction:
 class Result:
     detections: tuple[Detection, ...]  # best first
     cycles: int | None  # the hardware's own count; None where there is no hardware
-    # Text, of the network's integer outputs, computed when it is first read; None on the float back end.
+    # The hash of the network's integer outputs, computed when it is first read. It is None on the float back end.
     output_sha256: Deferred = Deferred()  # noqa: RUF009
     top: tuple[Prediction, ...] = ()  # a classifier's five best classes, whatever their scores; it has no detections
-    # Of a network compiled with no head: float32 [channels, height, width], by name.
+    # The outputs of a network with no head: float32 [channels, height, width], by name.
     outputs: dict[str, Floats] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def boxes(self) -> Floats:
+        """[detection, 4]: x1, y1, x2, y2 of each, in the order of `detections`."""
+        return np.array([each.box for each in self.detections], np.float32).reshape(-1, 4)
+
+    @property
+    def scores(self) -> Floats:
+        return np.array([each.score for each in self.detections], np.float32)
+
+    @property
+    def class_ids(self) -> NDArray[np.int64]:
+        return np.array([each.class_id for each in self.detections], np.int64)
 
     def __getstate__(self) -> dict[str, object]:
         """A copy or a pickle holds the hash, and not what it is made from."""
@@ -57,8 +76,11 @@ class Result:
 class Detector:
     """A network, loaded on a back end. Close it, or use it in a `with` block.
 
-    A picture is an image file's path, or an array of uint8: [height, width] for grey, [height, width, 3] for RGB.
-    `bits` says how many are in use in files of more than 8, such as a 12-bit camera's.
+    A picture is an image file's path, a PIL image, or an array of uint8: [height, width] for grey, and
+    [height, width, 3] for RGB. `bits` says how many are in use in images of more than 8, such as a 12-bit camera's.
+
+    `classes` keeps only the objects of these classes, given by number or by name. With `agnostic`, a box also drops
+    the worse boxes of other classes that overlap it. `max_detections` is the most that one frame reports.
     """
 
     def __init__(
@@ -70,12 +92,12 @@ class Detector:
         iou: float = 0.45,
         device: str | None = None,
         bits: int | None = None,
+        classes: Iterable[int | str] | int | str | None = None,
+        agnostic: bool = False,
+        max_detections: int = MAX_DETECTIONS,
     ) -> None:
-        for name, value in (("conf", conf), ("iou", iou)):
-            if not 0 <= value <= 1:
-                raise YolithError(f"{name} must be from 0 to 1, not {value}")
         check_bits(bits)
-        self._conf, self._iou, self._bits = conf, iou, bits
+        self._selection, self._bits = selection(network, conf, iou, classes, agnostic, max_detections), bits
         self._runner = Runner(network, backend, device)
 
     @property
@@ -83,20 +105,24 @@ class Detector:
         """Of the network's input: height, width."""
         return self._runner.network.size
 
-    def detect(self, picture: str | Path | Pixels) -> Result:
+    def detect(self, picture: Picture) -> Result:
         (result,) = self.detect_all([picture])
         return result
 
-    def detect_all(self, pictures: Iterable[str | Path | Pixels]) -> Iterator[Result]:
+    def detect_all(self, pictures: Iterable[Picture]) -> Iterator[Result]:
         """One result for each picture, in order. On hardware, the host's work overlaps the next frame."""
         head = head_of(self._runner.network.graph)
-        arrays = (read_image(Path(each), self._bits) if isinstance(each, str | Path) else each for each in pictures)
-        for output in self._runner.stream(arrays):
+        for output in self._runner.stream(map(self._pixels, pictures)):
             detections = tuple(self._detections(output))
             yield Result(detections, output.cycles, output.sha256, self._top(output), head.arrays(output.maps))
 
+    def _pixels(self, picture: Picture) -> Pixels:
+        if isinstance(picture, str | Path):
+            return read_image(Path(picture), self._bits)
+        return from_pillow(picture, self._bits) if isinstance(picture, Image) else picture
+
     def _detections(self, output: Output) -> Iterator[Detection]:
-        network, boxes = self._runner.network, self._runner.selected(output, self._conf, self._iou)
+        network, boxes = self._runner.network, self._runner.selected(output, self._selection)
         further = head_of(network.graph).details(boxes, output.maps, output.place, network.size)
         columns = output.place.restore(boxes.corners).tolist(), boxes.scores.tolist(), boxes.class_ids.tolist()
         for corners, score, class_id, details in zip(*columns, further, strict=True):

@@ -13,7 +13,7 @@ from yolith.ir.qgraph import Integers
 from yolith.network import Network, target_of
 from yolith.runtime.backends import HARDWARE_BACKENDS, open_device
 from yolith.runtime.driver import Driver
-from yolith.vision.boxes import Boxes, Floats
+from yolith.vision.boxes import Boxes, Floats, Selection
 from yolith.vision.letterbox import Letterbox, Pixels, float_input, integer_input, network_input
 
 BACKENDS = ("float", "ref", *HARDWARE_BACKENDS)
@@ -23,12 +23,12 @@ BACKENDS = ("float", "ref", *HARDWARE_BACKENDS)
 class Output:
     maps: dict[str, Logits]  # by the head's outputs
     place: Letterbox
-    cycles: int | None = None  # of hardware only
-    sha256: Digest | None = None  # of integer outputs only
+    cycles: int | None = None  # only a hardware back end counts them
+    sha256: Digest | None = None  # None on the float back end
 
     @property
     def logits(self) -> dict[str, Floats]:
-        """All of them, in float. Decoding converts only those that it needs."""
+        """Every output, in float. Decoding converts only those that it needs."""
         return {name: each.whole() for name, each in self.maps.items()}
 
 
@@ -73,14 +73,9 @@ class Runner:
         if failures:
             raise failures[0]
 
-    def selected(self, output: Output, conf: float, iou: float) -> Boxes:
-        """Best first, in the input's pixels."""
-        head = head_of(self.network.graph)
-        return head.select(head.decode(output.maps, conf, size=self.network.size), iou)
-
-    def boxes(self, output: Output, conf: float, iou: float) -> Boxes:
-        """The same, in the original picture's pixels."""
-        return output.place.restore_boxes(self.selected(output, conf, iou))
+    def selected(self, output: Output, wanted: Selection) -> Boxes:
+        """The boxes to report, best first, in the pixels of the network's input."""
+        return head_of(self.network.graph).select(output.maps, wanted, self.network.size)
 
     def close(self) -> None:
         if self._driver is not None:

@@ -17,13 +17,13 @@ from yolith.vision.windows import windows
 
 type Box = tuple[float, float, float, float]
 
-_MANY_WINDOWS = 16  # for a progress bar
-_EDGE = 0.02  # of a window's side: a box this near a seam is taken to be cut by it
+_MANY_WINDOWS = 16  # from this many on, a progress bar is shown
+_EDGE = 0.02  # of a window's side: a box this near a side is taken to be cut by it
 _SAME = 0.6  # the share of two boxes, or of the smaller, that makes them one object
 
 
-def detect_tiled(detector: Detector, picture: Pixels, size: tuple[int, int]) -> Result:
-    """The cycles are the sum over the windows, and the hash is that of their hashes.
+def detect_tiled(detector: Detector, picture: Pixels, size: tuple[int, int], limit: int | None = None) -> Result:
+    """The cycles are the sum over the windows, and the hash is that of their hashes. `limit` keeps the best boxes.
 
     Each window is hashed at once, since keeping its outputs until then would take memory in step with the length.
     """
@@ -44,15 +44,17 @@ def detect_tiled(detector: Detector, picture: Pixels, size: tuple[int, int]) -> 
         sightings += (_sighting(detection, window, picture.shape) for detection in result.detections)
         cycles += result.cycles or 0
         digest.update((result.output_sha256 or "").encode())
-    detections = sorted(_merged(sightings, size), key=lambda detection: -detection.score)
+    detections = sorted(_merged(sightings, size), key=lambda detection: -detection.score)[:limit]
     return Result(tuple(detections), result.cycles and cycles, result.output_sha256 and digest.hexdigest())
 
 
 @dataclass(eq=False)
 class _Sighting:
+    """One window's detection of an object, or several that have been joined."""
+
     detection: Detection  # in the whole picture's pixels
     seen: Box  # its window, or the windows that it was pieced together from
-    cut: bool
+    cut: bool  # it touches a side of its window beyond which the picture goes on
     sliver: bool  # cut, and so short that the next window shows all of it and what lies beyond
 
 
@@ -92,7 +94,7 @@ def _joined(first: Detection, second: Detection) -> Detection:
 
 
 def _merged(sightings: list[_Sighting], size: tuple[int, int]) -> list[Detection]:
-    """Whole boxes first, best first. Then the cut ones, in the windows' order, so that a long object grows along.
+    """Takes the whole boxes, best first, and then the cut ones in the windows' order, so that a long object grows.
 
     A sliver that joins nothing is dropped: the window with the better view found nothing there.
     """

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 from PIL.PpmImagePlugin import PpmImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 
@@ -59,6 +59,18 @@ def read_image(path: Path, bits: int | None = None) -> Pixels:
     return np.asarray(
         cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB if picture.shape[2] == 1 else cv2.COLOR_BGR2RGB), np.uint8
     )
+
+
+def from_pillow(image: Image.Image, bits: int | None = None) -> Pixels:
+    """A PIL image as `read_image` would give its file: upright, in 8 bits, and without its alpha."""
+    try:
+        upright = ImageOps.exif_transpose(image)
+        if not upright.mode.startswith(("I", "F")):
+            return np.asarray((upright.convert("RGBA") if upright.mode == "P" else upright).convert("RGB"))
+    except (OSError, ValueError) as error:  # Pillow reads a file's pixels only when they are first needed
+        raise YolithError(f"a PIL image cannot be read: {error}") from error
+    samples = np.asarray(upright)
+    return to_bytes(samples.astype(np.uint16) if image.format == "PPM" and image.mode == "I" else samples, bits)
 
 
 def encode_image(picture: Pixels, suffix: str) -> bytes:

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from yolith.errors import YolithError
 from yolith.ir.framing import Framing
 from yolith.ir.graph import Graph
-from yolith.vision.boxes import Boxes
 
 type Pixels = NDArray[np.uint8]  # [height, width, channels]; RGB unless grey
 
@@ -46,10 +45,6 @@ class Letterbox:
         """Converts points, [..., 2], from the input's pixels to the original picture's."""
         restored = np.subtract(points, (self.left, self.top)) / self.gain
         return np.asarray(restored.clip(0, self.original[::-1]) if clip else restored, np.float32)
-
-    def restore_boxes(self, boxes: Boxes) -> Boxes:
-        points = None if boxes.points is None else self.restore_points(boxes.points)
-        return boxes._replace(corners=self.restore(boxes.corners), points=points)
 
 
 def network_input(graph: Graph, picture: Pixels, size: tuple[int, int]) -> tuple[Pixels, Letterbox]:

@@ -53,7 +53,7 @@ def _moments(boxes: Reals) -> Reals:
     return np.stack([x, y, *covariances, np.sqrt(along * across)])
 
 
-def suppress(boxes: Boxes, iou: float) -> Boxes:
+def suppress(boxes: Boxes, iou: float, limit: int = MAX_DETECTIONS, agnostic: bool = False) -> Boxes:
     """Non-maximum suppression of the oriented boxes in `boxes.values`.
 
     As in Ultralytics, a box that has been suppressed still suppresses worse boxes of its class.
@@ -62,12 +62,12 @@ def suppress(boxes: Boxes, iou: float) -> Boxes:
     assert boxes.values is not None
     kept = np.zeros(len(boxes.scores), bool)
     for start in range(0, len(kept), _BLOCK):
-        class_ids = boxes.class_ids[: start + _BLOCK]
+        class_ids = boxes.class_ids[: start + _BLOCK] * (not agnostic)
         for class_id in np.unique(class_ids[start:]):
             (same_class,) = np.nonzero(class_ids == class_id)
             new = same_class[same_class >= start]
             beaten = (probiou(boxes.values[same_class], boxes.values[new]) > iou) & (same_class[:, None] < new)
             kept[new] = ~beaten.any(axis=0)
-        if kept.sum() >= MAX_DETECTIONS:
+        if kept.sum() >= limit:
             break
-    return boxes.take(np.flatnonzero(kept)[:MAX_DETECTIONS])
+    return boxes.take(np.flatnonzero(kept)[:limit])

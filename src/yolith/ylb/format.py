@@ -89,7 +89,7 @@ class Header(NamedTuple):
     target_name: int
     target_file: int  # its text, from which the simulator is built
     estimated_cycles: int
-    bits: int  # of every map but the picture
+    bits: int  # the width of every map's values, apart from the picture's
     constants: int
     constants_bytes: int  # this and the next three are the regions' sizes, in their order
     scratch_bytes: int
@@ -110,7 +110,7 @@ class Header(NamedTuple):
     output_count: int
     gives: int
     flags: int
-    coding: int  # of a head that gives boxes
+    coding: int  # only a head that gives boxes has one
     levels: int
     level_count: int
     labels: int  # the place of each class's name
@@ -121,7 +121,7 @@ class Header(NamedTuple):
 
 
 class Reorg(NamedTuple):
-    before: int  # the instruction
+    before: int  # the instruction that the host's step comes before
     stride: int
     channels: int  # of the source
     height: int

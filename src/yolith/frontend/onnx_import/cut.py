@@ -12,11 +12,12 @@ _NO_EFFECT = ("Identity", "Cast")
 
 
 def _is_learned_conv(model: Model, node: NodeProto) -> bool:
-    """DFL decoding takes its expected value with a convolution whose weights count 0, 1, 2 and so on."""
+    """DFL decoding takes its mean with a convolution whose weights count 0, 1, 2 and so on, or nearly, if quantised."""
     if node.op_type != "Conv":
         return False
     weight = np.asarray(model.operand(node, 1))
-    return not np.array_equal(weight, np.arange(weight.size).reshape(1, -1, 1, 1))
+    counting = np.arange(weight.size).reshape(1, -1, 1, 1)
+    return weight.shape != counting.shape or not np.allclose(weight, counting, rtol=0, atol=0.01 * (weight.size - 1))
 
 
 def cut(model: Model, whole: bool = False) -> tuple[set[str], list[str]]:
@@ -37,21 +38,34 @@ def cut(model: Model, whole: bool = False) -> tuple[set[str], list[str]]:
             ends.insert(0, node.output[0])
         members.update(node.input, node.output)
     if not any(_is_learned_conv(model, node) for node in model.nodes if node.output[0] in members):
-        raise UnsupportedModel("holds no float Conv node; export the model as it was trained, without quantising it")
+        raise UnsupportedModel("has no convolution on the way to its outputs, so it is no model that the core can run")
     if whole:
         return members, [name for name in model.outputs if name in members]
 
-    # Some exporters add a convolution's bias in a node of its own.
     for node in model.nodes:
-        biasing = node.op_type in ("Add", "BatchNormalization") and set(node.input[1:]) <= model.constants.keys()
-        if biasing and node.input[0] in ends:
-            ends[ends.index(node.input[0])] = node.output[0]
+        sources = [name for name in node.input if name not in model.constants]
+        if len(sources) == 1 and sources[0] in ends and _finishes_conv(model, node):
+            ends[ends.index(sources[0])] = node.output[0]
             members.add(node.output[0])
     for index, end in enumerate(ends):
         if activated := _activated_output(model, end):
             ends[index] = activated[-1]
             members.update(activated)
     return members, ends
+
+
+def _finishes_conv(model: Model, node: NodeProto) -> bool:
+    """Whether a node is still part of the last convolution before it.
+
+    That is so of its bias, its batch norm, a learned gain, and a DepthToSpace that spreads it over finer cells.
+    A constant that differs from cell to cell, or a gain that could be a stride, belongs to the decoding.
+    """
+    if node.op_type not in ("Add", "Mul"):
+        return node.op_type in ("BatchNormalization", "DepthToSpace")
+    constant = next(model.constants[name] for name in node.input if name in model.constants)
+    if constant.size > 1 and set(constant.shape[-2:]) != {1}:
+        return False
+    return node.op_type == "Add" or not np.isin(constant, 2 ** np.arange(1, 10)).all()
 
 
 def _activated_output(model: Model, end: str) -> list[str]:
