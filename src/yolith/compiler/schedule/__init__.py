@@ -64,7 +64,7 @@ def schedule(
 ) -> Schedule:
     """`groups` has the maps that may stay on chip. `compiler.lower` describes the other options."""
     plans = make_plans(tasks, target, engines, parameters)
-    operations = accumulate(isinstance(task, Operation) for task in tasks)
+    operations = accumulate(int(isinstance(task, Operation)) for task in tasks)
     host_tasks = [(count, task) for count, task in zip(operations, tasks, strict=True) if isinstance(task, QReorg)]
     # The core stops for each task of the host, so that no block may cross one.
     stops = range(len(plans)) if isolate_layers else [count for count, _ in host_tasks]
