@@ -110,7 +110,7 @@ def _engine(
         "results": family.ram(32, 2 * band) * WORD,
         "row buffer": family.luts(130 + 350 * taps) + family.tiled(64, engine.ring_words) * (2 * taps),
         "weight cache": family.luts(170) + family.tiled(8 * BEAT, engine.cache_beats),
-        "weight packer": family.luts(330 * (engine.inputs < WORD)),
+        "weight packer, and its share of the walker": family.luts(450 * (engine.inputs < WORD)),
         "drain": family.luts(1030) + family.fifo(128, 32) + family.ram(128, band // 4, band),
         "lanes": (family.luts(332 + 88 * wide) + family.ram(64, 64 // lanes) + family.ram(72, 512)) * lanes,
         "the lanes' DSPs": Resources(dsp=DSPS_PER_LANE * lanes * family.blocks_per_dsp),
