@@ -209,7 +209,7 @@ static void sift(const grid *in, uint32_t number, sieve *cells) {
   const uint32_t part = flags & FLAG_OBJECTNESS ? OBJECTNESS : CLASSES, first = first_channel(in, part, number);
   const uint32_t first_class = first + ((flags & FLAG_BACKGROUND_FIRST) != 0);
   cells->map = &in->maps[part];
-  memset(cells->marks, 0, cells->count);
+  memset(cells->marks, 0, (size_t)round_up(cells->count, sizeof(uint64_t)));
   if (part == OBJECTNESS) {
     yolith_sift_(cells, first, 1);
   } else if (!(flags & FLAG_SOFTMAX)) {
@@ -230,8 +230,12 @@ static void search_level(search *run) {
     for (uint32_t start = 0; start < in->cells; start += SIFTED_CELLS) {
       const uint32_t count = in->cells - start < SIFTED_CELLS ? in->cells - start : SIFTED_CELLS;
       sift(in, number, &(sieve){NULL, run->floor, start, count, marks});
-      for (uint32_t cell = 0; cell < count; ++cell)
-        if (marks[cell]) score_prior(run, (prior){number, start + cell});
+      for (uint32_t group = 0; group < count; group += sizeof(uint64_t)) {
+        uint64_t any;  // few cells are marked, so they are passed over eight at a time
+        memcpy(&any, marks + group, sizeof any);
+        for (uint32_t cell = group; any && cell < group + sizeof any; ++cell)
+          if (marks[cell]) score_prior(run, (prior){number, start + cell});
+      }
     }
   }
   run->earlier += in->level.priors * in->cells;

@@ -120,7 +120,7 @@ def described(seed, bits=8, size=(20, 36)):
     levels = []
     for source, stride, anchors in zip((fine, builder.conv(fine, 4, 3, stride=2)), _STRIDES, _ANCHORS, strict=True):
         priors = random.randint(1, 3)
-        maps = tuple(builder.conv(source, priors * coding.step(index)) for index in range(len(coding.maps)))
+        maps = tuple(builder.conv(source, priors * coding.steps[index]) for index in range(len(coding.maps)))
         levels.append(Level(maps, stride, priors, anchors[:priors] * coding.has_anchors, random.choice([1.0, 1.1])))
     head, steps = DetectorHead("drawn", coding, tuple(levels)), 2 ** (bits - 8)
     for name in head.outputs:

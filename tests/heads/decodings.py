@@ -137,7 +137,7 @@ def fed(family, picture, size):
     """The model's input as [height, width, channel], and the function that takes its points back to the picture."""
     normalise, fit, border = INPUTS[family]
     sides = np.array(picture.shape[1::-1])
-    resized = np.array(size[::-1]) if fit == "stretch" else (sides * min(size[::-1] / sides) + 1e-9).astype(int)
+    resized = np.array(size[::-1]) if fit == "stretch" else (sides * min(size[::-1] / sides)).astype(int)
     left, top = start = (size[::-1] - resized) // 2 * (fit == "middle")
     canvas = np.full((*size, 3), border, np.float32)
     canvas[top : top + resized[1], left : left + resized[0]] = cv2.resize(picture, resized.tolist())

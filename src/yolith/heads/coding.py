@@ -8,6 +8,7 @@ A .ylt file stores these classes field by field, so a change here needs a defaul
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 type Span = tuple[float, float]
@@ -115,13 +116,18 @@ class Coding:
                 return 0
         return 1
 
-    def step(self, map_index: int) -> int:
-        """The channels that one prior has in a map."""
-        return sum(map(self.width, self.maps[map_index]))
+    @cached_property
+    def steps(self) -> tuple[int, ...]:
+        """The channels that one prior has in each map."""
+        return tuple(sum(map(self.width, parts)) for parts in self.maps)
 
-    def place(self, part: Part) -> Place:
-        index, parts = next((index, parts) for index, parts in enumerate(self.maps) if part in parts)
-        return Place(index, sum(map(self.width, parts[: parts.index(part)])), self.width(part), self.step(index))
+    @cached_property
+    def places(self) -> dict[Part, Place]:
+        return {
+            part: Place(index, sum(map(self.width, parts[:position])), self.width(part), self.steps[index])
+            for index, parts in enumerate(self.maps)
+            for position, part in enumerate(parts)
+        }
 
 
 @dataclass(frozen=True)

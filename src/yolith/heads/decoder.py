@@ -1,9 +1,10 @@
 """The decoder of every detector's head. c/src/decode.c is the same in C.
 
-It takes one level at a time, in two steps. `sift` compares the scores with the threshold while they are still integers,
-and converts only the priors that may pass. `decode` turns those into boxes, scores and points.
+It works in two steps. `sift` compares the scores with the threshold while they are still integers, and converts only
+the priors that may pass. `decode` turns those into boxes, scores and points.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,39 +22,45 @@ _MAX_EXPONENT = 30  # keeps a box's area within float32
 
 
 class Sifted(NamedTuple):
-    """The priors of one level that may pass the threshold, ordered by their number in the cell, row and column."""
+    """The priors that may pass the threshold, ordered by level, by their number in the cell, by row and by column."""
 
     logits: dict[Part, Floats]  # [prior, channel]
     cells: NDArray[np.intp]  # [prior] (column, row)
-    units: dict[Unit, Reals]  # the width and height of each unit, in the input's pixels; an anchor's are by prior
+    units: dict[Unit, Reals]  # the width and height of each unit in the input's pixels, by prior where they differ
+    centre_gains: Reals  # [prior, 1]
 
     def position(self, offset: float) -> Reals:
         """[prior] (x, y) of the point that lies so far into each one's cell."""
         return np.asarray((self.cells + offset) * self.units["cell"])
 
 
-def sift(coding: Coding, level: Level, outputs: Outputs, conf: float, size: tuple[int, int]) -> Sifted:
+def sift(coding: Coding, levels: Sequence[Level], outputs: Outputs, conf: float, size: tuple[int, int]) -> Sifted:
     """`size` is the input's (height, width)."""
-    maps = [outputs[name] for name in level.maps]
-    if coding.pooled:  # The quantiser weighs a map that is read whole as one object, whatever its score.
-        maps = [Logits(each.whole()) for each in maps]
-    prior, row, column = np.nonzero(_may_pass(coding, level, maps, conf))
+    values: list[list[Floats]] = [[] for _ in coding.maps]
+    indices, cell_sizes, anchors = [], [], []
+    for level in levels:
+        maps = [outputs[name] for name in level.maps]
+        if coding.pooled:  # The quantiser weighs a map that is read whole as one object, whatever its score.
+            maps = [Logits(each.whole()) for each in maps]
+        passing = _may_pass(coding, level, maps, conf)
+        prior, row, column = np.unravel_index(np.flatnonzero(passing), passing.shape)
+        for output, step, gathered in zip(maps, coding.steps, values, strict=True):
+            channels = prior[:, None] * step + np.arange(step) if level.priors > 1 else None
+            gathered.append(output.at(row, column, channels))
+        indices.append((column, row))
+        evenly = size[1] / passing.shape[2], size[0] / passing.shape[1]
+        cell_sizes.append(evenly if coding.priors.spacing == "even" else (level.stride, level.stride))
+        anchors += [np.array(level.anchors)[prior]] if level.anchors else []
 
-    logits: dict[Part, Floats] = {}
-    for index, (output, parts) in enumerate(zip(maps, coding.maps, strict=True)):
-        step = coding.step(index)
-        values = output.at(row, column, prior[:, None] * step + np.arange(step) if level.priors > 1 else None)
-        for part in parts:
-            _, first, width, _ = coding.place(part)
-            logits[part] = values[:, first : first + width] if width else values
-
-    whole = np.array(size[::-1], float)
-    even = coding.priors.spacing == "even"
-    cell = whole / maps[0].stored.shape[:0:-1] if even else np.full(2, float(level.stride))
-    units: dict[Unit, Reals] = {"cell": cell, "pixel": np.ones(2), "input": whole}
-    if level.anchors:
-        units["anchor"] = np.minimum(level.anchors, whole if coding.priors.clip else np.inf)[prior]
-    return Sifted(logits, np.stack([column, row], axis=1), units)
+    joined, logits = [np.concatenate(each) for each in values], {}
+    for part, (index, first, width, _) in coding.places.items():
+        logits[part] = joined[index][:, first : first + width] if width else joined[index]
+    counts, whole = [len(row) for _, row in indices], np.array(size[::-1], float)
+    units: dict[Unit, Reals] = {"cell": np.repeat(cell_sizes, counts, axis=0), "pixel": np.ones(2), "input": whole}
+    if anchors:
+        units["anchor"] = np.minimum(np.concatenate(anchors), whole if coding.priors.clip else np.inf)
+    gains = np.repeat([level.centre_gain for level in levels], counts)[:, None]
+    return Sifted(logits, np.concatenate(indices, axis=1).T, units, gains)
 
 
 def _may_pass(coding: Coding, level: Level, maps: list[Logits], conf: float) -> NDArray[np.bool_]:
@@ -61,12 +68,12 @@ def _may_pass(coding: Coding, level: Level, maps: list[Logits], conf: float) -> 
     score = coding.score
     least = max(conf, 0) ** 2 if score.root else conf
     passing = np.ones((level.priors, *maps[0].stored.shape[1:]), bool)
-    if "objectness" in coding.parts:
-        index, first, _, step = coding.place("objectness")
+    if "objectness" in coding.places:
+        index, first, _, step = coding.places["objectness"]
         passing = maps[index].may_score(least, slice(first, None, step))
         if not score.root:  # Objectness alone then leaves few, and it is one channel against many.
             return passing
-    index, first, width, step = coding.place("classes")
+    index, first, width, step = coding.places["classes"]
     for prior in range(level.priors):
         start = first + prior * step
         classes = slice(start + coding.class_channels.start, start + coding.class_channels.stop)
@@ -78,8 +85,8 @@ def _may_pass(coding: Coding, level: Level, maps: list[Logits], conf: float) -> 
     return passing
 
 
-def decode(coding: Coding, level: Level, sifted: Sifted) -> Candidates:
-    found = Candidates(_corners(coding, level, sifted), scores(coding, sifted))
+def decode(coding: Coding, sifted: Sifted) -> Candidates:
+    found = Candidates(_corners(coding, sifted), scores(coding, sifted))
     if "points" in sifted.logits:
         points, visibilities = _points(coding, sifted)
         return found._replace(points=points, values=visibilities)
@@ -128,9 +135,9 @@ def _pixels(coding: Coding, length: Length, pairs: Reals, sifted: Sifted) -> Rea
     return in_units(length, pairs[..., ::-1] if coding.axes == "yx" else pairs) * sifted.units[length.unit]
 
 
-def _corners(coding: Coding, level: Level, sifted: Sifted) -> Floats:
+def _corners(coding: Coding, sifted: Sifted) -> Floats:
     box, numbers, prior = coding.box, box_numbers(coding, sifted), sifted.position(coding.priors.offset)
-    first = _pixels(coding, box.first, numbers[:, :2], sifted) * level.centre_gain
+    first = _pixels(coding, box.first, numbers[:, :2], sifted) * sifted.centre_gains
     second = _pixels(coding, box.second, numbers[:, 2:], sifted)
     if box.form == "centre-size":
         return np.hstack([prior + first - second / 2, prior + first + second / 2])

@@ -68,7 +68,7 @@ class DetectorHead(HeadKind):
             return False
         for level in self.levels:
             # Only a map of mask weights has a step of zero. It has a channel for each prototype.
-            widths = (level.priors * coding.step(index) or shapes[-1][0] for index in range(len(coding.maps)))
+            widths = (level.priors * coding.steps[index] or shapes[-1][0] for index in range(len(coding.maps)))
             size = (1, 1) if coding.pooled else by_name[level.maps[0]][1:]
             if [by_name[name] for name in level.maps] != [(width, *size) for width in widths]:
                 return False
@@ -87,9 +87,8 @@ class DetectorHead(HeadKind):
         }
         return [span for part in parts for span in spans.get(part, [seen])] or [seen]
 
-    def candidates(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Iterator[Candidates]:
-        for level in self.levels:
-            yield decoder.decode(self.coding, level, decoder.sift(self.coding, level, outputs, conf, size))
+    def candidates(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Candidates:
+        return decoder.decode(self.coding, decoder.sift(self.coding, self.levels, outputs, conf, size))
 
     def select(self, outputs: Outputs, wanted: Selection, size: tuple[int, int], every_class: bool = False) -> Boxes:
         """As in Ultralytics, a prior whose best class is not wanted gives no box for its second best.

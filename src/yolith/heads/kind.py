@@ -22,7 +22,7 @@ SCORE_LOGITS = (-8.0, 6.0)  # 0.0003 to 0.998
 
 
 class Candidates(NamedTuple):
-    """Some priors of one level, decoded. `points` and `values` are as in `Boxes`."""
+    """Some priors, decoded. `points` and `values` are as in `Boxes`."""
 
     corners: Floats  # [prior, 4], in the input's pixels
     scores: Floats  # [prior, class]
@@ -73,9 +73,9 @@ class HeadKind(Head, ABC):
         `seen` covers all that the output held during calibration.
         """
 
-    def candidates(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Iterator[Candidates]:
-        """Level by level, at least the priors that score above `conf`. `size` is the input's (height, width)."""
-        yield Candidates(np.empty((0, 4), np.float32), np.empty((0, 1), np.float32))
+    def candidates(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Candidates:
+        """At least the priors that score above `conf`. `size` is the input's (height, width)."""
+        return Candidates(np.empty((0, 4), np.float32), np.empty((0, 1), np.float32))
 
     def decode(
         self,
@@ -85,16 +85,15 @@ class HeadKind(Head, ABC):
         size: tuple[int, int] = (1, 1),
     ) -> Boxes:
         """The boxes above `conf`, in the input's pixels: one for a prior's best class, or for each class above it."""
-        levels = self.candidates({name: Logits.of(outputs[name]) for name in self.outputs}, conf, size)
-        corner_parts, score_parts, *further = zip(*levels, strict=True)
-        corners, scores = (np.concatenate(each, dtype=np.float32) for each in (corner_parts, score_parts))
+        maps = {name: Logits.of(outputs[name]) for name in self.outputs}
+        corners, scores, *further = self.candidates(maps, conf, size)
         if every_class:
             kept, class_ids = np.nonzero(scores > conf)
         else:
             (kept,) = np.nonzero(scores.max(axis=1) > conf)
             class_ids = scores[kept].argmax(axis=1)
-        points, values = (None if each[0] is None else np.concatenate(each, dtype=np.float32)[kept] for each in further)
-        return Boxes(corners[kept], scores[kept, class_ids], class_ids, points, values)
+        points, values = (None if each is None else each[kept] for each in further)
+        return Boxes(corners[kept].astype(np.float32), scores[kept, class_ids], class_ids, points, values)
 
     def select(self, outputs: Outputs, wanted: Selection, size: tuple[int, int], every_class: bool = False) -> Boxes:
         """The boxes to report, best first, in the input's pixels."""

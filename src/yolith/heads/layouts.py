@@ -55,7 +55,7 @@ def layouts(description: Description, export: Export, check: TailCheck) -> Itera
         if bound := _bound_levels(description, coding, orders, export, check):
             found, own_anchors = bound
             head = DetectorHead(description.name, coding, found, prototypes and prototypes.name, description.multiple)
-            names, place = [end.name for end in finest], coding.place("classes")
+            names, place = [end.name for end in finest], coding.places["classes"]
             shown = place.width == place.step or coding.has_anchors or _marks_classes(coding, orders[0][0])
             unusual = len(_unusual(description.coding, coding)) + own_anchors
             order = tuple(map(names.index, found[0].maps))
@@ -66,7 +66,7 @@ def layouts(description: Description, export: Export, check: TailCheck) -> Itera
 
 def _counted(usual: Coding, maps: Maps) -> Iterator[Coding]:
     """The coding with each set of numbers of bins, classes and points that the widths of these maps allow."""
-    box = usual.place("box").map
+    box = usual.places["box"].map
     for priors in (count for count in range(1, maps[box].shape[0] // 4 + 1) if maps[box].shape[0] % count == 0):
         widths = [end.shape[0] // priors for end in maps]
         bins: Sequence[int] = [1]
@@ -74,7 +74,7 @@ def _counted(usual: Coding, maps: Maps) -> Iterator[Coding]:
             bins = [widths[box] // 4] if len(usual.maps[box]) == 1 else [usual.box.bins, *range(2, _MAX_BINS + 1)]
         for count in (each for each in bins if (each > 1) == (usual.box.bins > 1)):
             for coding in _with_points(replace(usual, box=replace(usual.box, bins=count)), widths):
-                place = coding.place("classes")
+                place = coding.places["classes"]
                 classes = coding.score.classes + widths[place.map] - place.step
                 if classes > 0:
                     yield replace(coding, score=replace(coding.score, classes=classes))
@@ -84,7 +84,7 @@ def _with_points(coding: Coding, widths: list[int]) -> Iterator[Coding]:
     if "points" not in coding.parts:
         yield coding
         return
-    place, each = coding.place("points"), 2 + coding.points.visibility
+    place, each = coding.places["points"], 2 + coding.points.visibility
     most = (widths[place.map] - place.step + place.width) // each
     counts: Sequence[int] = [most]
     if "classes" in coding.maps[place.map]:
@@ -93,7 +93,7 @@ def _with_points(coding: Coding, widths: list[int]) -> Iterator[Coding]:
 
 
 def _priors(coding: Coding, maps: Maps) -> int:
-    box = coding.place("box")
+    box = coding.places["box"]
     return maps[box.map].shape[0] // box.step
 
 
@@ -101,7 +101,7 @@ def _orders(coding: Coding, ends: list[End], mask_weights: int) -> Iterator[Maps
     """Each order of one level's ends in which they can be the coding's maps."""
     for maps in itertools.permutations(ends):
         priors = _priors(coding, maps)
-        widths = [priors * coding.step(index) or mask_weights for index in range(len(maps))]
+        widths = [priors * coding.steps[index] or mask_weights for index in range(len(maps))]
         shaped = priors and [end.shape for end in maps] == [(width, *maps[0].shape[1:]) for width in widths]
         if shaped and _functions_agree(coding, maps, priors) and _sources_agree(coding, maps):
             yield maps
@@ -109,7 +109,7 @@ def _orders(coding: Coding, ends: list[End], mask_weights: int) -> Iterator[Maps
 
 def _channels(coding: Coding, priors: int, *parts: Part, among: slice = slice(None)) -> set[tuple[int, int]]:
     """The map and the channel of each value of these parts, or of those `among` each prior's."""
-    places = [coding.place(part) for part in parts if part in coding.parts]
+    places = [coding.places[part] for part in parts if part in coding.parts]
     return {
         (place.map, place.first + prior * place.step + each)
         for place in places
@@ -154,7 +154,7 @@ def _sources_agree(coding: Coding, maps: Maps) -> bool:
 
 def _marks_classes(coding: Coding, maps: Maps) -> bool:
     """Whether the file shows where the classes are, by the function that it takes of them."""
-    place = coding.place("classes")
+    place = coding.places["classes"]
     return place.first in (*maps[place.map].sigmoid, *maps[place.map].softmax)
 
 
@@ -177,7 +177,7 @@ def _numbers_are_credible(usual: Coding, coding: Coding, export: Export, maps: M
     if export.named_classes not in (0, coding.score.classes):
         return False
     shown = bool(export.named_classes) or _marks_classes(coding, maps)
-    with_classes = coding.maps[coding.place("classes").map]
+    with_classes = coding.maps[coding.places["classes"].map]
     if "points" in with_classes and not (shown or usual.points.count or usual.score.classes):
         return False
     unusual = _unusual(usual, coding)

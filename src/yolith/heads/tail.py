@@ -90,7 +90,7 @@ class TailCheck:
             return self._partly_agrees(coding, level, sifted, rows)
         if not self._scores_agree(coding, sifted, rows):
             return False
-        found = decoder.decode(coding, level, sifted)
+        found = decoder.decode(coding, sifted)
         if not any(self._positions_agree(each, level, rows) for each in self._box_forms(coding, found)):
             return False
         if "angle" in coding.parts:
@@ -102,7 +102,7 @@ class TailCheck:
         unit_anchors = Level(level.maps, level.stride, level.priors, ((1.0, 1.0),) * level.priors)
         sifted = self._every_prior(coding, unit_anchors)
         sifted = sifted._replace(logits={part: np.zeros_like(each) for part, each in sifted.logits.items()})
-        low, high = np.split(decoder.decode(coding, unit_anchors, sifted).corners.reshape(level.priors, -1, 4), 2, -1)
+        low, high = np.split(decoder.decode(coding, sifted).corners.reshape(level.priors, -1, 4), 2, -1)
         if (high <= low).any():
             return None
         for as_corners in (False, True):
@@ -126,7 +126,7 @@ class TailCheck:
 
     def _every_prior(self, coding: Coding, level: Level) -> Sifted:
         outputs = {name: Logits(self._logits[name]) for name in level.maps}
-        return decoder.sift(coding, level, outputs, -1, self._export.size)
+        return decoder.sift(coding, [level], outputs, -1, self._export.size)
 
     def _scores_agree(self, coding: Coding, sifted: Sifted, rows: Rows) -> bool:
         """The file may give the scores, or their two factors. The first class and the last stand for them all."""

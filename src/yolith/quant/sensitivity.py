@@ -74,8 +74,7 @@ class _Watched(Logits):
 def _weights(head: HeadKind, outputs: dict[str, Floats], size: tuple[int, ...]) -> dict[str, Floats]:
     """How much each value matters. An output that the head takes whole counts as much as one cell."""
     watched = {name: _Watched(values) for name, values in outputs.items()}
-    for _ in head.candidates(watched, CONF, (size[0], size[1])):
-        pass
+    head.candidates(watched, CONF, (size[0], size[1]))
     weights = {}
     for name, values in outputs.items():
         weight = np.zeros_like(values)

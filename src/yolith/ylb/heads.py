@@ -83,7 +83,7 @@ def _member(choice: str) -> str:
 
 
 def _level(coding: Coding, level: Level, outputs: Sequence[str], contents: Contents) -> format.Level:
-    places = (coding.place(part) if part in coding.parts else None for part in _PARTS)
+    places = (coding.places[part] if part in coding.parts else None for part in _PARTS)
     parts = (format.Part(outputs.index(level.maps[at.map]), at.first, at.step) if at else _ABSENT for at in places)
     anchors = contents.floats(level.anchors)
     return format.Level(level.stride, level.centre_gain, level.priors, anchors, contents.add(pack(*parts)))
