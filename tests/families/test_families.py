@@ -1,15 +1,18 @@
 """Each family and task, from its files to the core. `pytest tests/families --write-table` runs all on the RTL."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
 import torchvision
 
 import yolith
+from tb.golden.seeded_darknet import write_weights
 from tests.families import table
 from tests.families.agreeing import assert_finds_the_same, in_float, predictions
 from tests.families.variants import ALL, TORCHVISION, ULTRALYTICS
+from tests.frontend.libdarknet import stock_cfg
 from tests.frontend.ultralytics_models import save_model
 from tests.hardware.checks import run_exactly
 from yolith.compiler import lower
@@ -50,6 +53,8 @@ def pytest_generate_tests(metafunc):
 def model_file(variant, request, folder, classes):
     if variant.file:
         return request.getfixturevalue("shared") / "models" / variant.file
+    if variant.family == "Darknet":
+        return write_weights(Path(shutil.copy(stock_cfg(variant.model), folder / "m.cfg")), folder / "m.weights")
     if variant in TORCHVISION:
         torch.manual_seed(0)
         model = torchvision.models.get_model(variant.model)
@@ -111,7 +116,7 @@ def test_core_equals_the_reference_at_every_layer(variant, request, pictures, as
         further = "".join(f"; {name} {figures.agreement:.1f}" for name, figures in measured.further.items())
         size, figures = network.size[0], (f"{cycles:,}", f"{measured.agreement:.1f}{further}")
     else:
-        size = 224 if variant.task == "classify" else 640
+        size = 224 if variant.task == "classify" else 416 if variant.family == "Darknet" else 640
         figures = f"about {round(lower(in_float(path, size, head).qgraph, target).estimated_cycles, -4):,}", ""
     table.write(variant, (str(size) + f" on `{target.name}`" * (target.name != "z7100"), *figures), run_folder)
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 _CLASSES = {"detect": 80, "segment": 80, "pose": 1, "oriented boxes": 15, "classify": 1000}  # as in the stock models
 _TASKS = {"-seg": "segment", "-pose": "pose", "-obb": "oriented boxes", "-cls": "classify"}
-_FAMILIES = {"yolov5": "YOLOv5u", "yolov8": "YOLOv8", "yolov10": "YOLOv10", "yolo11": "YOLO11", "yolo26": "YOLO26"}
+_FAMILIES = {"yolov3": "YOLOv3u", "yolov5": "YOLOv5u", "yolov6": "YOLOv6", "yolov8": "YOLOv8", "yolov9": "YOLOv9"}
+_FAMILIES |= {"yolov10": "YOLOv10", "yolo11": "YOLO11", "yolo26": "YOLO26"}
 
 
 class Variant(NamedTuple):
@@ -21,7 +22,7 @@ class Variant(NamedTuple):
 
     @property
     def formats(self):
-        suffix = "." + (self.file or ".pt").rpartition(".")[2]
+        suffix = "." + (self.file or (".weights" if self.family == "Darknet" else ".pt")).rpartition(".")[2]
         return (suffix, ".onnx") if suffix == ".pt" else (suffix,)
 
     @property
@@ -31,7 +32,8 @@ class Variant(NamedTuple):
         return self.family, self.task, model, ", ".join(self.formats), "trained" if self.file else "seeded"
 
     def __str__(self):
-        return self.model + "-nms-free" * self.nms_free + "-trained" * bool(self.file)
+        model = self.model + "-darknet" * (self.family == "Darknet" and not self.file)
+        return model + "-nms-free" * self.nms_free + "-trained" * bool(self.file)
 
 
 def _ultralytics(words):
@@ -44,8 +46,9 @@ def _ultralytics(words):
 
 
 ULTRALYTICS = (
-    *_ultralytics("yolov5n yolov8n.pt yolov8s yolov8n-p2 yolov8n-p6 yolov8n-seg.pt yolov8n-seg-p6 yolov8n-pose"),
-    *_ultralytics("yolov8n-obb yolov8n-cls yolov10n yolov10s!"),
+    *_ultralytics("yolov3-tiny yolov5n yolov6n"),
+    *_ultralytics("yolov8n.pt yolov8s yolov8n-p2 yolov8n-p6 yolov8n-seg.pt yolov8n-seg-p6 yolov8n-pose"),
+    *_ultralytics("yolov8n-obb yolov8n-cls yolov8n-ghost yolov8n-ghost-p2 yolov8n-ghost-p6 yolov9t yolov10n yolov10s!"),
     *_ultralytics("yolo11n.pt yolo11s yolo11n-seg yolo11n-pose.pt yolo11n-obb yolo11n-cls"),
     *_ultralytics("yolo26n.pt yolo26n! yolo26s yolo26n-p2 yolo26n-p6! yolo26n-seg! yolo26n-pose yolo26n-pose!"),
     *_ultralytics("yolo26n-obb! yolo26n-cls"),
@@ -54,6 +57,7 @@ TORCHVISION = (Variant("ResNet", "classify", "resnet18"), Variant("MobileNetV3",
 OTHERS = (
     Variant("YOLOv5", "detect", "yolov5n", "yolov5n.pt"),
     Variant("Darknet", "detect", "yolo-fastest-1.1", "darknet/yolo-fastest-1.1.weights"),
+    Variant("Darknet", "detect", "yolov3-tiny"),
     Variant("MobileNetV1", "classify", "0.25/128", "mobilenet/mobilenet_v1_0.25_128_quant.tflite", target="k325t"),
 )
 ALL = (OTHERS[0], *ULTRALYTICS, *OTHERS[1:], *TORCHVISION)

@@ -25,6 +25,13 @@ class _Detection(ctypes.Structure):
     )
 
 
+def stock_cfg(name):
+    """One of the cfg files that come with Darknet."""
+    if not (path := Path(f"/usr/share/darknet/cfg/{name}.cfg")).exists():
+        pytest.skip(f"needs {path}, from Debian's package `darknet`")
+    return path
+
+
 class Darknet:
     """A network after one frame. `image` is float32 [channels, height, width], at the cfg's size."""
 

@@ -6,7 +6,7 @@ import pytest
 
 import yolith
 from tb.golden.seeded_darknet import write_weights
-from tests.frontend.libdarknet import Darknet
+from tests.frontend.libdarknet import Darknet, stock_cfg
 from yolith import frontend
 from yolith.errors import YolithError
 from yolith.ir.framing import Framing
@@ -89,6 +89,12 @@ def test_yolov2_with_seeded_weights_matches_darknet(name, shared, assets, tmp_pa
     cfg = shared / f"models/darknet/{name}.cfg"
     weights = write_weights(cfg, tmp_path / "seeded.weights")
     assert_matches_darknet(cfg, weights, read_image(assets / "bus.jpg"), 0.1)
+    weights.unlink()
+
+
+def test_yolov3_tiny_with_seeded_weights_matches_darknet(assets, tmp_path):
+    weights = write_weights(stock_cfg("yolov3-tiny"), tmp_path / "seeded.weights")
+    assert_matches_darknet(stock_cfg("yolov3-tiny"), weights, read_image(assets / "bus.jpg"), 0.6)
     weights.unlink()
 
 

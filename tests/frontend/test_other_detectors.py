@@ -69,7 +69,7 @@ def test_onnx_model_computes_what_onnx_runtime_does(name, mean, std, shared, ass
         np.testing.assert_allclose(ours, theirs, atol=2e-4 * abs(theirs).max())
 
 
-@pytest.mark.parametrize("name", ["blazeface_128"])
+@pytest.mark.parametrize("name", ["blazeface_128", "yolov8n_192"])
 def test_int8_tflite_model_follows_litert(name, shared, assets):
     """LiteRT rounds every map to 8 bits, so the two differ by its rounding noise."""
     path = shared / f"models/others/{name}.tflite"

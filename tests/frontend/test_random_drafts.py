@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from tests.hardware.checks import run_exactly
 from tests.quant.test_quantize import conv
+from yolith.compiler import check
 from yolith.frontend import passes
 from yolith.frontend.passes import steps
 from yolith.frontend.passes.draft import Draft
@@ -17,6 +18,7 @@ from yolith.heads.none import NoHead
 from yolith.ir.graph import IMAGE, Activation, Add, Concat, Padding
 from yolith.ir.scaling import dequantize
 from yolith.quant import quantize
+from yolith.quant.outline import outline
 from yolith.reference import floating, integer
 from yolith.vision.letterbox import float_input, integer_input
 
@@ -125,6 +127,7 @@ def test_passes_keep_what_a_random_chain_computes(seed):
 @pytest.mark.parametrize("seed", range(len(KINDS)))
 def test_random_chain_follows_its_float_model_and_runs_exactly_on_the_core(seed):
     graph, expected = random_chain(seed)
+    check(outline(graph, SIZE, 8), TARGETS["z7100"])
     qgraph, (output,) = quantize(graph, PICTURES, SIZE), graph.head.outputs
     found = dequantize(qgraph.maps[output], integer.run(qgraph, integer_input(PICTURES[0]))[output])
     assert np.square(found - expected).sum() < np.square(expected).sum() / 100

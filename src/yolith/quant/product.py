@@ -19,7 +19,8 @@ def assemble_product(parts: Assembly, stage: Stage) -> None:
     names = [source.map for source in stage.sources]
     first, second, output = (parts.maps[name] for name in (*names, stage.name))
     # Times this, the square of a sum or a difference of the inputs' integers is in steps of the output.
-    root = np.sqrt(first.scale * second.scale / output.scale) / 2
+    # Calibration keeps the ratio within the limit. The made-up scales of an outline do not.
+    root = np.sqrt(np.minimum(first.scale * second.scale / output.scale, 1 / FINEST_STEP)) / 2
     identity = np.eye(stage.shape[0])[..., None, None]
 
     def square(sign: int) -> tuple[NDArray[np.float64], ...]:

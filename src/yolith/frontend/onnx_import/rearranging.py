@@ -11,7 +11,7 @@ from onnx import NodeProto
 
 from yolith.frontend.onnx_import.model import Array, attributes, label, refusal
 from yolith.frontend.onnx_import.values import Pending, Rearranged, Scores, Value, Written
-from yolith.frontend.onnx_import.writer import CANNOT_RESHAPE, Writer
+from yolith.frontend.onnx_import.writer import CANNOT_RESHAPE, Writer, check_size
 from yolith.frontend.passes.steps import ROW_MAJOR_OFFSETS, Affine, Channels, Shuffle, SpaceToDepth
 from yolith.ir.graph import Attention, Concat
 
@@ -36,6 +36,7 @@ def begin(writer: Writer, node: NodeProto) -> dict[str, Value]:
     shape = writer.first_input(node).shape
     if len(shape) != 4 and set(shape[2:]) - {1}:
         raise refusal(node, CANNOT_RESHAPE)
+    check_size(node.input[0], shape)
     indices = np.broadcast_to(np.arange(np.prod(shape[1:])).reshape(shape[1:]), shape)
     size = shape[2:] if len(shape) == 4 else (1, 1)
     return _moved(writer, node, Rearranged(writer.source(node), shape[1], size, indices, node))

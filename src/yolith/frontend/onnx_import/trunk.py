@@ -11,7 +11,7 @@ from yolith.frontend.onnx_import import activation, layers, pointwise, rearrangi
 from yolith.frontend.onnx_import.cut import SHAPE_ONLY, cut
 from yolith.frontend.onnx_import.model import Model, Shape, refusal
 from yolith.frontend.onnx_import.values import Pending, Rearranged, Scores, Value, Written
-from yolith.frontend.onnx_import.writer import Writer
+from yolith.frontend.onnx_import.writer import Writer, check_size
 from yolith.frontend.passes import obstacles
 from yolith.frontend.passes.draft import DraftNode
 from yolith.frontend.passes.steps import Activate, Affine, BatchNorm, Channels, Unsupported
@@ -72,6 +72,8 @@ class Trunk:
                 self._translate(node)
         # For each of the last convolutions: its ONNX value, and its name in the draft.
         self.ends = {end: self._writer.name_of(values[end]) for end in ends if end not in self._lost}
+        for end in self.ends:
+            check_size(end, values[end].shape)
         if self._lost and not whole:
             known = self._writer.nodes.values()
             raise obstacles.refusal([*self.unsupported, *obstacles.beyond_the_engines(known)])

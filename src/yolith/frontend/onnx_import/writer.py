@@ -1,11 +1,13 @@
 """The state of a translation: the draft's nodes so far, and what each ONNX value stands for."""
 
+import math
 import re
 from dataclasses import replace
 
 import numpy as np
 from onnx import NodeProto
 
+from yolith.errors import YolithError
 from yolith.frontend.onnx_import import activation
 from yolith.frontend.onnx_import.model import Array, Model, Shape, label, refusal
 from yolith.frontend.onnx_import.values import Candidate, Pending, Subsampled, Value, Written
@@ -15,6 +17,13 @@ from yolith.ir.graph import IMAGE, Conv
 
 UNCONNECTED = ("",)  # the input of a pending step, until it is written
 CANNOT_RESHAPE = "before the head, a map can change its shape only if it is one pixel, or for attention"
+_MAX_VALUES = 1 << 27  # of a map that is examined value by value
+
+
+def check_size(name: str, shape: Shape) -> None:
+    """One damaged number can make a map so large that examining it would take all the memory."""
+    if math.prod(shape) > _MAX_VALUES:
+        raise YolithError(f"{name} would be a map of {list(shape)}; the file is damaged, or its input far too large")
 
 
 class Writer:
