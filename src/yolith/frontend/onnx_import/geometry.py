@@ -60,7 +60,7 @@ def resize_step(model: Model, node: NodeProto, shape: Shape) -> Resize:
         factors[axes] = scales
     else:
         factors[axes] = np.asarray(model.operand(node, 3)) / np.array(shape)[axes]
-    if len(shape) != 4 or factors[1] != 1 or options.get("antialias"):
+    if len(shape) != 4 or int(factors[1] * shape[1]) != shape[1] or options.get("antialias"):
         raise refusal(node, "only the rows and columns of a map can be resized, and only without antialiasing")
     if not 0 < factors.min() <= (factors * shape)[2:].max() <= _MAX_SENSIBLE_SIDE:
         raise refusal(node, f"resizing by {factors[2]:g}x{factors[3]:g} gives no sensible size")

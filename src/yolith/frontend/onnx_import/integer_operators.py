@@ -43,7 +43,7 @@ def _without_qlinear(model: Model, node: NodeProto) -> list[NodeProto]:
 
     by_output = {"Conv": 0, "Gemm": 0 if options.get("transB") else 1}.get(kind, -1)  # the axis of the weights' scales
     nodes = [
-        helper.make_node("DequantizeLinear", operand, [f"{node.output[0]} (input {index})"], axis=by_output)
+        helper.make_node("DequantizeLinear", operand, [f"{operand[0]} (input {index} of {node.output[0]})"], axis=by_output)
         for index, operand in enumerate(operands)
     ]
     inputs = [each.output[0] for each in nodes]
@@ -80,7 +80,7 @@ def _without_integer_products(model: Model) -> None:
                 products[node.output[0]] = len(nodes) - 1
         elif source and (factor := _factor(model, node, source)) is not None:
             product = nodes[products[source]]
-            product.input[1] = model.add_constant(model.constants[product.input[1]] * _by_output(product, factor))
+            product.input[1] = model.add_constant(model.constants[product.input[1]] * _by_output(product, factor), product.input[1])
             product.output[0], products[node.output[0]] = node.output[0], products[source]
         else:
             nodes.append(node)
@@ -96,7 +96,7 @@ def _float_product(model: Model, node: NodeProto, scale: str | None) -> list[Nod
     product = changed(node, [source, weight], _INTEGER[node.op_type], **attributes(node))
     if weight in model.constants:
         centred = model.constants[weight] - _by_output(product, model.constants.get(weight_zero, np.zeros(1)))
-        product.input[1] = model.add_constant((centred / model.constants.get(scale or "", 1)).astype(np.float32))
+        product.input[1] = model.add_constant((centred / model.constants.get(scale or "", 1)).astype(np.float32), weight)
     elif scale:
         raise refusal(node, "a product of two maps of integers is not supported")
     return [*nodes, product]

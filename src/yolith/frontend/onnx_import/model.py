@@ -21,6 +21,7 @@ type Array = NDArray[Any]
 type Shape = tuple[int, ...]
 
 _INTEGER_INPUTS = (TensorProto.UINT8, TensorProto.INT8, TensorProto.INT16)
+_QUANTISING = ("QuantizeLinear", "DequantizeLinear")
 _MAX_PIXELS = 1 << 24  # an input that claims more is damaged, and examining it could take all the memory
 
 
@@ -197,7 +198,8 @@ class Model:
 
     def fold(self, node: NodeProto) -> bool:
         """Computes a node if its inputs are all constant, and says whether it did."""
-        if _subgraphs(node) or any(name and name not in self.constants for name in node.input):
+        standard = node.domain in ("", "ai.onnx") or node.op_type in _QUANTISING
+        if not standard or _subgraphs(node) or any(name and name not in self.constants for name in node.input):
             return False
         self.constants |= self.evaluate(node, self.constants)
         return True
@@ -212,7 +214,7 @@ class Model:
         untyped = onnx.helper.make_empty_tensor_value_info
         graph = onnx.helper.make_graph([node], "node", list(map(untyped, feeds)), list(map(untyped, node.output)))
         opsets = self.opsets
-        if node.op_type in ("QuantizeLinear", "DequantizeLinear"):  # it has these two only in their latest form
+        if node.op_type in _QUANTISING:  # it has these two only in their latest form
             graph.node[0].domain, opsets = "", {"": onnx.defs.onnx_opset_version()}
         try:
             with np.errstate(all="ignore"):
@@ -230,8 +232,9 @@ class Model:
         value = attributes(node).get(attribute)
         return None if value is None else np.asarray(value)
 
-    def add_constant(self, value: Array) -> str:
-        name = f"added constant {len(self.constants)}"
+    def add_constant(self, value: Array, made_from: str = "constant") -> str:
+        """The name of a layer's weights can show what the head is, so a constant keeps that of its origin."""
+        name = f"{made_from} ({len(self.constants)})"
         self.constants[name] = value
         return name
 
