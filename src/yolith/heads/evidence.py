@@ -63,7 +63,7 @@ class Export:
 def stride_of(size: tuple[int, int], cells: tuple[int, int]) -> int:
     """The stride of a map of so many cells. Where that does not divide the input, the last cells overhang it."""
     for stride in (1 << power for power in range(12)):
-        if (-(-size[0] // stride), -(-size[1] // stride)) == cells and any(side % stride for side in size):
+        if (-(-size[0] // stride), -(-size[1] // stride)) == cells:
             return stride
     return max(1, round(size[0] / cells[0]))
 
