@@ -1,14 +1,19 @@
 """Trained models from other projects compute in float what their own runtimes do."""
 
+import shutil
+
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
+import yolith
 from tests.frontend.onnx_models import run_onnxruntime
+from tests.hardware.checks import run_exactly
 from yolith import frontend
 from yolith.frontend import onnx_import, tflite_import
 from yolith.frontend.normalisation import from_statistics
 from yolith.frontend.onnx_import.trunk import Trunk
+from yolith.hardware.targets import TARGETS
 from yolith.reference import floating
 from yolith.vision.images import read_image
 from yolith.vision.letterbox import float_input, network_input
@@ -77,6 +82,27 @@ def test_int8_tflite_model_follows_litert(name, shared, assets):
     pixels, _ = network_input(graph, read_image(assets / "zidane.jpg"), graph.size)
     for ours, theirs in zip(our_outputs(path, graph, pixels), litert_outputs(path, pixels / 255), strict=True):
         assert decibels(ours, theirs) > 15
+
+
+@pytest.mark.full_size
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        *((f"{name}.tflite", {}) for name in ("blazeface_128", "yolov8n_192")),
+        *((f"{name}.onnx", {}) for name in ("ultraface_rfb_320", "yunet_n_320", "yolox_nano")),
+        ("picodet_s_320.onnx", {"head": "picodet"}),
+        ("retinaface_mobilenet.onnx", {"head": "retinaface"}),
+        ("scrfd_500m_kps.onnx", {"head": "scrfd"}),
+        ("road_segmentation.onnx", {"head": "none", "mean": 0, "std": 1}),
+    ],
+)
+def test_model_compiles_and_the_core_equals_the_reference_at_every_layer(name, flags, shared, assets, tmp_path):
+    shutil.copy(assets / "bus.jpg", tmp_path)
+    yolith.compile(shared / "models/others" / name, tmp_path, **flags).save(tmp_path / "m.ylt")
+    network = yolith.load(tmp_path / "m.ylt")
+    pixels, _ = network_input(network.graph, read_image(assets / "zidane.jpg"), network.size)
+    _, cycles = run_exactly(network.qgraph, pixels, TARGETS["z7100"])
+    print(f"{name}: {cycles:,} cycles")
 
 
 def test_model_that_swaps_its_channels_needs_no_layer_for_that(shared):

@@ -96,8 +96,8 @@ class Builder:
         filters = self.filters(source, (outputs, kernel, kernel, inputs))
         return self("CONV_2D", [source, *filters], output, "Conv2DOptions", **fields)
 
-    def save(self, path, output):
-        graph = table("SubGraph", tensors=self.tensors, operators=self.operators, inputs=[self.input], outputs=[output])
+    def save(self, path, *outputs):
+        graph = table("SubGraph", tensors=self.tensors, operators=self.operators, inputs=[self.input], outputs=outputs)
         model = table("Model", version=3, operatorCodes=self.codes, subgraphs=[graph], buffers=self.buffers)
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), b"TFL3")

@@ -23,7 +23,7 @@ def assemble_product(parts: Assembly, stage: Stage) -> None:
     root = np.sqrt(np.minimum(first.scale * second.scale / output.scale, 1 / FINEST_STEP)) / 2
     identity = np.eye(stage.shape[0])[..., None, None]
 
-    def square(sign: int) -> tuple[NDArray[np.float64], ...]:
+    def square(sign: int) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64], float]:
         """The weights, gain and bias that make first + sign * second fill a table, and the largest square."""
         bias = -first.zero_point - sign * second.zero_point
         reach = (root * (abs(bias) + 257)).max()  # two integers add up to 256 at most
@@ -32,7 +32,7 @@ def assemble_product(parts: Assembly, stage: Stage) -> None:
     # The residual's multiplier has no sign, so the first layer stores minus its square, from 127 down to -128.
     weight, gain, bias, largest_difference = square(-1)
     difference = parts.conv(f"{stage.name} (difference)", [*names], weight, gain, bias, entries(127 - 255 * KNOTS**2))
-    step = float(largest_difference) / 255
+    step = largest_difference / 255
     weight, gain, bias, largest_sum = square(1)
     table = entries(largest_sum * KNOTS**2 - 127 * step + output.zero_point[0])
     parts.conv(

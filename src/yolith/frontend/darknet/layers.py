@@ -77,7 +77,7 @@ class Layers:
 
         def filled(node: DraftNode) -> DraftNode:
             if isinstance(node, BatchNorm):
-                return BatchNorm(node.name, node.inputs, **weights[node.inputs[0]].norm)
+                return BatchNorm(node.name, node.inputs, *weights[node.inputs[0]].norm)
             if isinstance(node, steps.Dilated):
                 return replace(node, conv=filled_conv(node.conv))
             return filled_conv(node) if isinstance(node, Conv) else node

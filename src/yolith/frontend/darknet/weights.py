@@ -20,7 +20,7 @@ class Stored(NamedTuple):
 
     weight: NDArray[np.float32]
     bias: NDArray[np.float32]
-    norm: dict[str, NDArray[np.float64]]  # the fields of its `BatchNorm`, if it has one
+    norm: tuple[NDArray[np.float64], ...]  # the scale, bias, mean and deviation of its batch norm, if it has one
 
 
 class Filters(NamedTuple):
@@ -31,7 +31,7 @@ class Filters(NamedTuple):
 
     @property
     def vectors(self) -> int:
-        """Before the weights: the biases, then batch norm's scales, means and variances."""
+        """How many vectors come before the weights: the biases, and then batch norm's scales, means and variances."""
         return 4 if self.batch_norm else 1
 
     @property
@@ -66,9 +66,8 @@ def _split(name: str, numbers: NDArray[np.float32], filters: Filters, forked: bo
     if not np.isfinite(numbers).all() or (vectors[3:] < 0).any():
         raise YolithError(f"{name} holds NaN, infinity or a negative variance; did its training diverge?")
     if not filters.batch_norm:
-        return Stored(weight, vectors[0], {})
+        return Stored(weight, vectors[0], ())
     bias, scale, mean, variance = vectors.astype(np.float64)
     # The two differ tenfold for a channel whose variance has all but died, at 1e-7.
     deviation = np.sqrt(variance + 1e-5) if forked else np.sqrt(variance) + 1e-6
-    norm = {"scale": scale, "bias": bias, "mean": mean, "deviation": deviation}
-    return Stored(weight, np.zeros(len(weight), np.float32), norm)
+    return Stored(weight, np.zeros(len(weight), np.float32), (scale, bias, mean, deviation))

@@ -143,7 +143,7 @@ class _Rewriter:
                 result = changed(node, node.input, axis=TO_LAST[options.get("axis", -1)])
             case "Slice" if known:
                 starts, axes = self._model.operand(node, 1, "starts"), self._model.operand(node, 3, "axes")
-                result = self._with_axes(node, 3, np.arange(np.size(starts)) if axes is None else axes)
+                result = self._with_axes(node, 3, np.arange(np.asarray(starts).size) if axes is None else axes)
             case "ReduceMean" if known and (axes := self._model.operand(node, 1, "axes")) is not None:
                 if not options.get("keepdims", 1) and set(axes % 4) != {1, 2}:
                     return None

@@ -12,8 +12,9 @@ from yolith.ir.graph import Padding
 
 _MAX_DILATION = MAX_KERNEL - 1
 _MAX_SENSIBLE_SIDE = 1 << 14
-# Under these conventions, pixels lie where they do under `half_pixel` whenever the factor is a whole number.
-_COORDINATES = {"pytorch_half_pixel": "half_pixel", "half_pixel_symmetric": "half_pixel"}
+# Under these two conventions, pixels lie where they do under `half_pixel` whenever the factor is a whole number.
+_COORDINATES: dict[str, Coordinates] = {"pytorch_half_pixel": "half_pixel", "half_pixel_symmetric": "half_pixel"}
+_COORDINATES |= {name: name for name in get_args(Coordinates.__value__)}
 
 
 class Window(NamedTuple):
@@ -65,12 +66,13 @@ def resize_step(model: Model, node: NodeProto, shape: Shape) -> Resize:
     if not 0 < factors.min() <= (factors * shape)[2:].max() <= _MAX_SENSIBLE_SIDE:
         raise refusal(node, f"resizing by {factors[2]:g}x{factors[3]:g} gives no sensible size")
     coordinates = options.get("coordinate_transformation_mode", "half_pixel" if modern else "asymmetric")
-    coordinates = _COORDINATES.get(coordinates, coordinates)
-    if coordinates not in get_args(Coordinates.__value__):
+    if coordinates not in _COORDINATES:
         raise refusal(node, f"{coordinates} coordinates are not supported")
     mode = options.get("mode", "nearest").replace("bilinear", "linear")
     rounding = options.get("nearest_mode", "round_prefer_floor" if modern else "floor")
-    return Resize(label(node), (), (factors[2], factors[3]), mode, coordinates, rounding, origin=origin(node))
+    return Resize(
+        label(node), (), (factors[2], factors[3]), mode, _COORDINATES[coordinates], rounding, origin=origin(node)
+    )
 
 
 def pad_amounts(model: Model, node: NodeProto) -> tuple[tuple[int, int], Padding, float]:

@@ -43,7 +43,9 @@ def _without_qlinear(model: Model, node: NodeProto) -> list[NodeProto]:
 
     by_output = {"Conv": 0, "Gemm": 0 if options.get("transB") else 1}.get(kind, -1)  # the axis of the weights' scales
     nodes = [
-        helper.make_node("DequantizeLinear", operand, [f"{operand[0]} (input {index} of {node.output[0]})"], axis=by_output)
+        helper.make_node(
+            "DequantizeLinear", operand, [f"{operand[0]} (input {index} of {node.output[0]})"], axis=by_output
+        )
         for index, operand in enumerate(operands)
     ]
     inputs = [each.output[0] for each in nodes]
@@ -52,8 +54,9 @@ def _without_qlinear(model: Model, node: NodeProto) -> list[NodeProto]:
         inputs.append(model.add_constant((model.constants[bias[0]] * unit).astype(np.float32)))
     real = f"{node.output[0]} (real)"
     nodes.append(helper.make_node(kind, inputs, [real], label(node), **options))
-    last = ("QuantizeLinear", [real, *output_coding]) if output_coding[0] else ("Identity", [real])
-    return [each for each in (*nodes, helper.make_node(*last, node.output)) if not model.fold(each)]
+    quantise = helper.make_node("QuantizeLinear", [real, *output_coding], node.output)
+    nodes.append(quantise if output_coding[0] else changed(quantise, [real], "Identity"))
+    return [each for each in nodes if not model.fold(each)]
 
 
 def _without_integer_products(model: Model) -> None:
@@ -80,7 +83,9 @@ def _without_integer_products(model: Model) -> None:
                 products[node.output[0]] = len(nodes) - 1
         elif source and (factor := _factor(model, node, source)) is not None:
             product = nodes[products[source]]
-            product.input[1] = model.add_constant(model.constants[product.input[1]] * _by_output(product, factor), product.input[1])
+            product.input[1] = model.add_constant(
+                model.constants[product.input[1]] * _by_output(product, factor), product.input[1]
+            )
             product.output[0], products[node.output[0]] = node.output[0], products[source]
         else:
             nodes.append(node)
@@ -96,7 +101,9 @@ def _float_product(model: Model, node: NodeProto, scale: str | None) -> list[Nod
     product = changed(node, [source, weight], _INTEGER[node.op_type], **attributes(node))
     if weight in model.constants:
         centred = model.constants[weight] - _by_output(product, model.constants.get(weight_zero, np.zeros(1)))
-        product.input[1] = model.add_constant((centred / model.constants.get(scale or "", 1)).astype(np.float32), weight)
+        product.input[1] = model.add_constant(
+            (centred / model.constants.get(scale or "", 1)).astype(np.float32), weight
+        )
     elif scale:
         raise refusal(node, "a product of two maps of integers is not supported")
     return [*nodes, product]

@@ -65,10 +65,10 @@ def _drop_rounding(model: Model) -> dict[str, tuple[float, float]]:
                 saturations[node.input[0]], codings[node.output[0]] = coding.limits, coding
             node = changed(node, node.input[:1], "Identity")
         elif node.op_type != "Shape" and (
-            coding := next((codings[name] for name in node.input if name in codings), None)
+            held := next((codings[name] for name in node.input if name in codings), None)
         ):
-            node = _on_real_numbers(model, node, coding)
-            codings |= dict.fromkeys(node.output, coding)
+            node = _on_real_numbers(model, node, held)
+            codings |= dict.fromkeys(node.output, held)
         if node.op_type in ("Identity", "Transpose", "Reshape", "Cast") and node.input[0] in pictures:
             pictures.add(node.output[0])
         nodes.append(node)
