@@ -89,8 +89,8 @@ def test_pickled_calls_are_never_made(tmp_path):
     ("spoil", "message"),
     [
         (lambda layers: layers[2].add_module("cv2", nn.ConvTranspose2d(16, 8, 1)), "model.2.cv2: a transposed"),
-        (lambda layers: layers[1].add_module("act", nn.Mish()), "model.1.act: Mish"),
-        (lambda layers: setattr(layers[3].conv, "dilation", (2, 2)), "model.3: dilation 2"),
+        (lambda layers: layers[1].add_module("act", nn.GELU()), "model.1.act: GELU"),
+        (lambda layers: setattr(layers[3].conv, "padding_mode", "reflect"), "model.3: padding .* of reflect"),
         (lambda layers: setattr(layers[5], "mode", "bicubic"), "model.5: bicubic"),
     ],
 )

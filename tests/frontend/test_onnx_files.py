@@ -165,6 +165,13 @@ def test_swap_of_the_picture_s_channels_folds_into_the_first_layer(swap, tmp_pat
     assert len(assert_imports_as_it_runs(path, head="none", fed=UNCHANGED).nodes) == 1
 
 
+def test_unsupported_operator_between_transposes_is_the_one_that_is_named(tmp_path):
+    op = Builder(shape=(1, 16, 24, 3))
+    path = op.save(tmp_path / "m.onnx", [keras_conv(op, op("Erf", keras_conv(op, "x", 3, 8), name="culprit"), 8, 5)])
+    with pytest.raises(UnsupportedModel, match=r"m\.onnx: node culprit \(Erf\): Erf is not supported"):
+        frontend.load(path, head="none")
+
+
 def test_mean_that_follows_a_swap_of_channels_shows_the_range(tmp_path):
     op = Builder()
     centred = op("Sub", op("Gather", "x", [1, 2, 0], axis=1), np.reshape([104.0, 117, 123], (3, 1, 1)))

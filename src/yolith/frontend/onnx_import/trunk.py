@@ -106,20 +106,22 @@ class Trunk:
     def _translate(self, node: NodeProto) -> None:
         values = self._writer.values
         try:
-            if any(isinstance(values.get(name), Rearranged | Scores) for name in node.input):
-                result: Value | dict[str, Value] = rearranging.follow(self._writer, node)
-            elif unknown := self._unknown_operator(node):
+            if unknown := self._unknown_operator(node):
                 raise unknown
-            else:
-                result = _TRANSLATORS[node.op_type](self._writer, node)
+            translate = rearranging.follow if self._reads_rearranged(node) else _TRANSLATORS[node.op_type]
+            result = translate(self._writer, node)
         except UnsupportedModel as reason:
             self._stand_in_for(node, reason)
         else:
             values |= result if isinstance(result, dict) else {node.output[0]: result}
 
+    def _reads_rearranged(self, node: NodeProto) -> bool:
+        return any(isinstance(self._writer.values.get(name), Rearranged | Scores) for name in node.input)
+
     def _unknown_operator(self, node: NodeProto) -> UnsupportedModel | None:
-        """After a refused node, the operators of attention cannot be judged, and so are not reported."""
-        doubtful = (*rearranging.OPERATORS, *SHAPE_ONLY) if self._lost.intersection(node.input) else ()
+        """Some operators are supported only within attention. After a refused node, they cannot be judged."""
+        unjudged = self._reads_rearranged(node) or self._lost.intersection(node.input)
+        doubtful = (*rearranging.OPERATORS, *SHAPE_ONLY) if unjudged else ()
         if node.op_type in (*_TRANSLATORS, *doubtful) and node.domain in ("", "ai.onnx"):
             return None
         return refusal(node, f"{node.op_type} is not supported before the head")
@@ -127,7 +129,7 @@ class Trunk:
     def _stand_in_for(self, node: NodeProto, reason: UnsupportedModel) -> None:
         inputs = [self._writer.values[name] for name in node.input if name in self._writer.values]
         shape = self._inferred_shape(node)
-        if not inputs or len(node.output) > 1 or len(shape) != 4 or min(shape) < 1:
+        if not inputs or self._reads_rearranged(node) or len(node.output) > 1 or len(shape) != 4 or min(shape) < 1:
             self._lose(node, reason)
             return
         names = tuple(self._writer.name_of(each) if isinstance(each, Pending) else each.name for each in inputs)
