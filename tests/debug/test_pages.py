@@ -21,7 +21,7 @@ def oddly_named(tiny_network, tmp_path_factory):
     """A network of one layer."""
     network = yolith.load(tiny_network)
     node, layer = network.graph.nodes[0], network.qgraph.layers[0]
-    head = stock.anchored("yolov5", [LAYER], [2], [[(1, 1)]], 1)
+    head = stock.anchored("yolov5", [LAYER], [2], [[(1, 1)]], 3)
     graph = replace(network.graph, nodes=(replace(node, name=LAYER),), head=head, class_names=CLASSES)
     maps = {IMAGE: network.qgraph.maps[IMAGE], LAYER: network.qgraph.maps[layer.name]}
     qgraph = QGraph(maps, (replace(layer, name=LAYER, float_node=LAYER),), (LAYER,))
