@@ -103,6 +103,10 @@ def test_models_trained_on_bytes_contradict_the_default(name, shared):
         check_range(replace(graph, feed=Feed()), [np.zeros((128, 128, 3), np.uint8)])
 
 
+def test_family_with_a_range_of_its_own_is_not_assumed_to_take_fractions_without_its_head(shared):
+    assert frontend.load(shared / "models/others/scrfd_500m_kps.onnx", head="none").feed.range_basis == "unknown"
+
+
 def small_gain(path):
     op = Builder()
     return op.save(path / "m.onnx", [op.conv(op("Mul", "x", 0.05), 3, 4)])

@@ -88,7 +88,7 @@ def _with_head(model: Model, trunk: Trunk, flag: str | None, anchors: Sequence[f
 def _without_head(model: Model, asked: tuple[int, int] | None) -> Draft:
     """The model's own outputs if they can all be computed, and otherwise those of its last convolutions."""
     size = asked or model.exported_size or DEFAULT_SIZE
-    feed = UNIT if model.tool else Feed() if _is_detector(model, size) else UNKNOWN
+    feed = UNIT if model.tool else Feed() if _is_usual_detector(model, size) else UNKNOWN
     try:
         trunk, head = _whole(model, size)
     except UnsupportedModel as reason:
@@ -102,10 +102,10 @@ def _without_head(model: Model, asked: tuple[int, int] | None) -> Draft:
     return Draft(model.channels, trunk.nodes_for(head.outputs), head, (), size, Framing(), feed)
 
 
-def _is_detector(model: Model, size: tuple[int, int]) -> bool:
-    """Whether it has a head that is known for certain."""
+def _is_usual_detector(model: Model, size: tuple[int, int]) -> bool:
+    """Whether its head is known for certain, and is not that of a family with an input range of its own."""
     with suppress(UnsupportedModel):
-        return bool(recognition.from_export(describe(model, Trunk(model, model.exported_size or size)), None))
+        return not recognition.from_export(describe(model, Trunk(model, model.exported_size or size)), None).feed
     return False
 
 
