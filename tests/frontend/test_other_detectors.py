@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import onnx
 import pytest
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
@@ -84,6 +85,17 @@ def test_int8_tflite_model_follows_litert(name, shared, assets):
         assert decibels(ours, theirs) > 15
 
 
+def smaller_segmenter(path, folder):
+    """At 512x896 it takes too long to simulate. Its resizes have their sizes built in, so those are made for 64x128."""
+    model = onnx.load(path)
+    for each in model.graph.initializer:
+        if each.data_type == onnx.TensorProto.INT64 and list(each.dims) == [2]:
+            rows = onnx.numpy_helper.to_array(each)[0]
+            each.CopyFrom(onnx.numpy_helper.from_array(np.array([rows // 8, rows // 4]), each.name))
+    onnx.save(model, folder / "smaller.onnx")
+    return folder / "smaller.onnx"
+
+
 @pytest.mark.full_size
 @pytest.mark.parametrize(
     ("name", "flags"),
@@ -98,7 +110,10 @@ def test_int8_tflite_model_follows_litert(name, shared, assets):
 )
 def test_model_compiles_and_the_core_equals_the_reference_at_every_layer(name, flags, shared, assets, tmp_path):
     shutil.copy(assets / "bus.jpg", tmp_path)
-    yolith.compile(shared / "models/others" / name, tmp_path, **flags).save(tmp_path / "m.ylt")
+    path = shared / "models/others" / name
+    if name == "road_segmentation.onnx":
+        path, flags = smaller_segmenter(path, tmp_path), flags | {"imgsz": (64, 128)}
+    yolith.compile(path, tmp_path, **flags).save(tmp_path / "m.ylt")
     network = yolith.load(tmp_path / "m.ylt")
     pixels, _ = network_input(network.graph, read_image(assets / "zidane.jpg"), network.size)
     _, cycles = run_exactly(network.qgraph, pixels, TARGETS["z7100"])
