@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from yolith.compiler.latencies import TABLE_WORDS
 from yolith.compiler.plan import BlockCost, Plan, TileCost
+from yolith.hardware.accesses import TABLE_WORDS
 from yolith.hardware.layout import WORD
 
 

@@ -2,7 +2,6 @@
 
 BURST_BEATS = 16  # The longest burst. A unit asks for no data while its buffer has less room than this.
 QUEUE_DEPTH = 8  # The instructions that an engine holds, and for which its units can work ahead.
-TABLE_WORDS = 128  # The size of one activation table.
 SCALE_SLOTS = 4  # The output planes whose sums may be waiting for the drain at one time.
 
 PASS_OVERHEAD = 3  # The cycles that loading a pass's weights takes, beyond one for each beat.

@@ -14,11 +14,12 @@ from math import inf
 from typing import NamedTuple
 
 from yolith.compiler.block import Block, ScheduledBlock
-from yolith.compiler.latencies import QUEUE_DEPTH, READ_OVERHEAD, TABLE_WORDS, WRITE_OVERHEAD
+from yolith.compiler.latencies import QUEUE_DEPTH, READ_OVERHEAD, WRITE_OVERHEAD
 from yolith.compiler.memory_port import MemoryPort
 from yolith.compiler.parameters import Parameters
 from yolith.compiler.plan import Plan
 from yolith.compiler.table_slots import TableSlots
+from yolith.hardware.accesses import TABLE_WORDS
 from yolith.hardware.layout import BEAT, WORD
 from yolith.hardware.targets import Target
 
