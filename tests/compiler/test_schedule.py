@@ -8,8 +8,11 @@ import yolith
 from tests.compiler.hazards import hazards
 from yolith import UnsupportedModel
 from yolith.compiler import check, lower, prepare, schedule_tasks
+from yolith.compiler.allocate import on_chip_groups
 from yolith.compiler.memory_port import MemoryPort
 from yolith.compiler.parameters import FITTED
+from yolith.compiler.schedule.buffers import BufferSizes, find_candidates
+from yolith.compiler.schedule.jobs import find_workload, make_plans
 from yolith.compiler.schedule.search import CHANGES
 from yolith.hardware.targets import TARGETS
 
@@ -46,6 +49,25 @@ def test_blocks_grow_until_the_program_fits(radar, instructions):
     program = lower(radar, target)
     assert len(program.instructions) <= instructions
     assert hazards(program, radar, target) == set()
+
+
+def test_a_larger_instruction_ram_does_not_slow_the_first_schedule(radar):
+    usual, larger = (replace(TARGETS["z7100x"], instructions=count) for count in (1024, 4096))
+    cycles = [schedule_tasks(prepare(radar, each), each, search=False).cycles for each in (usual, larger)]
+    assert cycles[1] < 1.02 * cycles[0]
+
+
+def test_local_ram_beyond_the_useful_size_does_not_enlarge_blocks(radar):
+    graph, tasks, following, _ = prepare(radar, Z7100)
+
+    def block_rows(target):
+        """Of the jobs round the first buffer, which is made to wrap whatever the RAM's size."""
+        workload = find_workload(make_plans(tasks, target, (0, 1), FITTED), target)
+        first = find_candidates(workload, on_chip_groups(tasks, graph, following))[0]
+        sizes = BufferSizes(workload, replace(FITTED, whole_share=0, block_ram_share=0.02), may_wrap=True)
+        return list(sizes.request(first).most_rows.values())
+
+    assert block_rows(replace(Z7100, local_beats=2 * Z7100.local_beats)) == block_rows(Z7100) != []
 
 
 @pytest.mark.parametrize("function", [check, lower])

@@ -37,6 +37,8 @@ class Parameters:
     wrapping_share: float = 0.25
     # The output of one block takes this share of the local RAM, if it passes through a buffer that wraps.
     block_ram_share: float = 0.1
+    # A local RAM of more words than this does not make such a block larger. The rest of it holds more maps instead.
+    useful_ram_words: int = 32768
     # A buffer that wraps has room for each consumer to run this many of its own blocks behind its producer.
     consumer_lag: float = 1.3
     # A whole map that filled the local RAM would have to save the memory port this many bytes in each cycle of its
@@ -47,6 +49,8 @@ class Parameters:
 
     # A block takes this many times the cycles at which the frame's blocks would just fill the instruction RAM.
     block_length: float = 1.5
+    # Room for more instructions than this does not make a block shorter, since weights would be fetched too often.
+    useful_instructions: int = 1024
     # If the program is still too long, blocks grow by this share more than the excess, since some cannot grow at all.
     growth_margin: float = 0.1
     # A job is cut into at least this many blocks, so that its consumers can start before it ends.

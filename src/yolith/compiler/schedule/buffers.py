@@ -81,10 +81,11 @@ class BufferSizes:
     def _wrapping(self, candidate: Candidate, whole: int) -> Request | None:
         """A buffer that is smaller than `whole`. Blocks are shortened for it only if the whole maps are too large."""
         largest = self._parameters.wrapping_share * self._ram_words
+        useful_words = min(self._ram_words, self._parameters.useful_ram_words)
         numbers = [job.number for job in candidate.users]
         jobs = self._workload.jobs[min(numbers) : max(numbers) + 1]
         for shortening in SHORTENINGS if whole > largest else SHORTENINGS[:1]:
-            block_words = shortening * self._parameters.block_ram_share * self._ram_words
+            block_words = shortening * self._parameters.block_ram_share * useful_words
             # No block is made so short that the array would wait for its weights.
             rows = {job: max(int(block_words / job.row_words), job.best_plan.fewest_rows) for job in jobs}
             size = buffer_size(self._live_rows(candidate, rows) * candidate.group.row_words, self._workload.target)

@@ -2,7 +2,8 @@
 
 Short blocks let the engines share the work finely, and let a consumer start soon after its producer. But the core holds
 only so many instructions, and an engine fetches a job's weights again whenever it comes back to that job. So the usual
-block lasts in proportion to the frame's cycles for each instruction that the core can hold.
+block lasts in proportion to the frame's cycles for each instruction that the core can hold, up to the number at which
+shorter blocks stop paying for their weights.
 """
 
 from collections.abc import Iterable
@@ -35,7 +36,8 @@ class Policy(dict[Job, JobPolicy]):
             self._block_cycles, self._fewest_blocks, self.long_cycles = inf, parameters.layer_blocks, 0.0
         else:
             engine_cycles = workload.ideal_cycles * len(workload.engines)
-            self._block_cycles = parameters.block_length * engine_cycles / workload.target.instructions
+            instructions = min(workload.target.instructions, parameters.useful_instructions)
+            self._block_cycles = parameters.block_length * engine_cycles / instructions
             self._fewest_blocks = parameters.fewest_blocks
             self.long_cycles = parameters.long_block * self._block_cycles
 
