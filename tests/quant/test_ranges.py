@@ -8,11 +8,13 @@ import pytest
 from tests.quant.test_quantize import PICTURES, SIZE, conv, graph_of
 from yolith import frontend
 from yolith.ir.graph import Activation, Add
+from yolith.ir.scaling import dequantize
 from yolith.quant import quantize
 from yolith.quant.report import layer_sqnr
 from yolith.quant.variety import added_pictures
+from yolith.reference import floating, integer
 from yolith.vision.images import find_images, read_image
-from yolith.vision.letterbox import network_input
+from yolith.vision.letterbox import float_input, integer_input, network_input
 
 ACTIVATIONS = [*map(Activation, ("linear", "relu", "silu", "hardswish")), Activation("leaky", 0.1)]
 
@@ -81,3 +83,15 @@ def test_one_extreme_picture_does_not_push_a_channel_s_usual_values_out_of_its_r
     ]
     qgraph = quantize(graph, own, size, added=added_pictures(own))
     assert layer_sqnr(graph, qgraph, own[:2])["conv6"] > 15
+
+
+def test_mean_of_a_map_s_rounding_errors_does_not_reach_its_reader():
+    """Most values lie in SiLU's dip, which one scale for the whole map makes less than a step deep."""
+    layer, reader = conv("b", "a", kernel=1, gain=0.3), conv("c", "b", kernel=1, activation="linear")
+    layer.bias[:], reader.weight[:] = -1.3, 1
+    layer.bias[0], reader.weight[:, 0] = 180, 0
+    graph = graph_of(layer, reader)
+    qgraph = quantize(graph, PICTURES, SIZE, "layer")
+    rounded = dequantize(qgraph.maps["c"], integer.run(qgraph, integer_input(PICTURES[0]))["c"])
+    assert qgraph.maps["b"].scale[1] > 0.6
+    assert abs((rounded - floating.run(graph, float_input(PICTURES[0]))["c"]).mean()) < 0.1

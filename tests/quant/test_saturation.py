@@ -108,7 +108,7 @@ def test_folded_table_saturates_on_the_core(activation, target):
     graph = graph_of(reader)
     qgraph = quantize(replace(graph, nodes=(stem, reader)), DUSK, SIZE)
     output = qgraph.maps["a"]
-    assert len(set(output.scale)) == 2
+    assert len(set(output.scale)) > 1
     assert not dequantize(output, integer.run(qgraph, integer_input(FAR[0]))["a"]).any()
     run_exactly(qgraph, FAR[0], TARGETS[target])
 
@@ -135,6 +135,19 @@ def test_product_of_two_maps_is_right_or_saturated_whatever_they_hold(activation
         exact = dequantize(qgraph.maps["a"], stored["a"]) * dequantize(qgraph.maps["g"], stored["g"])
         steps = (exact / output.scale[:, None, None] + output.zero_point[:, None, None]).clip(-128, 127)
         assert abs(steps - stored["out"]).max() < 3
+
+
+@pytest.mark.parametrize("activation", ["silu", "hardswish"])
+def test_channels_of_very_different_ranges_get_four_scales_and_each_keeps_to_its_curve(activation):
+    gains = np.float32([0.3, 1.5, 8, 40]).repeat(2)
+    layer, reader = conv("b", "a", kernel=1, activation=activation), conv("c", "b", groups=8, activation="linear")
+    layer.weight[:] *= gains[:, None, None, None]
+    reader.weight[:] /= gains[:, None, None, None]
+    graph = graph_of(layer, reader)
+    qgraph = quantize(graph, [picture // 2 for picture in PICTURES], SIZE)
+    assert len(set(qgraph.maps["b"].scale)) == 4
+    assert max(worst_error(graph, qgraph, pixels) for pixels in FAR) < (TOLERANCE, "")
+    run_exactly(qgraph, FAR[-1], TARGETS["tiny"])
 
 
 def test_file_of_version_2_changes_only_where_it_wrapped():

@@ -7,7 +7,8 @@ import pytest
 
 from yolith.ir.graph import Activation
 from yolith.ir.qgraph import Map
-from yolith.quant.tables import FOLDED, activation_table, folded_table, identity_table
+from yolith.quant.folding import FOLDED, folded_table
+from yolith.quant.tables import activation_table, identity_table
 
 FUNCTIONS = {
     Activation("linear"): lambda x: x,
@@ -36,6 +37,7 @@ def through(table, inputs, residual=0):
     if table.limits is not None:
         side, knot = table.limits[0]
         level = (np.maximum if side > 0 else np.minimum)(level, 256 * knot)
+        level = level.clip(-(most := int(table.multipliers[0]) or 2**15), most)
     base, slope = table.entries.astype(int)[(level >> 8) + 128].T
     return (((base << 8) + slope * (level & 255) + residual * table.residual_multiplier) / 2**16 - 0.5).clip(-128, 127)
 
@@ -85,20 +87,28 @@ def test_identity_table_takes_a_fractional_zero_point():
     assert abs(through(identity_table(output), inputs) - exact(output, inputs)).max() < 0.01
 
 
-def two_scales(scales, zero_point):
-    return Map(2, 1, 1, np.array(scales), np.full(2, float(zero_point)))
+def with_scales(scales, zero_point):
+    return Map(len(scales), 1, 1, np.array(scales), np.full(len(scales), float(zero_point)))
 
 
 def channel_of(table, channel):
-    return replace(table, origin=table.origin[channel:], step=table.step[channel:], limits=table.limits[channel:])
+    return replace(
+        table,
+        origin=table.origin[channel:],
+        step=table.step[channel:],
+        limits=table.limits[channel:],
+        multipliers=table.multipliers[channel:],
+    )
 
 
 @pytest.mark.parametrize("ratio", [None, 0.8])
-@pytest.mark.parametrize("scales", [(0.03, 0.012), (0.02, 0.3), (0.005, 0.01)])
+@pytest.mark.parametrize(
+    "scales", [(0.03, 0.012), (0.02, 0.3), (0.005, 0.01), (0.1, 0.01, 0.03), (0.01, 0.02, 0.04, 0.08)]
+)
 @pytest.mark.parametrize("kind", FOLDED)
 def test_folded_table_gives_each_channel_its_own_scale_for_any_input(kind, scales, ratio):
-    output = two_scales(scales, -90)
-    residual = ratio and two_scales(output.scale * ratio, -101)
+    output = with_scales(scales, -90)
+    residual = ratio and with_scales(output.scale * ratio, -101)
     table = folded_table(Activation(kind), output, residual)
     for channel, scale in enumerate(scales):
         inputs = np.append(np.linspace(-100, 4000 * scale, 100_001), [-1e6, 1e6])
@@ -109,4 +119,4 @@ def test_folded_table_gives_each_channel_its_own_scale_for_any_input(kind, scale
 
 
 def test_table_is_not_folded_where_its_slopes_would_not_fit():
-    assert folded_table(Activation("silu"), two_scales((0.0003, 0.0001), -90), None) is None
+    assert folded_table(Activation("silu"), with_scales((0.0003, 0.0001), -90), None) is None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from yolith.heads.coding import Span
-from yolith.heads.kind import SCORE_LOGITS, HeadKind, Task
+from yolith.heads.kind import SCORE_LOGITS, HeadKind, Task, covering
 from yolith.heads.logits import Logits, sigmoid, softmax
 from yolith.ir.shapes import Shape
 from yolith.vision.boxes import Floats
@@ -36,8 +36,8 @@ class ClassifierHead(HeadKind):
     def fits(self, shapes: list[Shape], classes: int) -> bool:
         return shapes == [(classes, 1, 1)]
 
-    def logit_spans(self, output: str, channels: int, seen: Span) -> list[Span]:
-        return [seen if self.softmax else SCORE_LOGITS]
+    def logit_spans(self, output: str, seen: list[Span]) -> list[Span]:
+        return [covering(seen) if self.softmax else SCORE_LOGITS] * len(seen)
 
     def class_scores(self, outputs: Mapping[str, Logits | Floats]) -> Floats:
         return (softmax if self.softmax else sigmoid)(Logits.of(outputs[self.output]).whole().ravel())

@@ -10,7 +10,7 @@ import numpy as np
 from yolith.errors import YolithError
 from yolith.heads import decoder, masks
 from yolith.heads.coding import Coding, Level, Part, Span
-from yolith.heads.kind import SCORE_LOGITS, Candidates, Details, HeadKind, Outputs, Task
+from yolith.heads.kind import SCORE_LOGITS, Candidates, Details, HeadKind, Outputs, Task, covering
 from yolith.ir.shapes import Shape
 from yolith.vision import oriented
 from yolith.vision.boxes import MAX_CANDIDATES, Boxes, Selection, best, suppress
@@ -76,16 +76,24 @@ class DetectorHead(HeadKind):
                 return False
         return True
 
-    def logit_spans(self, output: str, channels: int, seen: Span) -> list[Span]:
+    def logit_spans(self, output: str, seen: list[Span]) -> list[Span]:
         coding, box, points = self.coding, self.coding.box, self.coding.points
         parts = next((coding.maps[each.maps.index(output)] for each in self.levels if output in each.maps), ())
-        spans: dict[Part, list[Span]] = {
-            "box": [pair.span or seen for pair in (box.first, box.second) for _ in range(2 * box.bins)],
+        # For each channel of a prior: a fixed span, or the name of the group whose calibrated values it must cover.
+        needs: dict[Part, list[Span | str]] = {
+            "box": [pair.span or "box" for pair in (box.first, box.second) for _ in range(2 * box.bins)],
             "objectness": [SCORE_LOGITS],
-            "classes": [SCORE_LOGITS if coding.score.function == "sigmoid" else seen] * coding.width("classes"),
-            "points": ([points.offset.span or seen] * 2 + [SCORE_LOGITS] * points.visibility) * points.count,
+            "classes": [SCORE_LOGITS if coding.score.function == "sigmoid" else "classes"] * coding.width("classes"),
+            "points": [*[points.offset.span or "points"] * 2, *[SCORE_LOGITS] * points.visibility] * points.count,
         }
-        return [span for part in parts for span in spans.get(part, [seen])] or [seen]
+        pattern = [need for part in parts for need in needs.get(part, [part])] or [output]
+        channels = [pattern[index % len(pattern)] for index in range(len(seen))]
+        groups = {
+            name: covering([span for span, need in zip(seen, channels, strict=True) if need == name])
+            for name in set(channels)
+            if isinstance(name, str)
+        }
+        return [groups[need] if isinstance(need, str) else need for need in channels]
 
     def candidates(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Candidates:
         return decoder.decode(self.coding, decoder.sift(self.coding, self.levels, outputs, conf, size))

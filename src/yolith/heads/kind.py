@@ -19,6 +19,14 @@ type Task = Literal["detect", "segment", "pose", "obb", "classify", "none"]
 # Logits that go into a sigmoid are quantised over the span where it still moves. That span does not depend on the
 # calibration pictures, so a class that none of them shows can still score high.
 SCORE_LOGITS = (-8.0, 6.0)  # 0.0003 to 0.998
+_MARGIN = 0.1
+
+
+def covering(seen: list[Span]) -> Span:
+    """One span for all these channels, with a margin, since a softmax is ruled by its largest logits."""
+    low, high = min(span[0] for span in seen), max(span[1] for span in seen)
+    margin = _MARGIN * max(high - low, 1.0)
+    return low - margin, high + margin
 
 
 class Candidates(NamedTuple):
@@ -67,10 +75,10 @@ class HeadKind(Head, ABC):
         """Whether outputs of these shapes agree with its fields. It may raise `YolithError` to say more."""
 
     @abstractmethod
-    def logit_spans(self, output: str, channels: int, seen: Span) -> list[Span]:
-        """The values that each channel of an output must cover once it is quantised. A short list is repeated.
+    def logit_spans(self, output: str, seen: list[Span]) -> list[Span]:
+        """The values that each channel of an output must cover once it is quantised.
 
-        `seen` covers all that the output held during calibration.
+        `seen` has the lowest and highest value of each channel during calibration.
         """
 
     def candidates(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Candidates:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from yolith.heads.coding import Span
-from yolith.heads.kind import HeadKind, Outputs, Task
+from yolith.heads.kind import HeadKind, Outputs, Task, covering
 from yolith.heads.logits import softmax
 from yolith.ir.shapes import Shape
 from yolith.vision.boxes import Floats
@@ -37,8 +37,8 @@ class NoHead(HeadKind):
     def fits(self, shapes: list[Shape], classes: int) -> bool:
         return len(self.labels) == len(self.maps) > 0 and set(self.last_steps.values()) <= {SOFTMAX, LOG_SOFTMAX}
 
-    def logit_spans(self, output: str, channels: int, seen: Span) -> list[Span]:
-        return [seen]
+    def logit_spans(self, output: str, seen: list[Span]) -> list[Span]:
+        return [covering(seen)] * len(seen)
 
     def arrays(self, outputs: Outputs) -> dict[str, Floats]:
         return {

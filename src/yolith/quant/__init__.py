@@ -11,6 +11,7 @@ from yolith.ir.graph import Conv, Graph
 from yolith.ir.qgraph import QGraph
 from yolith.quant import sensitivity
 from yolith.quant.assembly import Assembly
+from yolith.quant.costs import Numbers
 from yolith.quant.layers import Precision, WeightScales, quantize_conv
 from yolith.quant.ranges import choose_maps
 from yolith.quant.stages import to_stages
@@ -41,11 +42,11 @@ def quantize(
         maps = choose_maps(graph, size, stages, statistics, sensitivities, by_channel=weight_scales == "channel")
     else:
         maps = choose_wide_maps(graph, size, stages, statistics)
-    parts = Assembly(maps)
+    parts, drifts = Assembly(maps), dict[str, Numbers]()
     for stage in stages:
         seen = statistics.pop(stage.name)
         if isinstance(stage.node, Conv):
-            parts.layers.append(quantize_conv(stage, stage.node, maps, seen, precision))
+            parts.layers.append(quantize_conv(stage, stage.node, maps, seen, precision, drifts))
         else:
             assemble_weightless(parts, stage, seen.attention)
     return QGraph(parts.maps, tuple(parts.layers), graph.head.outputs, activation_bits, parts.constants)

@@ -16,7 +16,7 @@ from yolith.vision.boxes import Floats
 from yolith.vision.letterbox import Pixels, float_input
 
 WINDOWS = 16_384  # how many windows are sampled from each convolution's input, over all pictures
-SAMPLES = 512  # and how many pixels from each layer's output
+SAMPLES = 1024  # and how many pixels from each layer's output
 MAX_WINDOW_VALUES = 2304  # beyond 3x3x256, a covariance takes more time and memory than it is worth
 
 
@@ -70,7 +70,7 @@ class Statistics:
     above: NDArray[np.float64]
     lowest: list[Floats] = field(default_factory=list)  # of the output, in each picture
     highest: list[Floats] = field(default_factory=list)
-    samples: list[Floats] = field(default_factory=list)  # [pixel, channel] of the output, from each picture
+    samples: list[Floats] = field(default_factory=list)  # [before the activation or output, pixel, channel]
     windows: Moments | None = None
     attention: AttentionStatistics = field(default_factory=_unseen_attention)
 
@@ -138,7 +138,7 @@ def calibrate(stages: list[Stage], inputs: Iterable[Pixels], count: int, windows
             seen.lowest.append(lowest)
             seen.highest.append(highest)
             rows, columns = (random.integers(side, size=-(-SAMPLES // count)) for side in stage.shape[1:])
-            seen.samples.append(output[0].numpy()[:, rows, columns].T)
+            seen.samples.append(np.stack([each[0].numpy()[:, rows, columns].T for each in (before, output)]))
     for name, seen in statistics.items():
         if not np.isfinite([seen.below, seen.above, seen.peaks]).all():
             raise YolithError(f"{name}: the float model gives NaN or infinity here; did its training diverge?")

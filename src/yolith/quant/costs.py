@@ -24,7 +24,7 @@ ZERO_POINTS = np.arange(-128, 128)
 _UNSEEN, _LEAST_UNSEEN = 1.4, 0.05
 _LEAST_SENSITIVITY = 0.03  # this share of the map's mean is added, as a channel may matter more than calibration showed
 _LEAST_CLIP_PIXELS = 4  # a clipped extreme costs at least as much as the same error in this many pixels
-_COHERENCE = 5.0  # neighbouring pixels often round alike, so rounding does this many times the harm of white noise
+_COHERENCE = 5.0  # neighbouring pixels often round alike, so rounding does up to this many times the harm of noise
 _BULK_COHERENCE = 20.0  # the same for clipping common values, whose errors all have one sign
 _SILENT = 2.0**-10  # a channel under this share of the widest one's span may yet respond, and gets the widest range
 
@@ -94,14 +94,14 @@ def costs(seen: Statistics, sensitivity: Sensitivity, pixels: int, layout: Layou
         low_price, high_price = np.fmax(
             np.nan_to_num(sensitivity.clipped / sensitivity.if_everywhere, posinf=0), _LEAST_CLIP_PIXELS / pixels
         )
-    values = (np.concatenate(seen.samples) - layout.centres) * layout.signs
+    values = (np.concatenate(seen.samples, axis=1)[1] - layout.centres) * layout.signs
 
     def clipping(price: float, extremes: Numbers, bulk: Numbers) -> Numbers:
         return np.asarray(noise * (price * _excess(extremes, grid) + _BULK_COHERENCE * _excess(bulk, grid)))
 
     return Costs(
         grid,
-        noise * _COHERENCE * grid**2 / 12,
+        noise * min(_COHERENCE, pixels**0.25) * grid**2 / 12,
         clipping(low_price, below, -values),
         clipping(high_price, above, values),
         clipping(high_price, below + above, values - values.min(0)),

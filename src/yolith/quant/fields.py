@@ -19,12 +19,22 @@ def least_gain(bits: int) -> float:
 
 
 def drain_fields(
-    name: str, gain: NDArray[np.float64], entries: NDArray[np.float64], bits: int
+    name: str,
+    gain: NDArray[np.float64],
+    entries: NDArray[np.float64],
+    bits: int,
+    fixed: NDArray[np.float64] | None = None,
 ) -> tuple[Field, Field, Field]:
-    """Multiplier, shift and table. The multiplier's top bit is set, so `normal` saturates only where `level` would."""
+    """Multiplier, shift and table. The multiplier's top bit is set, so `normal` saturates only where `level` would.
+
+    Where `fixed` is not zero, it is the multiplier instead, and the gain must be that times a power of two.
+    """
     fraction, exponent = np.frexp(gain)
     multiplier = np.minimum((fraction * 2**qgraph.MULTIPLIER_BITS).round(), 2**qgraph.MULTIPLIER_BITS - 1)
     shift = qgraph.MULTIPLIER_BITS - _GAIN_EXPONENT - exponent
+    if fixed is not None:
+        multiplier = np.where(fixed, fixed, multiplier)
+        shift = np.where(fixed, np.log2(multiplier / gain).round() - _GAIN_EXPONENT, shift)
     check_field(name, "table base", entries[:, 0], qgraph.TABLE_BASE_BITS, signed=True)
     check_field(name, "table slope", entries[:, 1], qgraph.TABLE_SLOPE_BITS, signed=True)
     check_field(name, "multiplier", multiplier, qgraph.MULTIPLIER_BITS, signed=False)

@@ -11,15 +11,17 @@ from yolith.ir import qgraph
 from yolith.ir.graph import Conv
 from yolith.ir.qgraph import Map, QConv
 from yolith.quant.calibrate import Statistics
+from yolith.quant.drift import mean_error
 from yolith.quant.fields import check_field, drain_fields, least_gain
+from yolith.quant.folding import folded_table
 from yolith.quant.rounding import round_weights
 from yolith.quant.stages import Stage, is_affine, is_rectifier
 from yolith.quant.tables import (
     PROPORTIONAL,
+    SEGMENT,
     SYMMETRIC,
     Table,
     activation_table,
-    folded_table,
     identity_table,
     probed_reach,
     sum_table,
@@ -37,7 +39,15 @@ class Precision(NamedTuple):
 
 
 @np.errstate(invalid="ignore")  # the sums of huge inputs overflow, and `check_field` refuses the NaN that follows
-def quantize_conv(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statistics, precision: Precision) -> QConv:
+def quantize_conv(
+    stage: Stage,
+    conv: Conv,
+    maps: dict[str, Map],
+    seen: Statistics,
+    precision: Precision,
+    drifts: dict[str, NDArray[np.float64]],
+) -> QConv:
+    """`drifts` has the mean error of each earlier map's channels, where it is known, and gains this layer's."""
     bits, weight_bits, scales = precision
     total_bits, largest_input = qgraph.TOTAL_BITS[bits], 2 ** (bits - 1)
     table = _table(stage, conv, maps, seen, bits)
@@ -63,6 +73,10 @@ def quantize_conv(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statisti
     unit = np.max(units, axis=0)
     if scales == "layer":
         unit[:] = unit.max()
+    if table.multipliers is not None:
+        # Where the table fixes a channel's multiplier, its gain can only double, so its unit is the next that fits.
+        least = step * np.maximum(table.multipliers, 1) / SEGMENT
+        unit = np.where(table.multipliers, least * 2 ** np.ceil(np.log2(unit / least)), unit)
     weight /= unit.reshape(conv.groups, -1, 1)
 
     if seen.windows is None:
@@ -73,11 +87,16 @@ def quantize_conv(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statisti
             covariance += torch.diag_embed(_MOMENT_ERROR * seen.windows.mean**2)
         rounded = round_weights(weight, covariance / torch.tensor(input_scale.mT * input_scale))
         drift = (rounded - weight) * seen.windows.mean.numpy()[:, None] / input_scale
+    inherited = np.concatenate([drifts.get(each.map, np.zeros(maps[each.map].channels)) for each in stage.sources])
+    drift = drift + rounded * _by_weight(conv, inherited) / input_scale
     integer_bias = (bias / unit - (rounded * zero_point + drift).sum(axis=2).ravel()).round()
     largest_total = abs(integer_bias) + largest_input * abs(rounded).sum(axis=2).ravel()
     check_field(conv.name, "largest total", largest_total, total_bits, signed=True)
 
-    multiplier, shift, entries = drain_fields(conv.name, unit / step, table.entries, bits)
+    if bits == 8 and not stage.rectified and stage.shape[1:] != (1, 1):  # one pixel gives too few samples
+        residual = maps[stage.residual] if stage.residual else None
+        drifts[stage.name] = mean_error(conv, table, maps[stage.name], residual, seen)
+    multiplier, shift, entries = drain_fields(conv.name, unit / step, table.entries, bits, table.multipliers)
     check_field(
         conv.name, "residual multiplier", table.residual_multiplier, qgraph.RESIDUAL_MULTIPLIER_BITS, signed=False
     )

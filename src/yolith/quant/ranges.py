@@ -13,17 +13,17 @@ from yolith.quant.assembly import uniform_map
 from yolith.quant.attention import operand_maps
 from yolith.quant.calibrate import Statistics
 from yolith.quant.costs import OCTAVE, ZERO_POINTS, Costs, Indices, Layout, Numbers, costs
+from yolith.quant.folding import FINEST_SCALE, folded_table
 from yolith.quant.product import FINEST_STEP
 from yolith.quant.sensitivity import Sensitivity
 from yolith.quant.sharing import Freedom
 from yolith.quant.stages import Stage, is_affine
-from yolith.quant.tables import folded_table
 
-SOFTMAX_MARGIN = 0.1  # a softmax is ruled by its largest logits, so they get headroom and are never clipped
 MAX_RESIDUAL_RATIO = 4  # a residual's scale is at most this many times the sum's, so that the table holds the rest
-_MAX_OFFSET = 5 * OCTAVE  # a map's finest scale is at most 32 times finer than its coarsest
+_MAX_OFFSET = 8 * OCTAVE  # a map's finest scale is at most 256 times finer than its coarsest
 _CANDIDATES = np.arange(-2 * OCTAVE, _MAX_OFFSET + 1)  # the offsets that a channel tries from its map's scale
 _ITERATIONS = 3
+_WORTH_A_SCALE = 0.75  # a third or fourth scale coarsens some weights, so it must cut the map's cost to this share
 _PICTURES_TO_REVERSE = 16  # fewer pictures do not show that a channel stays below zero
 
 
@@ -62,12 +62,12 @@ def choose_maps(
         crowded = [
             index
             for index, group in enumerate(groups)
-            if freedoms[index] == Freedom.TWO and not all(_folds(by_name[name], maps) for name in group)
+            if Freedom.ONE < freedoms[index] < Freedom.ANY and not all(_folds(by_name[name], maps) for name in group)
         ]
         if not crowded:
             return maps
         for index in crowded:
-            freedoms[index] = Freedom.ONE
+            freedoms[index] = Freedom(max(len(set(maps[groups[index][0]].scale)) - 1, 1))
 
 
 def _layout(seen: Statistics, unpinned: bool, reversible: bool) -> Layout:
@@ -85,11 +85,10 @@ def _given_maps(graph: Graph, stages: dict[str, Stage], statistics: dict[str, St
         if isinstance(stage.node, Attention):
             maps |= operand_maps(stage, stages, statistics)
         elif name in graph.head.outputs and name not in read and is_affine(stage):
-            low, high = float(np.min(statistics[name].lowest)), float(np.max(statistics[name].highest))
-            margin, channels = SOFTMAX_MARGIN * max(high - low, 1.0), stage.shape[0]
-            lows, highs = np.resize(
-                head_of(graph).logit_spans(name, channels, (low - margin, high + margin)), (channels, 2)
-            ).T
+            seen = zip(
+                np.min(statistics[name].lowest, 0).tolist(), np.max(statistics[name].highest, 0).tolist(), strict=True
+            )
+            lows, highs = np.array(head_of(graph).logit_spans(name, list(seen))).T
             maps[name] = uniform_map(stage.shape, (highs - lows) / 255, -128 - 255 * lows / (highs - lows))
     return maps
 
@@ -125,6 +124,9 @@ def _search(
                     ],
                     axis=0,
                 )
+                if freedom != Freedom.ANY:
+                    coarsest = min(prices[name].grid[choices[name].scale_index] for name in group)
+                    errors[:, (_CANDIDATES > 0) & (coarsest * 2 ** (-_CANDIDATES / OCTAVE) < FINEST_SCALE)] = np.inf
                 offsets |= dict.fromkeys(group, _offsets(errors, freedom))
     return {
         name: (prices[name].grid[index] * 2 ** (-offsets[name] / OCTAVE), zero_point)
@@ -137,11 +139,29 @@ def _offsets(errors: Numbers, freedom: Freedom) -> Indices:
     if freedom == Freedom.ANY:
         chosen = errors.argmin(1)
     else:
-        tried = errors[:, ::2]
-        pairs = np.array([np.minimum(each[:, None], tried).sum(0) for each in tried.T])
-        pair = 2 * np.array(np.unravel_index(pairs.argmin(), pairs.shape))
-        chosen = pair[errors[:, pair].argmin(1)]
+        few = 2 * _few_scales(errors[:, ::2], freedom)
+        chosen = few[errors[:, few].argmin(1)]
     return np.asarray(np.minimum(chosen - chosen.min(), _MAX_OFFSET))
+
+
+def _few_scales(errors: Numbers, most: int) -> Indices:
+    """The best pair of candidates, and more while each pays. Every channel will take the best of them for itself."""
+
+    def cost(candidates: list[int]) -> float:
+        return float(errors[:, candidates].min(1).sum())
+
+    def best_beside(others: list[int]) -> int:
+        return int(np.minimum(errors[:, others].min(1, keepdims=True), errors).sum(0).argmin())
+
+    chosen = min(([first, best_beside([first])] for first in np.unique(errors.argmin(1)).tolist()), key=cost)
+    while len(chosen) < most:
+        more = [*chosen, best_beside(chosen)]
+        for _ in range(2 * len(more)):  # each is chosen again beside the others
+            more = [*more[1:], best_beside(more[1:])]
+        if cost(more) > _WORTH_A_SCALE * cost(chosen):
+            break
+        chosen = more
+    return np.array(chosen)
 
 
 def _complete(
@@ -158,8 +178,10 @@ def _complete(
         elif stage.name in chosen:
             scale, zero_point = chosen[stage.name]
             finest = np.zeros(1)
+            if isinstance(stage.node, Conv):
+                finest = _weight_steps(stage, stage.node, maps)
             if stage.residual:
-                finest = maps[stage.residual].scale / MAX_RESIDUAL_RATIO
+                finest = np.maximum(finest, maps[stage.residual].scale / MAX_RESIDUAL_RATIO)
             if isinstance(stage.node, Gate | Product):  # no finer than the product, so that its gain fits
                 finest = np.prod([maps[source.map].scale for source in stage.sources], axis=0)
                 finest *= FINEST_STEP if isinstance(stage.node, Product) else 1
@@ -172,9 +194,16 @@ def _complete(
     return maps
 
 
+def _weight_steps(stage: Stage, conv: Conv, maps: dict[str, Map]) -> Numbers:
+    """By channel: what one step of a weight adds to a sum. An output cannot be finer, or its gain would not fit."""
+    scale = abs(np.concatenate([maps[source.map].scale for source in stage.sources])).reshape(conv.groups, 1, -1)
+    largest = abs(conv.weight).max((2, 3)).reshape(conv.groups, -1, conv.weight.shape[1]) * scale
+    return np.asarray(largest.max(2).ravel() / 127)
+
+
 def _folds(stage: Stage, maps: dict[str, Map]) -> bool:
-    """Whether the layer's table has room for the curves of both its scales."""
-    if not isinstance(stage.node, Conv) or sharing.freedom(stage) != Freedom.TWO or not np.ptp(maps[stage.name].scale):
+    """Whether the layer's table has room for the curves of all its scales."""
+    if not isinstance(stage.node, Conv) or sharing.freedom(stage) != Freedom.FOUR or not np.ptp(maps[stage.name].scale):
         return True
     residual = maps[stage.residual] if stage.residual else None
     return folded_table(stage.node.activation, maps[stage.name], residual) is not None

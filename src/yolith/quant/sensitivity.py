@@ -78,7 +78,7 @@ def _weights(head: HeadKind, outputs: dict[str, Floats], size: tuple[int, ...]) 
     weights = {}
     for name, values in outputs.items():
         weight = np.zeros_like(values)
-        spans = np.resize(head.logit_spans(name, len(values), (0, 1)), (len(values), 2))
+        spans = np.array(head.logit_spans(name, [(0, 1)] * len(values)))
         for place in watched[name].picked:
             score = sigmoid(values[place])
             weight[place] = np.where((spans[place[0]] == SCORE_LOGITS).all(-1), 2 * np.sqrt(score * (1 - score)), 1)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 from yolith.ir.graph import Conv, Gate, MaxPool, Product, Reorg, Spread
+from yolith.quant.folding import FOLDED
 from yolith.quant.stages import Stage
-from yolith.quant.tables import FOLDED, PROPORTIONAL
+from yolith.quant.tables import PROPORTIONAL
 
 
 class Freedom(IntEnum):
@@ -13,7 +14,9 @@ class Freedom(IntEnum):
 
     ONE = 1
     TWO = 2
-    ANY = 3
+    THREE = 3
+    FOUR = 4
+    ANY = 5
 
 
 def freedom(stage: Stage) -> Freedom:
@@ -21,7 +24,7 @@ def freedom(stage: Stage) -> Freedom:
         return Freedom.ONE
     if not isinstance(stage.node, Conv) or stage.node.activation.kind in PROPORTIONAL:
         return Freedom.ANY
-    return Freedom.TWO if stage.node.activation.kind in FOLDED else Freedom.ONE
+    return Freedom.FOUR if stage.node.activation.kind in FOLDED else Freedom.ONE
 
 
 def scale_owners(stages: list[Stage]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from yolith.ir.graph import Activation
-from yolith.ir.qgraph import CEILING, FLOOR, OUTPUT_SHIFT, TABLE_BASE_BITS, TABLE_ENTRIES, Map
+from yolith.ir.qgraph import OUTPUT_SHIFT, TABLE_BASE_BITS, TABLE_ENTRIES, Map
 from yolith.reference.floating import activate
 
 SEGMENT = 256  # steps of `level` to an entry
@@ -19,16 +19,14 @@ _BENDS = {"relu6": 6.0, "hardswish": 3.0, "hardsigmoid": 3.0}  # where each has 
 _CURVES = ("silu", "mish", "sigmoid")
 _FLAT_ABOVE = ("sigmoid", "relu6", "hardsigmoid")
 _FLAT_BELOW = (*_FLAT_ABOVE, "silu", "mish", "relu", "hardswish")
-_SETTLED = 16.0  # this far out on such a side, the function is within two millionths of its limit
+SETTLED = 16.0  # this far out on such a side, the function is within two millionths of its limit
 _PROBED = 2.0**14  # if the probes went further out than this, even the nearest to zero would miss the function's bend
 _PROBES = np.geomspace(2.0**-20, 1, 1024)
 
 PROPORTIONAL = ("linear", "relu", "leaky")  # scaling the input scales the output, so one table serves every scale
-FOLDED = ("silu", "mish", "hardswish", "relu6")  # flat far below zero, so one table can serve two
-# A segment's error where SiLU bends depends on its width over the root of the scale. Here it equals rounding's.
-_WIDEST = 4.0
+# A segment's error where SiLU bends depends on its width over the root of the scale.
 _HARMLESS = {8: 1.0, 16: 8.0}  # by bits: at this ratio it errs by 1/24 of an 8-bit step, or under 3 16-bit steps
-_STEEPEST = 80  # steps of the output to a segment, which leaves the slope's field room for the steepest activation
+STEEPEST = 80  # steps of the output to a segment, which leaves the slope's field room for the steepest activation
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +38,17 @@ class Table:
     step: NDArray[np.float64]
     residual_multiplier: int = 0
     limits: NDArray[np.int32] | None = None  # as in `QConv`
+    multipliers: NDArray[np.float64] | None = None  # by channel: the multiplier that it must have, or 0 for any
+
+    def saturated(self, levels: NDArray[np.float64]) -> NDArray[np.float64]:
+        """`levels`, as [..., channel], held to each channel's part of the table."""
+        if self.limits is not None and self.multipliers is not None:
+            (side, knot), end = self.limits.T, np.where(self.multipliers, self.multipliers, FULL_LEVEL)
+            levels = side * (side * levels).clip(side * knot * SEGMENT, end)
+        return levels.clip(-FULL_LEVEL, FULL_LEVEL - 1)
 
 
-def moving_reach(activation: Activation, below: float, above: float, settled: float = _SETTLED) -> float:
+def moving_reach(activation: Activation, below: float, above: float, settled: float = SETTLED) -> float:
     """How far from zero the input matters. A channel that training has switched off can lie thousands further out."""
     return max(
         min(below, settled) if activation.kind in _FLAT_BELOW else below,
@@ -73,7 +79,7 @@ def sum_table(output: Map, residual: Map) -> Table:
 
 
 @dataclass(frozen=True)
-class _Curve:
+class Curve:
     """An activation in steps of the output, with the zero points of the output and the residual."""
 
     activation: Activation
@@ -83,12 +89,12 @@ class _Curve:
     limit: float  # beyond which the output saturates whatever the residual is
 
     @staticmethod
-    def of(activation: Activation, output: Map, residual: Map | None, bits: int, channel: int = 0) -> "_Curve":
+    def of(activation: Activation, output: Map, residual: Map | None, bits: int, channel: int = 0) -> "Curve":
         half, one, offset, multiplier = 2 ** (bits - 1), 2 ** OUTPUT_SHIFT[bits], output.zero_point[0], 0
         if residual is not None:
             multiplier = round(residual.scale[0] / output.scale[0] * one)
             offset -= residual.zero_point[0] * multiplier / one
-        return _Curve(activation, output.scale[channel], offset, multiplier, half + 1 + half * multiplier / one)
+        return Curve(activation, output.scale[channel], offset, multiplier, half + 1 + half * multiplier / one)
 
     def at(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray(activate(self.activation, torch.tensor(inputs)).numpy() / self.scale + self.offset)
@@ -115,44 +121,19 @@ class _Curve:
 
 def activation_table(activation: Activation, reach: float, output: Map, residual: Map | None, bits: int = 8) -> Table:
     """For the first channel's scale. `reach` is the largest magnitude that calibration saw before the activation."""
-    curve = _Curve.of(activation, output, residual, bits)
+    curve = Curve.of(activation, output, residual, bits)
     furthest = HEADROOM * max(reach, 128 * curve.scale if bits == 8 else 2**15 * curve.scale / HEADROOM)
     low, high = curve.end(-furthest), curve.end(furthest)
     # Where the function has not settled or saturated by then, the table follows it further if that costs no precision.
-    further = _SETTLED + (curve.limit + abs(curve.offset)) * curve.scale
+    further = SETTLED + (curve.limit + abs(curve.offset)) * curve.scale
     lowest, highest = min(low, curve.end(-further)), max(high, curve.end(further))
-    steepest = _STEEPEST * 2 ** (OUTPUT_SHIFT[8] - OUTPUT_SHIFT[bits])
+    steepest = STEEPEST * 2 ** (OUTPUT_SHIFT[8] - OUTPUT_SHIFT[bits])
     if highest - lowest <= (TABLE_ENTRIES - 2) * min(_HARMLESS[bits] * curve.scale**0.5, steepest * curve.scale):
         low, high = lowest, highest
     width = curve.aligned(max(high - low, curve.scale) / (TABLE_ENTRIES - 2))
     knots = (np.floor(low / width) + np.arange(TABLE_ENTRIES + 1)) * width  # one lies on zero, where ReLUs bend
     origin, step = (np.full(output.channels, value) for value in (knots[TABLE_ENTRIES // 2], width / SEGMENT))
     return Table(entries(curve.chords(knots) if bits == 16 else curve.at(knots), bits), origin, step, curve.multiplier)
-
-
-def folded_table(activation: Activation, output: Map, residual: Map | None) -> Table | None:
-    """One table for channels of two scales, or None if it has no room for both curves.
-
-    The fine channels read the lower part backwards, and the coarse ones the upper part forwards. Each curve saturates
-    at an end of the table. Their flat tails meet at one knot, which is a ceiling for the fine channels and a floor for
-    the coarse, so that no input can cross into the other curve.
-    """
-    is_fine = output.scale < output.scale.max()
-    curves = [_Curve.of(activation, output, residual, 8, int(kind.argmax())) for kind in (is_fine, ~is_fine)]
-    lows = np.array([curve.end(-_SETTLED) for curve in curves])
-    highs = np.array([curve.end(_SETTLED + (curve.limit - curve.offset) * curve.scale) for curve in curves])
-    roots = np.sqrt([curve.scale for curve in curves])  # segments this wide have the same error, in steps
-    share = ((highs - lows) / roots).sum() / (TABLE_ENTRIES - 4)
-    widths = np.array([curve.aligned(share * root) for curve, root in zip(curves, roots, strict=True)])
-    if not ((widths <= _WIDEST * roots) & (widths <= _STEEPEST * roots**2) & (widths > 0)).all():
-        return None
-    zeros = np.ceil(highs / widths) * (1, -1) + (0, TABLE_ENTRIES)  # the knots at which each input is zero
-    steps, knots = widths * (-1, 1), np.arange(TABLE_ENTRIES + 1)
-    fold = int(np.ceil(zeros[0] + lows[0] / steps[0]))
-    fine, coarse = (curve.chords((knots - zero) * step) for curve, zero, step in zip(curves, zeros, steps, strict=True))
-    origin, step = (np.where(is_fine, *each) for each in ((TABLE_ENTRIES // 2 - zeros) * steps, steps / SEGMENT))
-    limits = np.array([(CEILING if each else FLOOR, fold - TABLE_ENTRIES // 2) for each in is_fine], np.int32)
-    return Table(entries(np.where(knots <= fold, fine, coarse)), origin, step, curves[0].multiplier, limits)
 
 
 def entries(levels: NDArray[np.float64], bits: int = 8) -> NDArray[np.float64]:

@@ -30,13 +30,13 @@ def widen(stages: list[Stage], statistics: dict[str, Statistics], own: int, dist
         deviations = DEVIATIONS * (1 - distinct / ENOUGH) * float(np.interp(depth, _DEPTHS, (0, 1)))
         least, most = _bounds(stage)
         # Many pictures of one view must not outvote the added ones, so each group of them counts as one.
-        seen.lowest = [-each for each in _widened(-np.array(seen.lowest), groups, deviations, -least)]
-        seen.highest = _widened(np.array(seen.highest), groups, deviations, most)
+        seen.lowest = [-each for each in _widened(-np.array(seen.lowest, np.float64), groups, deviations, -least)]
+        seen.highest = _widened(np.array(seen.highest, np.float64), groups, deviations, most)
 
 
 def distinct_pictures(own: dict[str, Statistics], added: dict[str, Statistics]) -> float:
     """How many the user's pictures count for, by how much the channels' peaks scatter between them."""
-    peaks, others = (np.hstack([seen.highest for seen in each.values()]) for each in (own, added))
+    peaks, others = (np.hstack([seen.highest for seen in each.values()], dtype=np.float64) for each in (own, added))
     scatter, usual = peaks.std(0), others.std(0)
     variety = float(np.median(scatter[usual > 0] / usual[usual > 0])) if usual.any() else VARIED
     return len(peaks) * min(variety / VARIED, 1) ** 2
