@@ -274,10 +274,11 @@ def test_size_that_does_not_fit_names_its_node():
 
 
 def test_collapse_is_reported_at_the_first_layer_that_it_spoils():
-    lopsided, reader = conv("b", "a"), conv("c", "b")
-    lopsided.bias[0], reader.weight[:, 0] = 5000, 0  # one channel takes the whole range, and is then ignored
-    graph = graph_of(lopsided, reader, conv("d", "c"))
-    (warning,) = collapse_warnings(layer_sqnr(graph, quantize(graph, PICTURES, SIZE), PICTURES[:2]))
+    graph = graph_of(conv("b", "a"), conv("c", "b"), conv("d", "c"))
+    qgraph = quantize(graph, PICTURES, SIZE)
+    assert not collapse_warnings(layer_sqnr(graph, qgraph, PICTURES[:2]))
+    qgraph.layers[2].weight[:] //= 8
+    (warning,) = collapse_warnings(layer_sqnr(graph, qgraph, PICTURES[:2]))
     assert "collapses at c " in warning
 
 

@@ -89,9 +89,18 @@ def test_mean_of_a_map_s_rounding_errors_does_not_reach_its_reader():
     """Most values lie in SiLU's dip, which one scale for the whole map makes less than a step deep."""
     layer, reader = conv("b", "a", kernel=1, gain=0.3), conv("c", "b", kernel=1, activation="linear")
     layer.bias[:], reader.weight[:] = -1.3, 1
-    layer.bias[0], reader.weight[:, 0] = 180, 0
+    layer.weight[0] *= 400
+    reader.weight[:, 0] = 0.01
     graph = graph_of(layer, reader)
     qgraph = quantize(graph, PICTURES, SIZE, "layer")
     rounded = dequantize(qgraph.maps["c"], integer.run(qgraph, integer_input(PICTURES[0]))["c"])
     assert qgraph.maps["b"].scale[1] > 0.6
     assert abs((rounded - floating.run(graph, float_input(PICTURES[0]))["c"]).mean()) < 0.1
+
+
+def test_faint_channel_that_its_reader_amplifies_keeps_a_fine_scale():
+    layer, reader = conv("b", "a", kernel=1, activation="relu"), conv("c", "b", groups=8, activation="linear")
+    layer.weight[0], layer.bias[0] = abs(layer.weight[0]) / 3000, 0
+    reader.weight[0] *= 3000
+    scale = quantize(graph_of(layer, reader), PICTURES, SIZE).maps["b"].scale
+    assert scale[0] < scale.max() / 100

@@ -26,7 +26,7 @@ _LEAST_SENSITIVITY = 0.03  # this share of the map's mean is added, as a channel
 _LEAST_CLIP_PIXELS = 4  # a clipped extreme costs at least as much as the same error in this many pixels
 _COHERENCE = 5.0  # neighbouring pixels often round alike, so rounding does up to this many times the harm of noise
 _BULK_COHERENCE = 20.0  # the same for clipping common values, whose errors all have one sign
-_SILENT = 2.0**-10  # a channel under this share of the widest one's span may yet respond, and gets the widest range
+_SILENT = 2.0**-10  # a channel is silent if its span is under this share of the widest one's
 
 
 class Layout(NamedTuple):
@@ -80,15 +80,12 @@ def costs(seen: Statistics, sensitivity: Sensitivity, pixels: int, layout: Layou
     if not (below + above).any():  # a dead layer, for which any range will do
         above += 1
     spans = (below + above).max(0)
-    silent = spans < _SILENT * spans.max()
-    below[:, silent], above[:, silent] = below.max(1, keepdims=True), above.max(1, keepdims=True)
+    usable = np.isfinite(sensitivity.noise).all() and sensitivity.noise.any()
+    noise = sensitivity.noise if usable else np.ones_like(sensitivity.noise)
+    share = _silent_shares(spans.astype(np.float64), noise)
+    below, above = (np.maximum(each, share * each.max(1, keepdims=True)) for each in (below, above))
     grid = 4 * (below.max() + above.max()) * 2 ** (-np.arange(GRID_SIZE) / OCTAVE)
 
-    noise = (
-        sensitivity.noise
-        if np.isfinite(sensitivity.noise).all() and sensitivity.noise.any()
-        else np.ones_like(sensitivity.noise)
-    )
     noise = (noise + _LEAST_SENSITIVITY * np.average(noise, weights=(spans + grid[-1]) ** 2))[:, None]
     with np.errstate(all="ignore"):
         low_price, high_price = np.fmax(
@@ -106,6 +103,18 @@ def costs(seen: Statistics, sensitivity: Sensitivity, pixels: int, layout: Layou
         clipping(high_price, above, values),
         clipping(high_price, below + above, values - values.min(0)),
     )
+
+
+def _silent_shares(spans: Numbers, noise: Numbers) -> Numbers:
+    """For each silent channel, the share of the widest range that it gets in case it responds later. Zero for others.
+
+    If its readers amplify it, they expect it to be small. It then gets only the range at which it would move the
+    outputs as much as the most important channel does. That is not asked of one that was always exactly zero.
+    """
+    important = (spans**2 * noise).max() or np.inf
+    with np.errstate(divide="ignore"):
+        expected = np.where(spans, np.sqrt(important / noise), np.inf)
+    return np.asarray(np.minimum(expected / spans.max(), 1) * (spans < _SILENT * spans.max()))
 
 
 def _with_unseen(extremes: Numbers) -> Numbers:

@@ -172,14 +172,17 @@ def _complete(
     chosen: dict[str, tuple[Numbers, int]],
 ) -> dict[str, Map]:
     maps = {IMAGE: given[IMAGE]}
+    summed = {owners[name] for stage in stages if stage.residual for name in (stage.name, stage.residual)}
     for stage in stages:
         if stage.name in given:
             maps[stage.name] = given[stage.name]
         elif stage.name in chosen:
             scale, zero_point = chosen[stage.name]
-            finest = np.zeros(1)
+            finest: Numbers = np.zeros(1)
             if isinstance(stage.node, Conv):
                 finest = _weight_steps(stage, stage.node, maps)
+                if np.ptp(scale) and sharing.freedom(stage) == Freedom.ANY and stage.name not in summed:
+                    scale = np.maximum(scale, finest)  # its other channels need not follow
             if stage.residual:
                 finest = np.maximum(finest, maps[stage.residual].scale / MAX_RESIDUAL_RATIO)
             if isinstance(stage.node, Gate | Product):  # no finer than the product, so that its gain fits
