@@ -47,7 +47,7 @@ def folded_table(activation: Activation, output: Map, residual: Map | None) -> T
             return None
         for kind, curve, (first, zero, last, width) in zip(inner_first, curves, sections, strict=True):
             knots = np.arange(first, last + 1)
-            levels[_HALF + side * knots] = curve.chords((knots - zero) * width)
+            levels[_HALF + side * knots] = curve.chords(np.asarray((knots - zero) * width, np.float64))
             origin[kind], step[kind], limits[kind] = -zero * width, side * width / SEGMENT, (side, side * first)
             if last < _HALF:
                 multiplier[kind] = SEGMENT * last

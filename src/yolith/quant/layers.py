@@ -80,7 +80,7 @@ def quantize_conv(
     weight /= unit.reshape(conv.groups, -1, 1)
 
     if seen.windows is None:
-        rounded, drift = weight.round(), 0.0
+        rounded, drift = weight.round(), np.zeros(1)
     else:
         covariance = seen.windows.covariance
         if bits == 16:

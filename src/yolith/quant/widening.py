@@ -50,7 +50,7 @@ def _bounds(stage: Stage) -> tuple[float, float]:
     return ends.min().item(), ends.max().item()
 
 
-def _widened(peaks: Floats, groups: list[np.ndarray], deviations: float, bound: float) -> list[Floats]:
+def _widened(peaks: np.ndarray, groups: list[np.ndarray], deviations: float, bound: float) -> list[Floats]:
     """`peaks` is [picture, channel]. A last, made-up picture stands for those that the model has yet to meet."""
     added = peaks[sum(map(len, groups)) :]
     # A channel that no added picture excites may yet scatter as much as most do.
