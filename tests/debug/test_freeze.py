@@ -10,10 +10,12 @@ from lxml import html
 
 import yolith
 from tests.debug.faults import corrupt_weight, edit, steps_of
+from yolith.compiler import lower
 from yolith.debug import core
 from yolith.debug.probes import find_layer, find_probes
 from yolith.hardware.sources import RTL
 from yolith.ir.scaling import dequantize
+from yolith.network import target_of
 from yolith.runtime.driver import Driver
 from yolith.runtime.rtl import RtlDevice
 
@@ -99,6 +101,7 @@ def test_a_fault_in_one_block_of_the_rtl_is_traced_to_its_layer(freeze, monkeypa
 @pytest.mark.parametrize("engine", [0, 1])
 def test_one_engines_spoilt_share_is_traced_to_its_layer_and_rows(freeze, tiny_network, tmp_path, engine):
     network = yolith.load(tiny_network)
+    network = replace(network, program=lower(network.qgraph, target_of(network), isolate_layers=True))  # both share it
     steps = steps_of(network.program, "model.2.m.0.cv2", engine)
     spoilt = edit(network.program, steps, residual_multiplier=lambda value: value // 2)
     replace(network, program=spoilt).save(tmp_path / "spoilt.ylt")

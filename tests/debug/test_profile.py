@@ -1,6 +1,7 @@
 """`yolith profile`, and the compiler's estimate beside the core's count."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from lxml import html
 
 import yolith
 from tb.golden.graphs import GraphBuilder
+from tb.golden.measures import moved_bytes
 from yolith.compiler import lower
 from yolith.debug.core import loaded
 from yolith.debug.profile import measure, summarise
@@ -30,7 +32,7 @@ def test_the_counters_equal_the_work_that_a_layer_must_do():
     builder = GraphBuilder(0, 8, 8)
     stem = builder.conv(IMAGE, 32)
     builder.pool(builder.conv(stem, 32, 3, residual=stem), 3)
-    program = lower(builder.graph(), TINY, engines=(0,))
+    program = lower(builder.graph(), TINY, engines=(0,), use_local_ram=False)
     _, conv, pool = profiled(program).layers
     rows = sum(min(step.rows[1] + 1, 8) - max(step.rows[0] - 1, 0) for step in program.steps if "conv1" in step.layers)
     size, weights = 32 * 8 * 8, 32 * 32 * 9
@@ -51,7 +53,9 @@ def test_overlapping_layers_share_their_cycles_by_multipliers():
         nothing | {Trace.LOAD_START: 10, Trace.COMPUTE_END: 138, Trace.BUSY: 100, Trace.WAIT_INPUT: 28},
         nothing | {Trace.LOAD_START: 50, Trace.COMPUTE_END: 180, Trace.BUSY: 130, Trace.WAIT_DEPENDENCY: 30},
     ]
-    first, second = summarise(replace(lower(builder.graph(), TINY), steps=steps), trace, 200).layers
+    program = lower(builder.graph(), TINY)
+    program = replace(program, steps=steps, instructions=program.instructions[[0, 0, -1]])
+    first, second = summarise(program, trace, 200).layers
     assert (first.cycles, second.cycles) == (50 + 72, 16 + 62)
     assert first.multiplier_use == pytest.approx(720 / 122 / TINY.multipliers)
     assert second.waits == {"dependency": 30, "input": 0, "weights": 0, "output": 0, "dispatch": 20}
@@ -87,9 +91,25 @@ def test_the_estimate_is_within_a_tenth_on_the_tiny_target(tiny_network):
     assert profile.estimated_cycles == pytest.approx(profile.frame.cycles, rel=0.1)
 
 
-def test_the_estimate_is_within_a_tenth_for_the_embedded_model():
-    profile = profiled(yolith.load("gpr").program)
+def test_the_embedded_model_s_estimate_is_within_a_tenth_and_its_maps_on_chip_are_no_traffic():
+    program = yolith.load("gpr").program
+    profile = profiled(program)
     assert profile.estimated_cycles == pytest.approx(profile.frame.cycles, rel=0.1)
+    assert (profile.frame.total_bytes, profile.frame.local_bytes) == moved_bytes(program, profile.target)
+    assert profile.frame.local_bytes > 0
+    over_the_roof = [each for each in profile.layers if each.total_bytes > 24 * each.cycles]
+    assert len(over_the_roof) < len(profile.layers) / 2
+
+
+def test_profile_and_freeze_give_a_layer_the_same_number(command, shared, pictures, tmp_path):
+    """YOLOv5n has convolutions that share their instructions, and two engines take its layers out of order."""
+    yolith.compile(shared / "models/yolov5n.pt", pictures, imgsz=64).save(tmp_path / "net.ylt")
+    printed = {}
+    for name in "profile", "freeze":
+        lines = command(name, tmp_path / "net.ylt", pictures / "00.png").out
+        printed[name] = re.findall(r"(?m)^ *(\d+)  (model\S+)", lines)
+    assert 40 < len(printed["profile"]) < len(printed["freeze"])
+    assert printed["profile"] == [each for each in printed["freeze"] if each in printed["profile"]]
 
 
 def test_the_estimate_is_within_a_tenth_for_yolov5n_on_a_small_input(shared, pictures):

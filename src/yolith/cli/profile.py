@@ -61,6 +61,7 @@ def subject(arguments: argparse.Namespace, network: "Network") -> dict[str, str]
 
 def run(arguments: argparse.Namespace) -> int:
     from yolith.debug.core import loaded
+    from yolith.debug.probes import find_probes, layer_numbers
     from yolith.debug.profile import measure
     from yolith.network import target_of
 
@@ -72,8 +73,9 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.json and arguments.json.resolve() in (page.resolve(), arguments.output.resolve()):
             raise YolithError(f"{arguments.json}: --json and -o need a place each")
         from yolith.debug.profile_page import write_profile_page  # a missing extra then fails before the frame is run
+    numbers = layer_numbers(find_probes(network.qgraph, network.program))
     with loaded(network.program, arguments.backend, arguments.device, target_of(network)) as driver:
-        profile = measure(driver, pixels, target_of(network))
+        profile = measure(driver, pixels, target_of(network), numbers)
     _print_table(profile)
     summary = _summary(profile)
     for title, text in summary.items():
@@ -87,13 +89,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_table(profile: "Profile") -> None:
-    rows = [(str(number), one_line(" + ".join(layer.names)), layer) for number, layer in enumerate(profile.layers)]
+    rows = [(layer.label, one_line(" + ".join(layer.names)), layer) for layer in profile.layers]
     rows.append(("", "frame", profile.frame))
     width = max(len(name) for _, name, _ in rows)
-    print(f"  #  {'layer':{width}}{'cycles':>12}{'use':>6}{'read, kB':>11}{'written':>10}{'busy':>6}  waited for")
+    kilobytes = f"{'read, kB':>11}{'written':>10}{'on chip':>10}"
+    print(f"  #  {'layer':{width}}{'cycles':>12}{'use':>6}{kilobytes}{'busy':>6}  waited for")
     for number, name, layer in rows:
         written = layer.bytes["output"]
-        traffic = f"{(layer.total_bytes - written) / 1e3:11,.1f}{written / 1e3:10,.1f}"
+        traffic = f"{(layer.total_bytes - written) / 1e3:11,.1f}{written / 1e3:10,.1f}{layer.local_bytes / 1e3:10,.1f}"
         figures = f"{layer.cycles:12,}{layer.multiplier_use:6.0%}{traffic}{layer.time_shares['busy']:6.0%}"
         print(f"{number:>3}  {name:{width}}{figures}  {_waits(layer)}".rstrip())
     print()
@@ -107,11 +110,14 @@ def _waits(layer: "LayerProfile") -> str:
 def _summary(profile: "Profile") -> dict[str, str]:
     frame, target = profile.frame, profile.target
     milliseconds = frame.cycles / target.clock_mhz / 1e3
+    port, local = frame.total_bytes / frame.cycles, frame.local_bytes / frame.cycles
+    fast = f", with the DSPs at {2 * target.clock_mhz:g} MHz" * (target.dsp_rate == 2)
     return {
-        "measured": f"{frame.cycles:,} cycles ({milliseconds:.2f} ms at a clock of {target.clock_mhz:g} MHz)",
+        "measured": f"{frame.cycles:,} cycles ({milliseconds:.2f} ms at a clock of {target.clock_mhz:g} MHz{fast})",
         "estimate": f"{profile.estimated_cycles:,} cycles ({profile.estimated_cycles / frame.cycles - 1:+.1%})",
         "use": f"{frame.multiplier_use:.1%} of {profile.multipliers:,} multipliers",
-        "traffic": f"{frame.total_bytes / frame.cycles:.1f} bytes a cycle",
+        "traffic": f"{port:.1f} bytes a cycle, of the simulated memory's {target.memory.bytes_per_cycle}"
+        + f"; {local:.1f} more in the local RAM" * bool(local),
     }
 
 
@@ -120,9 +126,10 @@ def _document(profile: "Profile", backend: str) -> dict[str, object]:
         "backend": backend,
         "target": profile.target.name,
         "clock_mhz": profile.target.clock_mhz,
+        "dsp_rate": profile.target.dsp_rate,
         "multipliers": profile.multipliers,
         "estimated_cycles": profile.estimated_cycles,
-        **{key: value for key, value in asdict(profile.frame).items() if key != "names"},
+        **{key: value for key, value in asdict(profile.frame).items() if key not in ("number", "names")},
         "layers": [asdict(layer) for layer in profile.layers],
         "instructions": [asdict(span) for span in profile.spans],
     }

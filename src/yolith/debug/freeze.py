@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yolith.debug.inspection import Check, Inspection, Mismatch, Share
-from yolith.debug.probes import Probe
+from yolith.debug.probes import Probe, layer_numbers
 from yolith.ir.scaling import dequantize
 from yolith.network import Network
 from yolith.quant import report
@@ -85,7 +85,7 @@ def assess(
 ) -> Findings:
     maps = floating.run(network.graph, float_input(pixels))
     sqnr = report.layer_sqnr(network.graph, network.qgraph, [pixels])
-    numbers = {probe.name: number for number, probe in enumerate(probes)}
+    numbers = layer_numbers(probes)
     rows = tuple(
         _row(network, numbers[check.probe.name], check, maps[check.probe.layer.float_node], sqnr[check.probe.name])
         if check.probe.layer.float_node

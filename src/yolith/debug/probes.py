@@ -59,6 +59,11 @@ def find_probes(qgraph: QGraph, program: Program) -> list[Probe]:
     ]
 
 
+def layer_numbers(probes: list[Probe]) -> dict[str, int]:
+    """The number by which `freeze` and `profile` show each layer that can be read."""
+    return {probe.name: number for number, probe in enumerate(probes)}
+
+
 def _kept_until(name: str, stop: int, program: Program) -> int | None:
     overlapping = {other for other, place in program.maps.items() if _overlap(place, program.maps[name])}
     writers = [index for index, step in enumerate(program.steps) if overlapping.intersection(step.layers)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from yolith.hardware import isa
 from yolith.hardware.layout import BEAT, WORD
 from yolith.hardware.registers import Trace
 from yolith.hardware.targets import TARGETS, Target
@@ -43,13 +44,19 @@ class Span:
 
 @dataclass(frozen=True)
 class LayerProfile:
+    number: int | None  # that `freeze` gives the first of them; None for a copy that the compiler has added
     names: tuple[str, ...]  # several where layers share their instructions
     cycles: int  # its share of the frame; see `_share_cycles`
     macs: int
     multiplier_use: float  # 0 to 1: `macs` over what `Profile.multipliers` could do in `cycles`
-    bytes: dict[str, int]  # input, weights, side and output
+    bytes: dict[str, int]  # through the memory port: input, weights, side and output
+    local_bytes: int  # to and from the local RAM
     busy: int  # cycles in which an engine took a pixel, summed over the engines
     waits: dict[str, int]  # the engines' other cycles, by `CAUSES`
+
+    @property
+    def label(self) -> str:
+        return "" if self.number is None else str(self.number)
 
     @property
     def total_bytes(self) -> int:
@@ -68,31 +75,40 @@ class Profile:
     multipliers: int  # the most products in a cycle, which is half the target's multipliers with 16-bit activations
     estimated_cycles: int
     frame: LayerProfile  # all the layers together, with no names; its cycles are the core's own count
-    layers: tuple[LayerProfile, ...]  # in program order
+    layers: tuple[LayerProfile, ...]  # in the order of their numbers
     spans: tuple[Span, ...]  # one for each instruction
 
 
-def measure(driver: Driver, pixels: NDArray[np.uint8], target: Target | None = None) -> Profile:
+def measure(
+    driver: Driver, pixels: NDArray[np.uint8], target: Target | None = None, numbers: Mapping[str, int] | None = None
+) -> Profile:
     """Runs one frame of the loaded program. `pixels` is the letterboxed picture.
 
-    `target` defaults to the built-in one that the program names.
+    `target` defaults to the built-in one that the program names. `numbers` has the layers' numbers, by name.
     """
     cycles = driver.run(pixels).cycles
-    return summarise(driver.program, driver.read_trace(), cycles, target)
+    return summarise(driver.program, driver.read_trace(), cycles, target, numbers)
 
 
 def summarise(
-    program: Program, trace: Sequence[Mapping[Trace, int]], cycles: int, target: Target | None = None
+    program: Program,
+    trace: Sequence[Mapping[Trace, int]],
+    cycles: int,
+    target: Target | None = None,
+    numbers: Mapping[str, int] | None = None,
 ) -> Profile:
     """`trace` is from `Driver.read_trace`, after a frame that took `cycles`."""
     target = target or TARGETS[program.target]
     multipliers = target.multipliers * 8 // program.activation_bits
-    groups = list(dict.fromkeys(step.layers for step in program.steps))
+    numbered = _numbered(program, numbers or {})
+    groups = list(numbered)
     spans = tuple(_span(groups.index(step.layers), step, row) for step, row in zip(program.steps, trace, strict=True))
     counts: list[Counter[Trace]] = [Counter() for _ in groups]
+    local: list[Counter[Trace]] = [Counter() for _ in groups]
     macs = [0] * len(groups)
     previous: dict[int, Mapping[Trace, int]] = {}
-    for step, span, row in zip(program.steps, spans, trace, strict=True):
+    for step, span, row, words in zip(program.steps, spans, trace, program.instructions[:-1], strict=True):
+        local[span.layer].update(_local_words(isa.decode(words)))
         counts[span.layer].update(row)
         counts[span.layer].subtract(previous.get(step.engine, {}))
         macs[span.layer] += step.macs
@@ -103,10 +119,44 @@ def summarise(
         target=target,
         multipliers=multipliers,
         estimated_cycles=program.estimated_cycles,
-        frame=_figures((), cycles, cycles, sum(macs), sum(counts, Counter()), multipliers),
-        layers=tuple(_figures(*each, multipliers) for each in zip(groups, whole, shares, macs, counts, strict=True)),
+        frame=_figures(None, (), cycles, cycles, sum(macs), sum(counts, Counter()), sum(local, Counter()), multipliers),
+        layers=tuple(
+            _figures(number, names, whole[at], shares[at], macs[at], counts[at], local[at], multipliers)
+            for at, (names, number) in enumerate(numbered.items())
+        ),
         spans=spans,
     )
+
+
+def _numbered(program: Program, numbers: Mapping[str, int]) -> dict[tuple[str, ...], int | None]:
+    """Each group of layers with its number, in that order. One that has none follows the group that started before."""
+    found, place, places = {}, -1, {}
+    for group in dict.fromkeys(step.layers for step in program.steps):
+        found[group] = number = next((numbers[name] for name in group if name in numbers), None)
+        places[group] = place = place if number is None else number
+    return {group: found[group] for group in sorted(found, key=places.__getitem__)}
+
+
+def _local_words(fields: Mapping[str, int]) -> Counter[Trace]:
+    """The part of each of the core's counts of words that this instruction moves to or from the local RAM."""
+    in_rows, pool = fields["last_real_row"] - fields["pad_top"] + 1, fields["fused_pool"]
+    out_rows = fields["last_band"] * (fields["last_band_row"] + 1) + fields["last_tail_row"] + 1
+    plane_words = (out_rows >> pool) * (fields["last_column"] + 1 >> pool)
+    out_planes, first_planes = fields["last_out_plane"] + 1, fields["last_target0_plane"] + 1
+    row_words = (
+        (fields["last_plane0"] + 1) * (fields["last_word0"] + 1),
+        (fields["last_plane"] - fields["last_plane0"]) * (fields["last_word1"] + 1),
+    )
+    words: Counter[Trace] = Counter()
+    for column, address, count in (
+        (Trace.INPUT_WORDS, "source0", in_rows * row_words[0]),
+        (Trace.INPUT_WORDS, "source1", in_rows * row_words[1]),
+        (Trace.OUTPUT_WORDS, "target0", first_planes * plane_words),
+        (Trace.OUTPUT_WORDS, "target1", (out_planes - first_planes) * plane_words),
+        (Trace.SIDE_WORDS, "target1", fields["add_residual"] * out_planes * plane_words),
+    ):
+        words[column] += count * (fields[address] >= isa.LOCAL)
+    return words
 
 
 def _span(layer: int, step: Step, row: Mapping[Trace, int]) -> Span:
@@ -115,15 +165,24 @@ def _span(layer: int, step: Step, row: Mapping[Trace, int]) -> Span:
 
 
 def _figures(
-    names: tuple[str, ...], cycles: int, unrounded: float, macs: int, counts: Counter[Trace], multipliers: int
+    number: int | None,
+    names: tuple[str, ...],
+    cycles: int,
+    unrounded: float,
+    macs: int,
+    counts: Counter[Trace],
+    local: Counter[Trace],
+    multipliers: int,
 ) -> LayerProfile:
     waits = {cause: counts[column] for cause, column in _COUNTED_WAITS.items()}
     return LayerProfile(
+        number=number,
         names=names,
         cycles=cycles,
         macs=macs,
         multiplier_use=macs / (unrounded * multipliers),
-        bytes={kind: counts[column] * size for kind, (column, size) in _TRAFFIC.items()},
+        bytes={kind: (counts[column] - local[column]) * size for kind, (column, size) in _TRAFFIC.items()},
+        local_bytes=local.total() * WORD,
         busy=counts[Trace.BUSY],
         waits=waits | {"dispatch": counts[Trace.COMPUTE_END] - counts[Trace.BUSY] - sum(waits.values())},
     )

@@ -41,7 +41,15 @@ def _timeline(profile: Profile) -> str:
             first, last = widest.compute_start, widest.compute_end
             if last - first > _LABEL_WIDTH * profile.frame.cycles:
                 colour = "black" if layer % 2 else "white"
-                axes.text((first + last) / 2, track, str(layer), ha="center", va="center", size=8, color=colour)
+                axes.text(
+                    (first + last) / 2,
+                    track,
+                    profile.layers[layer].label,
+                    ha="center",
+                    va="center",
+                    size=8,
+                    color=colour,
+                )
     axes.set_yticks(range(len(tracks)), [f"engine {engine}: {activity}" for engine, activity in tracks])
     axes.set(xlabel="cycles from the start command", xlim=(0, profile.frame.cycles), ylim=(len(tracks) - 0.5, -0.5))
     axes.xaxis.set_major_formatter(EngFormatter())
@@ -62,9 +70,9 @@ def _roofline(profile: Profile) -> str:
     labelled: list[tuple[float, float]] = []
     for number in sorted(layers, key=lambda each: layers[each].macs / peak - layers[each].cycles)[:_LABELLED_POINTS]:
         if all(abs(np.log(np.divide(points[number], other))).max() > _LABEL_GAP for other in labelled):
-            axes.annotate(str(number), points[number], xytext=(4, -8), textcoords="offset points", size=8)
+            axes.annotate(layers[number].label, points[number], xytext=(4, -8), textcoords="offset points", size=8)
             labelled.append(points[number])
-    axes.set(xscale="log", yscale="log", xlabel="MACs per byte moved", ylabel="MACs per cycle")
+    axes.set(xscale="log", yscale="log", xlabel="MACs per byte through the memory port", ylabel="MACs per cycle")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
@@ -81,6 +89,8 @@ def _waits(profile: Profile) -> str:
         bottom = bottom + heights
     axes.set(xlabel="layer number", ylabel="cycles", ylim=(0, 1.05 * bottom.max()))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    labels = dict(enumerate(layer.label for layer in profile.layers))
+    axes.xaxis.set_major_formatter(lambda position, _: labels.get(round(position), ""))
     axes.yaxis.set_major_formatter(EngFormatter())
     figure.legend(loc="outside upper center", ncols=len(_COLOURS), frameon=False, fontsize=8, columnspacing=1)
     return page.svg(figure)
