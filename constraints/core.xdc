@@ -8,7 +8,7 @@ set_property HD.CLK_SRC BUFGCTRL_X0Y0 [get_ports clk]
 
 # Some ports have logic behind them. Each leaves 40% of a cycle to the register and the wire at its other end.
 set outside [expr {0.4 * $period}]
-set inputs [get_ports -filter {DIRECTION == IN && NAME != clk}]
+set inputs [get_ports -filter {DIRECTION == IN && NAME !~ clk*}]
 set_input_delay -clock core_clk $outside $inputs
 set_output_delay -clock core_clk $outside [all_outputs]
 

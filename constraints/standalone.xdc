@@ -1,6 +1,7 @@
 # Timing for any board round vivado/yolith_pads.v.
 create_clock -name sys_clk -period 5.000 [get_ports sys_clk_p]
 create_generated_clock -name core_clk [get_pins clocks/CLKOUT0]
+create_generated_clock -name dsp_clk [get_pins clocks/CLKOUT3]
 create_generated_clock -name lcd_clk [get_pins clocks/CLKOUT2]
 
 # The camera's pins are taken to change within 1 ns of PCLK's fall, wires included. Widen that for long wires.

@@ -6,7 +6,9 @@ common/yolith_credits.sv
 common/yolith_delay.sv
 common/yolith_fifo.sv
 common/yolith_loop.sv
+common/yolith_phase.sv
 common/yolith_ram.sv
+common/yolith_twin_ram.sv
 common/yolith_skid.sv
 common/yolith_tiled_ram.sv
 conv/yolith_accumulator.sv
@@ -18,6 +20,8 @@ conv/yolith_dsp.sv
 conv/yolith_engine.sv
 conv/yolith_lanes.sv
 conv/yolith_mac_chain.sv
+conv/yolith_fast_chain.sv
+conv/yolith_multiply_add.sv
 conv/yolith_multiplier.sv
 conv/yolith_pass_gate.sv
 conv/yolith_pixel_walker.sv

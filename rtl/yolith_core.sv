@@ -3,8 +3,10 @@
 // The accelerator: one or two engines behind an AXI-Lite register port, an AXI4 memory port and an interrupt. The
 // parameters default to the target `z7100`, and docs/registers.md lists those of the other targets. A word is 16 bytes,
 // and a beat is 32. Engine 0 always has nine taps.
-// There is one clock. `rst` is synchronous and active high, and `irq` is a level. Every burst is INCR, and has at most
-// 16 transfers of the port's full width.
+// All ports belong to `clk`. `rst` is synchronous and active high, and `irq` is a level. Every burst is INCR, and has at
+// most 16 transfers of the port's full width.
+// With a DSP_RATE of 2, the DSP slices run on `clk2x`, which must have twice the frequency of `clk` and rise whenever it
+// does. Otherwise `clk2x` is not used.
 module yolith_core #(
     parameter int ENGINES      = 2,     // how many engines there are: 1 or 2
     parameter int IN0          = 16,    // the input channels that engine 0 takes from each tap in a cycle
@@ -23,7 +25,10 @@ module yolith_core #(
     parameter int WEIGHT_BITS  = 8,     // the width of a weight in the 16-bit mode
     parameter int AXI_BITS     = 256,   // the width of the memory port's data: 64, 128 or 256
     parameter int LOCAL        = 16384, // the beats in the local RAM, which keeps feature maps on the chip; 0 for none
-    parameter int TAPS1        = 1      // the taps of engine 1: 1 or 9
+    parameter int TAPS1        = 1,     // the taps of engine 1: 1 or 9
+    // These choose which cells do the work. No program depends on them, so they are not part of the fingerprint.
+    parameter int DSP_RATE     = 1,     // the cycles that a DSP slice makes in a cycle of `clk`: 1 or 2
+    parameter int URAM         = 0      // 1 puts every row buffer, cache and local RAM of 4,096 entries or more in UltraRAM
 ) (
     // BEGIN GENERATED ports: edit src/yolith/hardware/ports.py, then run `make generate`.
     input  wire  clk,
@@ -76,7 +81,9 @@ module yolith_core #(
     input  wire  [1:0]            m_axi_rresp,
     input  wire                   m_axi_rlast,
     input  wire                   m_axi_rvalid,
-    output logic                  m_axi_rready
+    output logic                  m_axi_rready,
+
+    input  wire  clk2x
     // END GENERATED
 );
   // Each engine checks its own parameters.
@@ -98,6 +105,9 @@ module yolith_core #(
     end
     if (LOCAL != 0 && (LOCAL != 1 << $clog2(LOCAL) || LOCAL < 64 || LOCAL > 1 << yolith_isa::LOCAL_OFFSET_BITS - 2)) begin : g_check_local
       $error("LOCAL must be 0, or a power of two from 64 to 65536");
+    end
+    if (DSP_RATE != 1 && DSP_RATE != 2) begin : g_check_dsp_rate
+      $error("DSP_RATE must be 1 or 2");
     end
   endgenerate
 
@@ -148,9 +158,9 @@ module yolith_core #(
   logic [BURST*ENGINES-1:0] write_bursts;
   logic [BEAT*ENGINES-1:0] write_beats;
 
-  yolith_memory_port #(.ENGINES(ENGINES), .AXI_BITS(AXI_BITS), .LOCAL(LOCAL), .BATCHED(AXI_BITS == 256 && STREAM >= 128)) port (
-      .idle(memory_idle), .*
-  );
+  yolith_memory_port #(
+      .ENGINES(ENGINES), .AXI_BITS(AXI_BITS), .LOCAL(LOCAL), .URAM(URAM), .BATCHED(AXI_BITS == 256 && STREAM >= 128)
+  ) port (.idle(memory_idle), .*);
   assign retire = 2'(written);
 
   genvar e;
@@ -163,9 +173,9 @@ module yolith_core #(
         yolith_engine #(
             .TAPS(e == 0 ? 9 : TAPS1), .IN(e == 0 ? IN0 : IN1), .OUT(e == 0 ? OUT0 : OUT1), .ROW_BUFFER(e == 0 ? RING0 : RING1),
             .CACHE(e == 0 ? CACHE0 : CACHE1), .LANES(LANES), .BAND(BAND), .STREAM(STREAM), .BURST(AXI_BITS / 8),
-            .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .INDEX(e)
+            .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .DSP_RATE(DSP_RATE), .URAM(URAM), .INDEX(e)
         ) engine (
-            .clk, .rst(engine_rst), .wide_frame, .push(push[e]), .has_room(has_room[e]), .instr_in(instr), .retired,
+            .clk, .clk2x, .rst(engine_rst), .wide_frame, .push(push[e]), .has_room(has_room[e]), .instr_in(instr), .retired,
             .read_valid(read_valid[READERS*e+:READERS]), .read_ready(read_ready[READERS*e+:READERS]),
             .read_bursts(read_bursts[BURST*READERS*e+:BURST*READERS]),
             .read_beat_valid(read_beat_valid[READERS*e+:READERS]), .read_beats(read_beats[BEAT*READERS*e+:BEAT*READERS]),

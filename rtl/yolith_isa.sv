@@ -64,7 +64,8 @@ package yolith_isa;
   localparam int TRACE_OUTPUT_WORDS = 13;
 
   typedef struct packed {
-    logic [5:0] reserved;  // must be zero
+    logic [2:0] reserved;  // must be zero
+    logic [2:0] skipped_pairs;  // pairs of bytes at the end of the last output plane that need not be computed
     logic [23:0] residual_multiplier;  // the residual's scale divided by the output's, times 2^16
     logic add_residual;  // target 1 is not written but read, and added before rounding
     logic fused_pool;  // write the maximum of each 2x2 block; the rows and columns above count unpooled pixels
@@ -116,7 +117,7 @@ package yolith_isa;
     logic [11:0] last_real_column;  // the last column that is not padding, counted in the padded input
     logic [3:0] pad_top;  // rows of padding before the real ones
     logic [3:0] pad_left;  // columns of padding before the real ones
-    logic [15:0] pad_value;  // the two bytes that padding repeats
+    logic [15:0] pad_value;  // the two bytes that padding repeats; a picture's channel n > 0 has them XOR byte n - 1 of `source1`
     logic row_phase;  // the first real row is the second copy of an upsampled one
     logic [1:0] column_phase;  // position of the first real column within its word
     logic [7:0] last_plane;  // planes of both sources
@@ -129,7 +130,7 @@ package yolith_isa;
     logic [11:0] row_pitch0;  // words from a row of source 0 to the next
     logic [21:0] plane_pitch1;  // the same for source 1
     logic [21:0] plane_pitch0;  // words from a plane of source 0 to the next
-    logic [27:0] source1;  // first word of the second source, whose planes follow the first's
+    logic [27:0] source1;  // first word of the second source, whose planes follow the first's; see `pad_value`
     logic [27:0] source0;  // first word of the first source
     logic [1:0] input_format;  // 0 map, 1 pixels, 2 pixels through Focus, 3 the same in pairs of columns
     logic wide;  // activations have 16 bits, 8 to a word; the same throughout a frame

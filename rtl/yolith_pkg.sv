@@ -7,12 +7,13 @@ package yolith_pkg;
   localparam int TILED_RAM_LATENCY = RAM_LATENCY + 2;
   localparam int DSP_LATENCY = 4;
   localparam int DSP_ADDEND_LATENCY = 2;  // from the DSP's `c` input to its output
+  localparam int FAST_CHAIN_LATENCY = 5;  // of a chain of DSPs that runs on `clk2x`
   localparam int ROW_BUFFER_LATENCY = 3 + TILED_RAM_LATENCY;
   localparam int CACHE_LATENCY = TILED_RAM_LATENCY;
   localparam int SUMS_LAG = RAM_LATENCY + 1;  // a pixel's sums reach the accumulator this long after its tag
   localparam int REQUANTIZE_LATENCY = 5 + DSP_LATENCY;
   localparam int ACTIVATE_LATENCY = RAM_LATENCY + DSP_LATENCY + 2;
-  localparam int LANES_LATENCY = RAM_LATENCY + 1 + REQUANTIZE_LATENCY + ACTIVATE_LATENCY;  // plus 16 / LANES
+  localparam int LANES_LATENCY = RAM_LATENCY + 1 + REQUANTIZE_LATENCY + ACTIVATE_LATENCY;  // plus the pixel's cycles
 
   localparam int CHAIN = 4;  // this many packed products can be added before the lower sum overflows into the upper
   localparam int REVISIT = SUMS_LAG + 2;  // the cycles that must pass before a pixel's partial sum can be read back
@@ -74,6 +75,7 @@ package yolith_pkg;
     logic        stride2;
     logic [8:0]  taps;         // a bit for each tap that is in use
     logic [2:0]  slice;        // which IN channels of each word the array takes
+    logic        spreads;      // each output takes the slice that holds its own channel, as a depthwise layer needs
     logic [7:0]  last_beat;    // the number of beats of weights, minus one
     logic        gathers;      // those beats are words of a feature map
     logic        starts_plane;
@@ -111,4 +113,19 @@ package yolith_pkg;
     logic side_word;
     logic output_word;
   } activity_t;
+
+  // An array with more outputs than inputs has a set of activations for each IN of its outputs.
+  function automatic int activation_sets(input int inputs, input int outputs);
+    activation_sets = outputs > inputs ? outputs / inputs : 1;
+  endfunction
+
+  // At twice the rate, a DSP serves two pairs of outputs. If there is only one pair, it serves two runs of its terms.
+  function automatic int term_runs(input int outputs, input int rate);
+    term_runs = outputs / 2 < rate ? 2 : 1;
+  endfunction
+
+  function automatic int array_latency(input int terms, input int outputs, input int rate);
+    array_latency = (rate == 2 ? FAST_CHAIN_LATENCY : DSP_LATENCY + CHAIN - 1)
+        + $clog2(term_runs(outputs, rate) * ((terms / term_runs(outputs, rate) + CHAIN - 1) / CHAIN));
+  endfunction
 endpackage

@@ -7,18 +7,19 @@ written by hand.
 import re
 import textwrap
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from yolith.hardware import ports
 from yolith.hardware.ports import Port
 from yolith.hardware.sources import RTL
-from yolith.hardware.targets import TARGETS
+from yolith.hardware.targets import TARGETS, Target
 from yolith.hardware.wrappers import Embedded, Exposed, overrides, parameter_declarations
 
 # A Zynq's HP port is AXI3, with IDs of six bits. Bursts are not bufferable, so that a write's response, and therefore
 # the interrupt, means that the DRAM's controller has the data.
 Z7020 = Exposed(
-    TARGETS["z7020"].axi_bits,
+    TARGETS["z7020"],
     connections={"rst": "rst_q"},
     renamed={"rst": "resetn"},
     widths={"awid": 6, "bid": 6, "arid": 6, "rid": 6, "awlen": 4, "arlen": 4},
@@ -30,7 +31,7 @@ Z7020 = Exposed(
 )
 # Bursts are modifiable, since the interconnect could not otherwise pack two beats into one of the DRAM's.
 Z7100 = Exposed(
-    TARGETS["z7100"].axi_bits,
+    TARGETS["z7100"],
     connections={"rst": "rst_q", "s_axil_bresp": "", "s_axil_rresp": ""},
     renamed={"rst": "resetn", "irq": None},
     constants={
@@ -61,27 +62,49 @@ _SYSTEM = {
     "m_axi_rid": "1'b0",
     **{f"m_axi_{channel}{signal}": "" for channel in ("aw", "ar") for signal in ("id", "size", "burst")},
 }
-K325T = Embedded(_BUSES, _SYSTEM | {"m_axi_awlen": ""})
-ULX3S = Embedded(_BUSES, _SYSTEM | {"m_axi_wlast": ""})
+K325T = Embedded(_BUSES, _SYSTEM | {"m_axi_awlen": "", "clk2x": "clk2x"})
+ULX3S = Embedded(_BUSES, _SYSTEM | {"m_axi_wlast": "", "clk2x": "1'b0"})
+_PACKAGED = {"yolith_z7020": Z7020, "yolith_z7100": Z7100}
+_PASSED_ON = {name: name for name in TARGETS["z7100"].parameters}
+
+
+def packaged_top(top: str, target: Target) -> str:
+    """The text of a wrapper that Vivado packages, with the parameters and the ports of any target."""
+    wrapper = replace(_PACKAGED[top], target=target)
+    parts = {
+        "parameters": parameter_declarations(target.parameters),
+        "ports": wrapper.port_list(),
+        "core": wrapper.body(_PASSED_ON),
+    }
+    return _filled(RTL / f"board/{top}.v", parts)
+
+
+def _stripe_ports() -> list[Port]:
+    """Its input mirrors the core's port. Its output is two ports side by side, which share the same bits of data."""
+    facing = {"input": "output", "output": "input"}
+    return [
+        Port("input", "clk"),
+        Port("input", "rst"),
+        *(replace(port, direction=facing[port.direction]) for port in ports.memory_port("s_axi")),
+        *(
+            port if isinstance(port.width, str) else replace(port, width=2 * (port.width or 1))
+            for port in ports.memory_port("m_axi")
+        ),
+    ]
 
 
 def files() -> dict[Path, str]:
-    passed_on = {name: name for name in TARGETS["z7100"].parameters}
     parts = {
         "yolith_core.sv": {"ports": ports.declarations(ports.CORE_PORTS, "logic")},
         "board/yolith_k325t.v": {
             "parameters": parameter_declarations(TARGETS["k325t"].parameters),
-            "core": K325T.body(overrides(passed_on)),
+            "core": K325T.body(overrides(_PASSED_ON)),
         },
         "board/ulx3s/yolith_ulx3s.sv": {"core": ULX3S.body(["`YOLITH_CORE_PARAMETERS"])},
+        "board/stripe/yolith_axi_stripe.sv": {"ports": ports.declarations(_stripe_ports(), "logic")},
     }
-    for name, wrapper in (("z7020", Z7020), ("z7100", Z7100)):
-        parts[f"board/yolith_{name}.v"] = {
-            "parameters": parameter_declarations(TARGETS[name].parameters),
-            "ports": wrapper.port_list(),
-            "core": wrapper.body(passed_on),
-        }
-    return {RTL / name: _filled(RTL / name, each) for name, each in parts.items()}
+    packaged = {RTL / f"board/{top}.v": packaged_top(top, each.target) for top, each in _PACKAGED.items()}
+    return {RTL / name: _filled(RTL / name, each) for name, each in parts.items()} | packaged
 
 
 def _filled(path: Path, parts: Mapping[str, list[str]]) -> str:

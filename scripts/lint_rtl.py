@@ -31,7 +31,7 @@ def verilator_passes(top: str, sources: list[Path], parameters: Mapping[str, int
 def main() -> int:
     families = {each.family for each in TARGETS.values()}
     runs = {f"core for {name}": ("yolith_core", core_sources(), each.parameters) for name, each in TARGETS.items()}
-    for listing in sorted(RTL.glob("board/*.f")):
+    for listing in sorted(RTL.glob("board/yolith_[kz]*.f")):  # the tops, which between them hold the stripe too
         runs[listing.stem] = (listing.stem, [*core_sources(), *board_sources(listing.stem)], {})
     findings = [finding for path in verilog_files() for finding in vivado_rules.check_file(path)]
     failed = False

@@ -4,9 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any
 
-_CLOCK_PINS = {"C", "CLK"}  # the clock pins of flip-flops
+_CLOCK_PINS = {"C", "CLK"}  # the clock pins of flip-flops, shift registers and DSP slices
+_LUTS = "LUT", "INV"  # These are the starts of the types' names.
+_OTHER_LOGIC = "MUXF", "CARRY", "BUFG"
+_LUT_RAMS = "RAM32", "RAM64", "RAM128", "RAM256", "RAM512"  # whose read address goes through a LUT to the output
 
 
 class Netlist:
@@ -14,6 +18,7 @@ class Netlist:
 
     def __init__(self, module: Mapping[str, Any]) -> None:
         self.cells: dict[str, Any] = module["cells"]
+        self._ports: dict[str, Any] = module.get("ports", {})
         self._drivers = {bit: cell for cell in self.cells for _, bit in self._pins(cell, "output")}
         self._loads: dict[int, dict[str, None]] = defaultdict(dict)
         self._clocks = set()
@@ -55,6 +60,29 @@ class Netlist:
             if len(largest) == count:
                 break
         return dict(largest.values())
+
+    def lut_levels(self, clock_port: str) -> int:
+        """The most LUTs on any path that starts or ends at a cell with this clock, in a Xilinx netlist."""
+        nets = set(self._ports[clock_port]["bits"]) if clock_port in self._ports else set()
+        buffers = [cell for bit in nets for cell in self._loads.get(bit, ()) if self.cells[cell]["type"] == "BUFG"]
+        nets |= {bit for cell in buffers for _, bit in self._pins(cell, "output")}
+        clocked = {cell for bit in nets for cell in self._loads.get(bit, ()) if cell not in buffers}
+
+        @cache
+        def through(cell: str, side: str) -> int:
+            """The levels from this cell on, towards its inputs or its outputs, and 0 for a register."""
+            kind = self.cells[cell]["type"]
+            if kind.startswith(_LUT_RAMS):
+                return 1
+            return kind.startswith(_LUTS) + beyond(cell, side) if kind.startswith(_LUTS + _OTHER_LOGIC) else 0
+
+        def beyond(cell: str, side: str) -> int:
+            bits = [bit for _, bit in self._pins(cell, side)]
+            if side == "input":
+                return max((through(self._drivers[bit], side) for bit in bits if bit in self._drivers), default=0)
+            return max((through(load, side) for bit in bits for load in self._loads.get(bit, ())), default=0)
+
+        return max((beyond(cell, side) for cell in clocked for side in ("input", "output")), default=0)
 
     def net_name(self, bit: int) -> str:
         """The best of a net's names in the Verilog: a register's, or else the outermost.

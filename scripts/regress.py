@@ -15,6 +15,7 @@ CORE_TESTS = ("tb/uvm", "tb/test_sweep.py")
 BOARD_TESTS = (
     "tb/board/test_irq_crossing.py",
     "tb/board/test_standalone_blocks.py",
+    "tb/board/test_stripe.py",
     "tests/standalone/test_uart.py",
     "tests/standalone/test_video.py",
     "tests/ulx3s/test_board.py",

@@ -17,12 +17,13 @@ from yolith.sizing.resources import UNKNOWN_FAMILY, counted_as
 FOLDER = Path(__file__).parents[1] / "build/synth"
 
 FANOUT = 800  # the most cells that one net of a 300 MHz core may drive, clocks aside
+EVERY_BUDGET: dict[str, float] = {"latch": 0, "fast_lut_levels": 1}
 BUDGETS: dict[str, dict[str, float]] = {
     "z7100": {"dsp": 752, "lut": 70_000, "ff": 150_000, "bram36": 371, "logic_delay_ns": 2.8, "fanout": FANOUT},
     "z7100x": {"dsp": 1950, "lut": 180_000, "ff": 400_000, "bram36": 680, "logic_delay_ns": 2.8, "fanout": FANOUT},
-    "z7020": {"dsp": 180, "lut": 36_000, "ff": 106_400, "bram36": 110, "logic_delay_ns": 4.5},
+    "z7020": {"dsp": 180, "lut": 36_000, "ff": 106_400, "bram36": 125, "logic_delay_ns": 4.5},
     "k325t": {"dsp": 48, "lut": 203_800, "ff": 407_600, "bram36": 445, "logic_delay_ns": 6.0},
-    "kv260": {"dsp": 1248, "lut": 90_000, "ff": 180_000, "bram36": 136},  # with room for the interconnect
+    "kv260": {"dsp": 710, "lut": 75_000, "ff": 180_000, "bram36": 135, "uram": 64},  # the DSPs of AMD's DPU
     "ulx3s": {"dsp": 156, "lut": 70_000, "ff": 70_000, "bram36": 100},  # with room for the SDRAM and the UART
 }
 
@@ -69,6 +70,7 @@ def estimate(target: Target) -> dict[str, Any]:
         "sources": digest.hexdigest(),
         **{resource: result.total(resource) for resource in RESOURCES},
         "logic_delay_ns": result.logic_delay_ns,
+        "fast_lut_levels": result.fast_lut_levels,
         "worst_path": result.worst_path,
         "untimed": result.untimed,
         "fanout": max(result.fanouts.values()),
@@ -87,9 +89,9 @@ def main() -> int:
     except YolithError as error:
         parser.exit(2, f"make synth: error: {error}\n")
     report = estimate(target)
-    budget = {"latch": 0.0} | (BUDGETS.get(target.name, {}) if target.built_in else {})
+    budget = EVERY_BUDGET | (BUDGETS.get(target.name, {}) if target.built_in else {})
     print(f"{report['top']} for {target.name} ({counted_as(target)}), estimated by Yosys without routing:")
-    for name in (*RESOURCES, "logic_delay_ns", "fanout"):
+    for name in (*RESOURCES, "logic_delay_ns", "fast_lut_levels", "fanout"):
         print(f"  {name:15}{report[name]:>10,g}" + (f"  of {budget[name]:,g}" if name in budget else ""))
     if counted_as(target) != target.family:
         print(UNKNOWN_FAMILY)

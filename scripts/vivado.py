@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
+from scripts.board_wrappers import packaged_top
 from yolith.errors import YolithError
 from yolith.hardware import registers
-from yolith.hardware.sources import RTL, board_sources, core_sources, defines
+from yolith.hardware.sources import RTL, board_sources, core_sources, defines, stripe_sources
 from yolith.hardware.target_file import target
 from yolith.hardware.targets import Target
+from yolith.hardware.wrappers import MEMORY_BUSES
 from yolith.ip import top as ip_top
 from yolith.runtime import xdma, zynq
 from yolith.runtime.nodes import SLOWEST_CLOCK_MHZ
@@ -35,7 +37,8 @@ class Design:
     protocol: str | None = None  # the protocol of its memory port, if it is packaged as IP
     outstanding: int = 0  # bursts that the memory takes at once
     family: str = "xc7"
-    axi_bits: int = 256
+    port_bits: int = 256  # the width of a port of its memory
+    ports: int = 1  # how many such ports a core may take
     registers: int = 0  # the registers' address, if an ARM reaches them
 
 
@@ -45,9 +48,9 @@ DESIGNS = {
     "z7100": _PCIE,
     "z7100x": _PCIE,
     "tiny": _PCIE,
-    "z7020": Design("zynq", "yolith_z7020", "pynq_z2", "AXI3", 8, axi_bits=64, registers=zynq.REGISTERS),
+    "z7020": Design("zynq", "yolith_z7020", "pynq_z2", "AXI3", 8, "xc7", 64, 2, zynq.REGISTERS),
     "k325t": Design("standalone", "yolith_k325t", "genesys2"),
-    "kv260": Design("kria", ip_top.NAME, "kv260", "AXI4", 16, "xcup", axi_bits=128, registers=zynq.KRIA_REGISTERS),
+    "kv260": Design("kria", ip_top.NAME, "kv260", "AXI4", 16, "xcup", 128, 2, zynq.KRIA_REGISTERS),
 }
 # The families that Vivado builds for, and the target whose part serves a file that names none.
 STAND_INS = {"xc7": "z7100", "xcup": "kv260"}
@@ -120,10 +123,10 @@ def _design(hardware: Target, board: str | None) -> Design:
     if hardware.built_in and hardware.name in DESIGNS:
         return DESIGNS[hardware.name]
     design = next((each for each in DESIGNS.values() if each.board == board and each.protocol), _ALONE)
-    if design.name and (design.family, design.axi_bits) != (hardware.family, hardware.axi_bits):
-        raise YolithError(
-            f'the board {board} needs a target with family = "{design.family}" and axi_bits = {design.axi_bits}'
-        )
+    widths = {ports: ports * design.port_bits for ports in range(1, design.ports + 1)}
+    if design.name and (design.family, widths.get(hardware.axi_ports)) != (hardware.family, hardware.axi_bits):
+        choices = ", or ".join(f"axi_bits = {bits} with axi_ports = {ports}" for ports, bits in widths.items())
+        raise YolithError(f'the board {board} needs a target with family = "{design.family}" and {choices}')
     return design
 
 
@@ -210,8 +213,15 @@ def _gather(
 ) -> None:
     """The SystemVerilog becomes one file, since packaged IP keeps neither a macro nor the order of packages."""
     inputs.mkdir(parents=True, exist_ok=True)
-    if design.top == ip_top.NAME:
-        modules, top = [], ip_top.text(hardware)
+    if design.protocol:
+        modules = stripe_sources() if hardware.axi_ports == 2 else []
+        if design.top == ip_top.NAME:
+            top = ip_top.text(hardware)
+        else:
+            modules, top = (
+                [*dict.fromkeys(modules + board_sources(design.top)[:-1])],
+                packaged_top(design.top, hardware),
+            )
     else:
         *modules, wrapper = board_sources(design.top)
         top = wrapper.read_text(encoding="utf-8")
@@ -239,6 +249,9 @@ def _settings(hardware: Target, design: Design, clock_mhz: int, board: dict[str,
         "reset": "rst" if exported else "resetn",
         "protocol": design.protocol or "",
         "outstanding": design.outstanding,
+        "memory_buses": " ".join(MEMORY_BUSES[: hardware.axi_ports]),
+        "family": hardware.family,
+        "dsp_rate": hardware.dsp_rate,
         "clock_mhz": clock_mhz,
         "parameters": parameters,
         "register_start": f"0x{design.registers:08x}",

@@ -13,7 +13,7 @@ from scripts.netlist import Netlist
 from yolith.hardware.sources import defines
 from yolith.runtime.verilate import tool_environment
 
-RESOURCES = "dsp", "lut", "ff", "bram36", "latch"
+RESOURCES = "dsp", "lut", "ff", "bram36", "uram", "latch"
 OTHER = "other"
 FANOUTS_SHOWN = 12
 _READ_DELAYS = "read_verilog -lib -specify -overwrite"
@@ -41,6 +41,7 @@ _XILINX_CELLS: dict[str, tuple[str, float]] = {
     **dict.fromkeys(("DSP48E1", "DSP48E2"), ("dsp", 1)),
     **dict.fromkeys(("RAMB36E1", "RAMB36E2"), ("bram36", 1)),
     **dict.fromkeys(("RAMB18E1", "RAMB18E2"), ("bram36", 0.5)),
+    "URAM288": ("uram", 1),
 }
 # LUTs of four inputs. A LUT RAM takes two slices for its bits, and one for its write port. Latches stop the recipe.
 _ECP5_CELLS: dict[str, tuple[str, float]] = {
@@ -77,6 +78,7 @@ class Estimate:
     worst_path: dict[str, str]  # its start and its end
     untimed: list[str]  # the kinds of cell that Yosys has no delays for, and that paths therefore leave out
     fanouts: dict[str, int]  # the largest, by net
+    fast_lut_levels: int  # the most LUTs on any path that starts or ends on `clk2x`
 
     def total(self, resource: str) -> float:
         return sum(block[resource] for block in self.blocks.values())
@@ -102,6 +104,8 @@ def synthesise(
         *(f'setattr -set src "<{index}>" c:{glob}' for index, (_, glob) in reversed(list(enumerate(blocks)))),
         f"{flow.recipe} -top {top} -run {flow.first_step}:{flow.ram_step}",
         # Yosys indexes a whole module again for each RAM that it maps, so for that step they lie in one of their own.
+        # It sees that a RAM's reads and writes share a port only if they have one net as their address.
+        "opt_expr -mux_undef; opt_clean",
         "submod -hidden -name rams t:$mem_v2",
         f"{flow.recipe} -top {top} -run {flow.ram_step}:map_ffram",
         "flatten",
@@ -130,6 +134,7 @@ def synthesise(
         worst_path={"start": start, "end": f"what {end} drives" if "(<unknown>)" in timing else end},
         untimed=sorted(re.findall(r"Module '(\w+)' has no timing arcs", timing)),
         fanouts=netlist.largest_fanouts(FANOUTS_SHOWN),
+        fast_lut_levels=netlist.lut_levels("clk2x"),
     )
 
 

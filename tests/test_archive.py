@@ -47,7 +47,7 @@ def test_program_of_another_instruction_set_is_lowered_again(small_network, tmp_
 
 
 @pytest.mark.parametrize("kind", ["", "-16-bit"])
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", range(1, archive.VERSION + 1))
 def test_stored_file_of_each_version_gives_its_old_result(version, kind):
     """These files are never made again: a later release must read them as they are."""
     stored = Path(__file__).parent / "fixtures" / f"v{version}{kind}.ylt"

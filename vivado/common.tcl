@@ -27,6 +27,14 @@ proc sign_off {folder} {
   set clock [get_clocks core_clk*]
   set period [get_property PERIOD $clock]
   set own [worst_slack -setup -from $clock -to $clock]
+  if {$::dsp_rate == 2} {
+    set fast [get_clocks dsp_clk*]
+    if {abs($period - 2 * [get_property PERIOD $fast]) > 0.002} {
+      fail "the second clock does not have exactly twice the frequency of the first; choose another CLOCK_MHZ"
+    }
+    # A path on the second clock gains only half of what is added to the first clock's period.
+    set own [expr {min($own, 2 * [worst_slack -setup -from $fast], 2 * [worst_slack -setup -to $fast])}]
+  }
   if {$own < 0} {
     fail [format "the core misses %.0f MHz by %.3f ns (%s/timing.rpt); as routed, it would pass with CLOCK_MHZ=%d" \
       [expr {1000.0 / $period}] [expr {-$own}] $folder [expr {int(1000.0 / ($period - $own))}]]

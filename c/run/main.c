@@ -68,7 +68,8 @@ static bool check(job *run, yolith_status status) {
     case YOLITH_OTHER_CORE:
       return fail(run, blame, "%s is for %s (fingerprint 0x%08" PRIx32 "), but this core is 0x%08" PRIx32 "; %s",
                   run->options.network, network->target, network->fingerprint, core->fingerprint,
-                  "`yolith compile --target` for this core, with the release that built it, and `yolith export` again");
+                  "export it again from its .ylt, with the release that built this core, "
+                  "and first compile it with --target if the core is of another target");
     case YOLITH_TOO_LARGE:
       return fail(run, blame, "%s needs %.1f MiB of the core's memory, and there are %.1f; %s", run->options.network,
                   (double)network->memory_bytes / (1 << 20), (double)run->host.device.memory_bytes / (1 << 20),

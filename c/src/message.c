@@ -9,7 +9,7 @@ const char *yolith_message(yolith_status status) {
     case YOLITH_NEWER_YLB: return "a .ylb of a later version than this runtime reads; upgrade the runtime";
     case YOLITH_TRUNCATED: return "a .ylb that is cut short; copy it again";
     case YOLITH_DAMAGED: return "a damaged .ylb; copy or export it again";
-    case YOLITH_OTHER_CORE: return "the network is for another core";
+    case YOLITH_OTHER_CORE: return "the network is for another core; export it again from its .ylt";
     case YOLITH_TOO_LARGE: return "the network does not fit the core's memory";
     case YOLITH_BAD_ARGUMENT: return "an argument is missing, misaligned or of the wrong size";
     case YOLITH_OUT_OF_TURN: return "there is no room for another frame, or no frame to collect";

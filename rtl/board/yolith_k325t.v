@@ -1,8 +1,9 @@
 `default_nettype none
 
 // The stand-alone system for the XC7K325T: the core, its memory in block RAM, a UART, an OV5640 camera and a 320x240
-// LCD. The three clocks are unrelated, and docs/standalone.md lists what crosses between them. The board supplies
-// `clk`, `lcd_clk`, the camera's own 24 MHz clock and the SDA pad. The core's defaults here are the target `k325t`.
+// LCD. The clocks of the core, the camera and the LCD are unrelated, and docs/standalone.md lists what crosses between
+// them. The board supplies `clk`, `clk2x`, `lcd_clk`, the camera's own 24 MHz clock and the SDA pad. The core's defaults
+// here are the target `k325t`.
 module yolith_k325t #(
     parameter integer CLOCK_HZ     = 100000000,  // the frequency of `clk`
     parameter integer BAUD         = 921600,
@@ -13,14 +14,14 @@ module yolith_k325t #(
     // BEGIN GENERATED parameters: edit src/yolith/hardware/targets.py, then run `make generate`.
     parameter integer ENGINES      = 1,
     parameter integer IN0          = 2,
-    parameter integer OUT0         = 4,
+    parameter integer OUT0         = 8,
     parameter integer RING0        = 512,
     parameter integer CACHE0       = 512,
     parameter integer IN1          = 2,
-    parameter integer OUT1         = 4,
+    parameter integer OUT1         = 8,
     parameter integer RING1        = 512,
     parameter integer CACHE1       = 512,
-    parameter integer LANES        = 4,
+    parameter integer LANES        = 8,
     parameter integer BAND         = 64,
     parameter integer STREAM       = 32,
     parameter integer INSTRUCTIONS = 128,
@@ -28,7 +29,9 @@ module yolith_k325t #(
     parameter integer WEIGHT_BITS  = 16,
     parameter integer AXI_BITS     = 256,
     parameter integer LOCAL        = 0,
-    parameter integer TAPS1        = 1
+    parameter integer TAPS1        = 1,
+    parameter integer DSP_RATE     = 2,
+    parameter integer URAM         = 0
     // END GENERATED
 ) (
     input wire clk,
@@ -53,7 +56,9 @@ module yolith_k325t #(
     output wire       lcd_de,
     output wire [4:0] lcd_red,
     output wire [5:0] lcd_green,
-    output wire [4:0] lcd_blue
+    output wire [4:0] lcd_blue,
+
+    input wire clk2x  // twice the frequency of `clk`, and rising whenever it does
 );
   wire core_rst, irq;
   wire [19:0] m_axil_address;
@@ -110,7 +115,9 @@ module yolith_k325t #(
       .WEIGHT_BITS(WEIGHT_BITS),
       .AXI_BITS(AXI_BITS),
       .LOCAL(LOCAL),
-      .TAPS1(TAPS1)
+      .TAPS1(TAPS1),
+      .DSP_RATE(DSP_RATE),
+      .URAM(URAM)
   ) core (
       .clk(clk),
       .rst(core_rst),
@@ -160,7 +167,8 @@ module yolith_k325t #(
       .m_axi_rresp(s_axi_rresp),
       .m_axi_rlast(s_axi_rlast),
       .m_axi_rvalid(s_axi_rvalid),
-      .m_axi_rready(s_axi_rready)
+      .m_axi_rready(s_axi_rready),
+      .clk2x(clk2x)
   );
   // END GENERATED
 

@@ -1,1 +1,5 @@
+board/stripe/yolith_stripe_address.sv
+board/stripe/yolith_stripe_read.sv
+board/stripe/yolith_stripe_write.sv
+board/stripe/yolith_axi_stripe.sv
 board/yolith_z7020.v

@@ -25,7 +25,9 @@ module yolith_z7100 #(
     parameter integer WEIGHT_BITS  = 8,
     parameter integer AXI_BITS     = 256,
     parameter integer LOCAL        = 16384,
-    parameter integer TAPS1        = 1
+    parameter integer TAPS1        = 1,
+    parameter integer DSP_RATE     = 1,
+    parameter integer URAM         = 0
     // END GENERATED
 ) (
     // BEGIN GENERATED ports: edit scripts/board_wrappers.py, then run `make generate`.
@@ -121,7 +123,9 @@ module yolith_z7100 #(
       .WEIGHT_BITS(WEIGHT_BITS),
       .AXI_BITS(AXI_BITS),
       .LOCAL(LOCAL),
-      .TAPS1(TAPS1)
+      .TAPS1(TAPS1),
+      .DSP_RATE(DSP_RATE),
+      .URAM(URAM)
   ) core (
       .clk(clk),
       .rst(rst_q),
@@ -171,7 +175,8 @@ module yolith_z7100 #(
       .m_axi_rresp(m_axi_rresp),
       .m_axi_rlast(m_axi_rlast),
       .m_axi_rvalid(m_axi_rvalid),
-      .m_axi_rready(m_axi_rready)
+      .m_axi_rready(m_axi_rready),
+      .clk2x(1'b0)
   );
   // END GENERATED
 

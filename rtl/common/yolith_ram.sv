@@ -1,11 +1,13 @@
 `default_nettype none
 
 // RAM with one write port and one read port: LUT RAM up to LUT_DEPTH entries, else block RAM, which every
-// family's synthesis infers. Latency: 2 cycles; the second is a register that a block RAM may have within it.
+// family's synthesis infers. With ULTRA it is the UltraRAM of an UltraScale+ part.
+// Latency: 2 cycles; the second is a register that a block RAM may have within it.
 // A read of the address that is being written returns either value.
 module yolith_ram #(
     parameter int WIDTH = 32,
-    parameter int DEPTH = 512
+    parameter int DEPTH = 512,
+    parameter bit ULTRA = 1'b0
 ) (
     input  wire                      clk,
     input  wire                      write,
@@ -24,7 +26,13 @@ module yolith_ram #(
   always_ff @(posedge clk) read_data <= read_q;
 
   generate
-    if (DEPTH > LUT_DEPTH) begin : g_block
+    if (ULTRA) begin : g_ultra
+      (* ram_style = "ultra", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
+      always_ff @(posedge clk) begin
+        if (write) memory[write_address] <= write_data;
+        read_q <= memory[read_address];
+      end
+    end else if (DEPTH > LUT_DEPTH) begin : g_block
       (* ram_style = "block", no_rw_check *) logic [WIDTH-1:0] memory[DEPTH];
       always_ff @(posedge clk) begin
         if (write) memory[write_address] <= write_data;

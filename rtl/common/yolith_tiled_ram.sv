@@ -5,7 +5,8 @@
 // Latency: TILED_RAM_LATENCY cycles. A read of the address that is being written returns either value.
 module yolith_tiled_ram #(
     parameter int WIDTH = 128,
-    parameter int DEPTH = 8192  // a power of two
+    parameter int DEPTH = 8192,  // a power of two
+    parameter int URAM  = 0      // 1 makes each tile an UltraRAM, if DEPTH fills one
 ) (
     input  wire                      clk,
     input  wire                      write,
@@ -34,7 +35,7 @@ module yolith_tiled_ram #(
             .clk, .in({write && 32'(write_address) >> BITS == row, write_address[BITS-1:0], read_address[BITS-1:0]}),
             .out({writes, write_at, read_at})
         );
-        yolith_ram #(.WIDTH(SPAN), .DEPTH(TILE_DEPTH)) ram (
+        yolith_ram #(.WIDTH(SPAN), .DEPTH(TILE_DEPTH), .ULTRA(URAM != 0 && TILE_DEPTH == 4096)) ram (
             .clk, .write(writes), .write_address(write_at), .write_data(write_data_q[low+:SPAN]),
             .read_address(read_at), .read_data(fetched[WIDTH*row+low+:SPAN])
         );

@@ -10,15 +10,18 @@ module yolith_datapath #(
     parameter int OUT         = 2,
     parameter int BAND        = 64,
     parameter int ACT_BITS    = 8,
-    parameter int WEIGHT_BITS = 8
+    parameter int WEIGHT_BITS = 8,
+    parameter int DSP_RATE    = 1
 ) (
     input  wire                   clk,
+    input  wire                   clk2x,
     input  wire                   rst,
     input  wire                   wide,
     input  wire                   valid,
     input  wire                   first_pixel,  // this pixel is the first of a pass
     input  wire yolith_pkg::tag_t tag,
     input  wire                   is_window,
+    input  wire                   spreads,      // see yolith_slicer
     input  wire  [2:0]            slice,
     input  wire  [128*TAPS-1:0]   window,
     input  wire                   weight_valid,
@@ -31,19 +34,20 @@ module yolith_datapath #(
   localparam int CHAIN = yolith_pkg::CHAIN;
   // Cycles after `valid` at which the array takes the pixel, gives its sums, and the accumulator needs its tag.
   localparam int AT_ARRAY = yolith_pkg::ROW_BUFFER_LATENCY + (IN < 16 ? 1 : 0);
-  localparam int AT_SUMS = AT_ARRAY + yolith_pkg::DSP_LATENCY + CHAIN - 1 + $clog2((TAPS * IN + CHAIN - 1) / CHAIN);
+  localparam int AT_SUMS = AT_ARRAY + yolith_pkg::array_latency(TAPS * IN, OUT, DSP_RATE);
   localparam int AT_TAG = AT_SUMS - yolith_pkg::SUMS_LAG;
   localparam int BITS = $clog2(BAND);
 
-  logic [ACT_BITS*TAPS*IN-1:0] activations;
+  localparam int SETS = yolith_pkg::activation_sets(IN, OUT);
+  logic [SETS*ACT_BITS*TAPS*IN-1:0] activations;
   logic [2:0] late_slice;
-  logic late_is_window;
+  logic late_is_window, late_spreads;
 
-  yolith_delay #(.WIDTH(4), .CYCLES(yolith_pkg::ROW_BUFFER_LATENCY)) slice_delay (
-      .clk, .rst(1'b0), .in({is_window, slice}), .out({late_is_window, late_slice})
+  yolith_delay #(.WIDTH(5), .CYCLES(yolith_pkg::ROW_BUFFER_LATENCY)) slice_delay (
+      .clk, .rst(1'b0), .in({is_window, spreads, slice}), .out({late_is_window, late_spreads, late_slice})
   );
-  yolith_slicer #(.TAPS(TAPS), .IN(IN), .ACT_BITS(ACT_BITS)) slicer (
-      .clk, .wide, .is_window(late_is_window), .slice(late_slice), .window, .activations
+  yolith_slicer #(.TAPS(TAPS), .IN(IN), .OUT(OUT), .ACT_BITS(ACT_BITS)) slicer (
+      .clk, .wide, .is_window(late_is_window), .spreads(late_spreads), .slice(late_slice), .window, .activations
   );
 
   // A beat that is read a cycle after `first_pixel` is shifted in as the chains' last terms load their weights.
@@ -58,8 +62,8 @@ module yolith_datapath #(
       .clk, .rst(1'b0), .in({weight_valid, first_beat}), .out({shift, clear})
   );
   yolith_delay #(.WIDTH(1), .CYCLES(AT_ARRAY - 1)) swap_delay (.clk, .rst, .in(first_pixel), .out(swap));
-  yolith_array #(.TERMS(TAPS * IN), .IN(IN), .OUT(OUT), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS)) array (
-      .clk, .wide, .shift, .clear, .weight_beat(late_beat), .swap, .activations, .sums
+  yolith_array #(.TERMS(TAPS * IN), .IN(IN), .OUT(OUT), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .DSP_RATE(DSP_RATE)) array (
+      .clk, .clk2x, .rst, .wide, .shift, .clear, .weight_beat(late_beat), .swap, .activations, .sums
   );
 
   yolith_pkg::tag_t late_tag;

@@ -3,13 +3,15 @@
 // Empties the accumulator through the lanes and the fused pool into a stream of output words, ordered by band, then
 // plane, then pixel. The side stream brings an instruction's activation tables and then its residual. A pixel starts
 // only when its residual has arrived and there is room for its word, so the lanes never stall.
-// Throughput: a pixel every 16 / LANES cycles.
+// Throughput: a pixel every 16 / LANES cycles, less those that the last plane skips.
 module yolith_drain #(
     parameter int LANES    = 2,   // the channels that it requantises in a cycle
     parameter int BAND     = 64,  // the most pixels that a pass may have; the accumulator keeps twice as many results
-    parameter int ACT_BITS = 8
+    parameter int ACT_BITS = 8,
+    parameter int DSP_RATE = 1
 ) (
     input  wire                     clk,
+    input  wire                     clk2x,
     input  wire                     rst,
     input  wire                     wide,
     input  wire                     instr_valid,
@@ -37,20 +39,20 @@ module yolith_drain #(
   typedef enum logic [2:0] {IDLE, AWAIT_LANES, TABLES, PLANE, PIXELS, NEXT_PLANE, FINISH} state_e;
   state_e state_q;
 
-  logic [PIXEL_CYCLES:0] started;  // bit n is set if a pixel started n cycles ago
-  logic [PIXEL_CYCLES-1:0] started_q;
+  logic [PIXEL_CYCLES-1:0] span_q;   // a bit for each cycle that a pixel of this plane takes
+  logic [PIXEL_CYCLES-1:0] taken_q;  // a bit for each cycle, from this one on, that the latest pixel still takes
+  logic [PIXEL_CYCLES-1:0] taken;    // the same, with a pixel that starts now
   logic [127:0] table_word_q, lane_word, pooled_word;
   logic [8:0] pixels_left_q, table_address_q;
   logic [7:0] plane, table_index_q;
   logic [1:0] table_slot_q;
-  logic has_pixel, has_room, in_lanes, lanes_taken_q, may_start, start, last_pixel_q, last_plane, last_band;
+  logic has_pixel, has_room, in_lanes, may_start, start, last_pixel_q, last_plane, last_band;
   logic table_write_q, lane_valid, pooled_valid;
 
-  assign may_start = state_q == PIXELS && !lanes_taken_q && has_pixel && has_room;
+  assign may_start = state_q == PIXELS && !taken_q[0] && has_pixel && has_room;
   assign start = may_start && (side_valid || !instr.add_residual);
-  assign started = {started_q, start};
+  assign taken = start ? span_q : taken_q;
   assign side_ready = state_q == TABLES || (may_start && instr.add_residual);
-  assign pixel_drained = started[1];  // early, but a new result takes longer to reach the entry than the lanes take to read it
   assign instr_done = state_q == FINISH;
 
   // Where the next pixel lies, for the fused pool; a pooled band has an even number of rows.
@@ -80,9 +82,9 @@ module yolith_drain #(
   );
 
   always_ff @(posedge clk) begin
-    started_q <= started[PIXEL_CYCLES-1:0];
-    lanes_taken_q <= PIXEL_CYCLES > 1 && (start || (lanes_taken_q && !started[PIXEL_CYCLES-1]));
-    if (started[PIXEL_CYCLES-1]) read_address <= read_address + 1'b1;
+    pixel_drained <= start;  // early, but a new result takes longer to reach the entry than the lanes take to read it
+    taken_q <= taken >> 1;
+    if (taken[0] && taken >> 1 == '0) read_address <= read_address + 1'b1;
     {table_write_q, table_word_q} <= {state_q == TABLES && side_valid, side};
     table_address_q <= {instr.table_slot + 2'(table_index_q[7]), table_index_q[6:0]};
     case (state_q)
@@ -103,6 +105,7 @@ module yolith_drain #(
         pixels_left_q <= last_band ? instr.last_tail_pixel : instr.last_band_pixel;
         last_pixel_q <= last_band ? instr.last_tail_pixel == '0 : instr.last_band_pixel == '0;
         table_slot_q <= instr.table_slot + 2'(plane > instr.last_target0_plane);
+        span_q <= {PIXEL_CYCLES{1'b1}} >> (last_plane ? instr.skipped_pairs >> $clog2(LANES / 2) : 3'd0);
         state_q <= PIXELS;
       end
       PIXELS:
@@ -119,21 +122,18 @@ module yolith_drain #(
     endcase
     if (rst) begin
       state_q <= IDLE;
-      {started_q, lanes_taken_q, read_address} <= '0;
+      {pixel_drained, taken_q, read_address} <= '0;
     end
   end
 
-  yolith_lanes #(.LANES(LANES), .ACT_BITS(ACT_BITS)) lanes (
-      .clk, .rst, .wide, .scale_valid, .scale_beat,
+  yolith_lanes #(.LANES(LANES), .ACT_BITS(ACT_BITS), .DSP_RATE(DSP_RATE), .TAG_BITS(2 + COLUMN_BITS)) lanes (
+      .clk, .clk2x, .rst, .wide, .scale_valid, .scale_beat,
       .table_write(table_write_q), .table_address(table_address_q), .table_word(table_word_q),
-      .start, .ends_plane(last_pixel_q), .table_slot(table_slot_q),
+      .start, .span(span_q), .ends_plane(last_pixel_q), .table_slot(table_slot_q), .tag({instr.fused_pool, odd_row_q, column}),
       .residual(instr.add_residual ? side : '0), .residual_multiplier(instr.residual_multiplier),
-      .sums, .plane_done(plane_drained), .word_valid(lane_valid), .word(lane_word)
+      .sums, .plane_done(plane_drained), .word_valid(lane_valid), .word(lane_word), .word_tag({late_pool, late_odd_row, late_column})
   );
 
-  yolith_delay #(.WIDTH(2 + COLUMN_BITS), .CYCLES(PIXEL_CYCLES + yolith_pkg::LANES_LATENCY)) position_delay (
-      .clk, .rst(1'b0), .in({instr.fused_pool, odd_row_q, column}), .out({late_pool, late_odd_row, late_column})
-  );
   yolith_fused_pool #(.COLUMNS(BAND / 4)) fused_pool (
       .clk, .rst, .wide, .in_valid(lane_valid), .in(lane_word), .pool(late_pool), .odd_row(late_odd_row),
       .column(late_column), .out_valid(pooled_valid), .out(pooled_word)
@@ -143,6 +143,10 @@ module yolith_drain #(
       .clk, .rst, .in_valid(pooled_valid), .in_ready(), .in_data(pooled_word),
       .out_valid(word_valid), .out_ready(word_ready), .out_data(word)
   );
+
+`ifdef YOLITH_ASSERTIONS
+  yolith_assert tables_are_written_to_empty_lanes (.clk, .rst, .holds(!table_write_q || !in_lanes));
+`endif
 endmodule
 
 `default_nettype wire

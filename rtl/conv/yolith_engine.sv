@@ -16,12 +16,15 @@ module yolith_engine #(
     parameter int BURST       = 32,   // the words in the longest burst
     parameter int ACT_BITS    = 8,
     parameter int WEIGHT_BITS = 8,
+    parameter int DSP_RATE    = 1,
+    parameter int URAM        = 0,
     parameter int INDEX       = 0,    // which engine it is
     localparam int READERS    = yolith_pkg::READERS,
     localparam int BURST_BITS = yolith_pkg::BURST_BITS,
     localparam int BEAT_BITS  = yolith_pkg::BEAT_BITS
 ) (
     input  wire                     clk,
+    input  wire                     clk2x,
     input  wire                     rst,         // takes effect a cycle later
     input  wire                     wide_frame,  // this frame's activations have 16 bits
     input  wire                     push,        // `instr_in` joins every unit's queue
@@ -152,7 +155,7 @@ module yolith_engine #(
       .clk, .rst(compute_rst), .instr_valid(valid[WEIGHTS]), .instr_done(done[WEIGHTS]), .instr(g_unit[WEIGHTS].instr),
       .segment_valid(weight_segment_valid), .segment_ready(weight_segment_ready), .segment(weight_segment)
   );
-  yolith_weight_cache #(.DEPTH(CACHE), .BURST(BURST)) cache (
+  yolith_weight_cache #(.DEPTH(CACHE), .BURST(BURST), .URAM(URAM)) cache (
       .clk, .rst(compute_rst), .segment_valid(weight_segment_valid), .segment_ready(weight_segment_ready), .segment(weight_segment),
       .burst_valid(read_valid[WEIGHT_PORT]), .burst_ready(read_ready[WEIGHT_PORT]),
       .burst(read_bursts[BURST_BITS*WEIGHT_PORT+:BURST_BITS]),
@@ -178,15 +181,17 @@ module yolith_engine #(
       .clk, .rst(compute_rst), .pass_valid(cleared_valid), .pass_ready(cleared_ready), .pass,
       .valid(pixel_valid), .first_pixel, .last_pixel, .current, .address(window_address), .row_phase, .column_phase, .released
   );
-  yolith_row_buffer #(.TAPS(TAPS), .DEPTH(ROW_BUFFER)) row_buffer (
+  yolith_row_buffer #(.TAPS(TAPS), .DEPTH(ROW_BUFFER), .URAM(URAM)) row_buffer (
       .clk, .wide, .write_banks(row_banks), .write_halves(row_halves), .write_addresses(row_addresses), .write_data(row_data),
       .read_address(window_address), .line_words(current.row_words[ROW_BITS-1:0]), .row_phase, .column_phase,
       .taps(current.taps[TAPS-1:0]), .window
   );
-  yolith_datapath #(.TAPS(TAPS), .IN(IN), .OUT(OUT), .BAND(BAND), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS)) datapath (
-      .clk, .rst(compute_rst), .wide, .valid(pixel_valid), .first_pixel, .tag(current.tag), .is_window(current.window),
-      .slice(current.slice), .window, .weight_valid(packed_valid), .first_beat(packed_first), .weight_beat(packed_beat),
-      .completed, .read_address(result_address), .read_data(sums)
+  yolith_datapath #(
+      .TAPS(TAPS), .IN(IN), .OUT(OUT), .BAND(BAND), .ACT_BITS(ACT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .DSP_RATE(DSP_RATE)
+  ) datapath (
+      .clk, .clk2x, .rst(compute_rst), .wide, .valid(pixel_valid), .first_pixel, .tag(current.tag), .is_window(current.window),
+      .spreads(current.spreads), .slice(current.slice), .window, .weight_valid(packed_valid), .first_beat(packed_first),
+      .weight_beat(packed_beat), .completed, .read_address(result_address), .read_data(sums)
   );
 
   // Store: from the accumulator to memory
@@ -206,8 +211,8 @@ module yolith_engine #(
       .beat_valid(beat_valid_q[SIDE_PORT]), .beat(beats_q[BEAT_BITS*SIDE_PORT+:BEAT_BITS]),
       .word_valid(side_valid), .word_ready(side_ready), .word(side)
   );
-  yolith_drain #(.LANES(LANES), .BAND(BAND), .ACT_BITS(ACT_BITS)) drain (
-      .clk, .rst(drain_rst), .wide, .instr_valid(valid[DRAIN]), .instr_done(done[DRAIN]), .instr(g_unit[DRAIN].instr),
+  yolith_drain #(.LANES(LANES), .BAND(BAND), .ACT_BITS(ACT_BITS), .DSP_RATE(DSP_RATE)) drain (
+      .clk, .clk2x, .rst(drain_rst), .wide, .instr_valid(valid[DRAIN]), .instr_done(done[DRAIN]), .instr(g_unit[DRAIN].instr),
       .scale_valid, .scale_beat(cache_data), .completed, .read_address(result_address), .sums, .pixel_drained, .plane_drained,
       .word_promised, .side_valid, .side_ready, .side, .word_valid(output_valid), .word_ready(output_ready), .word(output_word)
   );

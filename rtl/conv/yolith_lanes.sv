@@ -1,16 +1,21 @@
 `default_nettype none
 
-// Makes a pixel's output word from its 16 sums. The LANES lanes spend 16 / LANES cycles on a pixel. In cycle c, lane n
-// scales channel LANES * c + n and passes it through the activation. When `wide`, each even lane handles one 16-bit
-// channel in place of its own 8-bit channel and its neighbour's.
+// Makes a pixel's output word from its 16 sums. The LANES lanes spend 16 / LANES cycles on a whole pixel. In cycle c,
+// lane n scales channel LANES * c + n and passes it through the activation. A pixel with a shorter `span` skips its last
+// cycles, and has zeros in their bytes. When `wide`, each even lane handles one 16-bit channel in place of its own 8-bit
+// channel and its neighbour's.
 // Scales arrive in the order of their planes, and those of SCALE_SLOTS planes are kept.
-// Latency: 16 / LANES + LANES_LATENCY cycles.
-// Assumes `start` at most every 16 / LANES cycles, and `sums` steady for that long from RAM_LATENCY cycles after it.
+// Latency: the pixel's cycles, and LANES_LATENCY more.
+// Assumes no `start` within a pixel's cycles, and `sums` steady for that many from RAM_LATENCY cycles after its `start`.
 module yolith_lanes #(
     parameter int LANES    = 2,
-    parameter int ACT_BITS = 8
+    parameter int ACT_BITS = 8,
+    parameter int DSP_RATE = 1,
+    parameter int TAG_BITS = 1,
+    localparam int PIXEL_CYCLES = 16 / LANES
 ) (
     input  wire          clk,
+    input  wire          clk2x,
     input  wire          rst,
     input  wire          wide,
     input  wire          scale_valid,
@@ -18,7 +23,9 @@ module yolith_lanes #(
     input  wire          table_write,
     input  wire  [8:0]   table_address,  // where `table_word` goes; the top two bits choose the table
     input  wire  [127:0] table_word,
-    input  wire          start,          // starts a pixel; the next four inputs come with it
+    input  wire          start,          // starts a pixel; the next six inputs come with it
+    input  wire  [PIXEL_CYCLES-1:0] span,  // a one for each cycle that the pixel takes, from bit 0 up
+    input  wire  [TAG_BITS-1:0]     tag,   // comes out again with the pixel's word
     input  wire          ends_plane,
     input  wire  [1:0]   table_slot,
     input  wire  [127:0] residual,
@@ -26,9 +33,9 @@ module yolith_lanes #(
     input  wire  [511:0] sums,
     output logic         plane_done,     // the plane's scales may now be overwritten
     output logic         word_valid,
-    output logic [127:0] word
+    output logic [127:0] word,
+    output logic [TAG_BITS-1:0] word_tag
 );
-  localparam int PIXEL_CYCLES = 16 / LANES;
   localparam int CYCLE_BITS = PIXEL_CYCLES > 1 ? $clog2(PIXEL_CYCLES) : 1;
   localparam int ENTRY_BITS = $clog2(yolith_pkg::SCALE_SLOTS * PIXEL_CYCLES);  // indexes a lane's scales
   localparam int PER_BEAT = LANES < 4 ? LANES : 4;  // the scales in one beat
@@ -50,6 +57,7 @@ module yolith_lanes #(
   logic [PIXEL_CYCLES-1:0] taken_q;
   logic [127:0] residual_q;
   logic [23:0] multiplier_q;
+  logic [TAG_BITS-1:0] tag_q;
   logic [1:0] table_slot_q;
   logic started_q, ends_plane_q;
 
@@ -59,20 +67,19 @@ module yolith_lanes #(
   logic [1:0] slot_q;  // the slot that holds this plane's scales
   logic active_q, last_of_plane_q, last_cycle;
 
-  assign last_cycle = active_q && cycle_q == CYCLE_BITS'(PIXEL_CYCLES - 1);
-
   always_ff @(posedge clk) begin
     started_q <= start;
-    taken_q <= (start ? '1 : taken_q) >> 1;
-    if (!taken_q[0]) {residual_q, multiplier_q, ends_plane_q, table_slot_q} <= {residual, residual_multiplier, ends_plane, table_slot};
+    taken_q <= (start ? span : taken_q) >> 1;
+    if (!taken_q[0]) {residual_q, multiplier_q, ends_plane_q, table_slot_q, tag_q} <= {residual, residual_multiplier, ends_plane, table_slot, tag};
     else residual_q <= residual_q >> 8 * LANES;
     if (started_q) last_of_plane_q <= ends_plane_q;
     active_q <= started_q || (active_q && !last_cycle);
-    if (active_q && PIXEL_CYCLES > 1) cycle_q <= cycle_q + 1'b1;
+    last_cycle <= (started_q || (active_q && !last_cycle)) && !taken_q[0];
+    if (active_q && PIXEL_CYCLES > 1) cycle_q <= last_cycle ? '0 : cycle_q + 1'b1;
     plane_done <= last_cycle && last_of_plane_q;
     if (last_cycle && last_of_plane_q) slot_q <= slot_q + 1'b1;
     if (scale_valid) scale_write_q <= scale_write_q + 1'b1;
-    if (rst) {taken_q, started_q, active_q, cycle_q, plane_done, slot_q, scale_write_q} <= '0;
+    if (rst) {taken_q, started_q, active_q, last_cycle, cycle_q, plane_done, slot_q, scale_write_q} <= '0;
   end
 
   logic [8*LANES-1:0] addends, bytes;
@@ -86,40 +93,51 @@ module yolith_lanes #(
   logic [32*LANES-1:0] columns_q;
   always_ff @(posedge clk) columns_q <= sums[32*LANES*(32'(cycle_q)%PIXEL_CYCLES)+:32*LANES];
 
-  genvar lane;
+  genvar lane, pair, cycle;
   generate
     for (lane = 0; lane < LANES; lane++) begin : g_lane
-      localparam bit WIDENS = ACT_BITS == 16 && lane % 2 == 0;
-      localparam int SUM_BITS = WIDENS ? 40 : 32;
       logic [yolith_pkg::SCALE_BITS-1:0] scales[yolith_pkg::SCALE_SLOTS*PIXEL_CYCLES];
       logic [yolith_pkg::SCALE_BITS-1:0] scale_q;
-      logic [31:0] column;
-      logic [15:0] level, out;
-      logic [7:0] addend;
-      logic widened;
-
-      assign widened = WIDENS && wide;
-      assign {column, addend} = {columns_q[32*lane+:32], addends[8*lane+:8]};
-
       always_ff @(posedge clk) begin
         if (scale_valid && 32'(scale_write_q) % (LANES / PER_BEAT) == lane / PER_BEAT)
           scales[scale_write_q[BEAT_BITS+1-:ENTRY_BITS]] <= scale_beat[64*(lane%PER_BEAT)+:yolith_pkg::SCALE_BITS];
         scale_q <= scales[ENTRY_BITS'(PIXEL_CYCLES*32'(slot_q))|ENTRY_BITS'(cycle_q)];
       end
+    end
 
-      yolith_requantize #(.SUM_BITS(SUM_BITS)) requantize (
-          .clk, .sum(SUM_BITS'({widened ? columns_q[32*(lane|1)+:8] : {8{column[31]}}, column})), .scale(scale_q), .level
+    for (pair = 0; pair < LANES / 2; pair++) begin : g_pair
+      logic [31:0] even, odd, levels;
+      logic widened;
+      assign {odd, even} = columns_q[64*pair+:64];
+      assign widened = ACT_BITS == 16 && wide;
+
+      yolith_requantize #(.ACT_BITS(ACT_BITS), .DSP_RATE(DSP_RATE)) requantize (
+          .clk, .clk2x, .rst, .sums({8'd0, odd, widened ? odd[7:0] : {8{even[31]}}, even}),
+          .scales({g_lane[2*pair+1].scale_q, g_lane[2*pair].scale_q}), .levels
       );
-      yolith_activate activate (
-          .clk, .wide(widened), .table_write, .table_address, .table_word, .table_slot(late_table_slot), .level,
-          .residual({widened ? addends[8*(lane|1)+:8] : {8{addend[7]}}, addend}), .residual_multiplier(multiplier), .out
+      yolith_activate #(.DSP_RATE(DSP_RATE)) activate (
+          .clk, .clk2x, .rst, .wide(widened), .table_write, .table_address, .table_word, .table_slot(late_table_slot), .levels,
+          .residuals(addends[16*pair+:16]), .residual_multiplier(multiplier), .out(bytes[16*pair+:16])
       );
-      assign bytes[8*lane+:8] = lane % 2 == 1 && wide ? g_lane[lane-lane%2].out[15:8] : out[7:0];
     end
   endgenerate
 
-  always_ff @(posedge clk) word <= 128'({bytes, word} >> 8 * LANES);
+  // `filling_q` has a bit for the bytes of the word that leave the lanes in this cycle. The first bytes clear the rest.
+  logic [PIXEL_CYCLES-1:0] filling_q;
+  logic about_to_leave;
+  yolith_delay #(.WIDTH(1), .CYCLES(AT_OUTPUT - 2)) first_delay (.clk, .rst(1'b0), .in(started_q), .out(about_to_leave));
+  always_ff @(posedge clk) filling_q <= about_to_leave ? PIXEL_CYCLES'(1) : filling_q << 1;
+  generate
+    for (cycle = 0; cycle < PIXEL_CYCLES; cycle++) begin : g_bytes
+      always_ff @(posedge clk) begin
+        if (cycle > 0 && filling_q[0]) word[8*LANES*cycle+:8*LANES] <= '0;
+        else if (PIXEL_CYCLES == 1 || filling_q[cycle]) word[8*LANES*cycle+:8*LANES] <= bytes;
+      end
+    end
+  endgenerate
+
   yolith_delay #(.WIDTH(1), .CYCLES(AT_OUTPUT - AT_SUMS + 1)) valid_delay (.clk, .rst, .in(last_cycle), .out(word_valid));
+  yolith_delay #(.WIDTH(TAG_BITS), .CYCLES(AT_OUTPUT)) tag_delay (.clk, .rst(1'b0), .in(tag_q), .out(word_tag));
 
 `ifdef YOLITH_ASSERTIONS
   logic [511:0] last_sums;

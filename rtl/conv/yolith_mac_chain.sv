@@ -82,7 +82,7 @@ module yolith_mac_chain #(
       end
 
       yolith_dsp #(.CASCADE(k != 0)) dsp (
-          .clk, .load(load[k]),
+          .clk, .load_a(load[k]), .load_d(load[k]), .takes_d(1'b0),
           .a(joined ? {{9{high[7]}}, high, low} : {{17{low[7]}}, low}), .d(joined ? 25'd0 : {high, 17'd0}),
           .b({{(18 - ACT_BITS){activation[ACT_BITS-1]}}, activation}), .c({31'd0, k == 0 && !wide, 16'd0}),
           .cascade_in, .p, .cascade_out

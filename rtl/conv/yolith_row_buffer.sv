@@ -10,6 +10,7 @@
 module yolith_row_buffer #(
     parameter int TAPS  = 9,
     parameter int DEPTH = 256,
+    parameter int URAM  = 0,
     localparam int SIDE = TAPS == 9 ? 3 : 1,
     localparam int BITS = $clog2(DEPTH)
 ) (
@@ -48,7 +49,7 @@ module yolith_row_buffer #(
         address_q <= read_address + (2'(bank / SIDE) < row_phase ? line_words : '0) + BITS'(2'(bank % SIDE) < column_phase);
 
       for (half = 0; half < 2; half++) begin : g_half
-        yolith_tiled_ram #(.WIDTH(64), .DEPTH(DEPTH)) ram (
+        yolith_tiled_ram #(.WIDTH(64), .DEPTH(DEPTH), .URAM(URAM)) ram (
             .clk, .write(write_banks[bank] && write_halves[half]), .write_address(write_addresses[BITS*(bank%SIDE)+:BITS]),
             .write_data(write_data[128*(bank%SIDE)+64*half+:64]),
             .read_address(address_q), .read_data(word[64*half+:64])

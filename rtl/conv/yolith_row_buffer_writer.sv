@@ -163,10 +163,17 @@ module yolith_row_buffer_writer #(
     end
   end
 
-  // The instruction outlasts its last word by two cycles, so the padding may be taken from it a cycle late.
   logic [127:0] word_q;
   logic [BITS-1:0] late_address_q;
   always_ff @(posedge clk) {word_q, late_address_q} <= {word, address_q};
+
+  // The picture has no second source. Its field says instead in which bits each other channel's padding differs.
+  logic [63:0] padding_q;
+  logic [23:0] tint;
+  assign tint = instr.input_format == yolith_isa::FORMAT_MAP ? '0 : instr.source1[23:0];
+  always_ff @(posedge clk)
+    padding_q <= {4{instr.pad_value}}
+        ^ (wide ? {{8{tint[23]}}, tint[23:16], {8{tint[15]}}, tint[15:8], {8{tint[7]}}, tint[7:0], 16'd0} : {2{tint, 8'd0}});
 
   genvar column;
   generate
@@ -181,7 +188,7 @@ module yolith_row_buffer_writer #(
         write_addresses[BITS*column+:BITS] <= late_address_q - BITS'(behind_q);
       end
       yolith_focus format (
-          .clk, .wide, .input_format, .phase(word_phase_q), .pad, .pad_value(instr.pad_value),
+          .clk, .wide, .input_format, .phase(word_phase_q), .pad, .padding(padding_q),
           .in(word_q), .out(write_data[128*column+:128])
       );
     end

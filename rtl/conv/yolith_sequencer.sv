@@ -40,11 +40,12 @@ module yolith_sequencer #(
   logic [INSTR:PART] starts_q;   // this pass starts an iteration of the loop
   logic [BAND:0] step;
   logic [3:0] kernel_column;
-  logic [2:0] slice, part, own_slice;
+  logic [2:0] slice, part, own_slice, last_part;
   logic pool;
 
   assign pool = instr.opcode == yolith_isa::OP_MAX_POOL;
   assign own_slice = 3'((32'(part) << $clog2(OUT)) >> wide >> $clog2(IN));  // the slice that holds this part's channels
+  assign last_part = 3'(16 / OUT - 1) - (last[PLANE] ? instr.skipped_pairs >> $clog2(OUT / 2) : 3'd0);
   assign step = state_q == STEP ? ends_q[BAND:0] : '0;
 
   yolith_loop #(.WIDTH(3)) slices (
@@ -58,7 +59,7 @@ module yolith_sequencer #(
   );
   yolith_loop #(.WIDTH(8)) groups (.clk, .rst, .step(step[GROUP]), .last_index(instr.last_group), .index(), .last(last[GROUP]));
   yolith_loop #(.WIDTH(3)) parts (
-      .clk, .rst, .step(step[PART]), .last_index(pool ? 3'd0 : 3'(16 / OUT - 1)), .index(part), .last(last[PART])
+      .clk, .rst, .step(step[PART]), .last_index(pool ? 3'd0 : last_part), .index(part), .last(last[PART])
   );
   yolith_loop #(.WIDTH(8)) planes (.clk, .rst, .step(step[PLANE]), .last_index(instr.last_out_plane), .index(), .last(last[PLANE]));
   yolith_loop #(.WIDTH(12)) bands (.clk, .rst, .step(step[BAND]), .last_index(instr.last_band), .index(), .last(last[BAND]));
@@ -120,6 +121,7 @@ module yolith_sequencer #(
         pass.stride2 <= instr.stride2;
         pass.taps <= column_taps & row_taps & group_taps;
         pass.slice <= instr.diagonal && !instr.map_weights ? own_slice | slice : slice;
+        pass.spreads <= instr.diagonal && !instr.map_weights;
         pass.last_beat <= 8'(instr.last_pass_beat) + (instr.map_weights ? 8'(LOW_BEATS) : '0);
         pass.gathers <= instr.map_weights;
         pass.starts_plane <= starts_q[PLANE];

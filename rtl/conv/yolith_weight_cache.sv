@@ -5,7 +5,8 @@
 // Latency from `read`: CACHE_LATENCY cycles. Assumes `read` only while `available`, and never with `rewind`.
 module yolith_weight_cache #(
     parameter int DEPTH = 256,  // the beats that it holds
-    parameter int BURST = 32    // the words in the longest burst
+    parameter int BURST = 32,   // the words in the longest burst
+    parameter int URAM  = 0
 ) (
     input  wire                       clk,
     input  wire                       rst,
@@ -43,7 +44,7 @@ module yolith_weight_cache #(
     end
   end
 
-  yolith_tiled_ram #(.WIDTH(256), .DEPTH(DEPTH)) ram (
+  yolith_tiled_ram #(.WIDTH(256), .DEPTH(DEPTH), .URAM(URAM)) ram (
       .clk, .write(beat_valid), .write_address(write_q[BITS-1:0]), .write_data(beat),
       .read_address(read_q[BITS-1:0]), .read_data
   );

@@ -3,7 +3,8 @@
 // A RAM of DEPTH beats behind the subset of AXI that the DMA speaks: whole words, one ID, no errors.
 // Addresses count beats and wrap. Throughput: a beat each cycle in each direction, and 1 more cycle for each burst.
 module yolith_axi_ram #(
-    parameter int DEPTH = 1024
+    parameter int DEPTH = 1024,
+    parameter int URAM  = 0
 ) (
     input  wire                      clk,
     input  wire                      rst,
@@ -46,7 +47,7 @@ module yolith_axi_ram #(
   genvar half;
   generate
     for (half = 0; half < 2; half++) begin : g_half
-      yolith_tiled_ram #(.WIDTH(128), .DEPTH(DEPTH)) ram (
+      yolith_tiled_ram #(.WIDTH(128), .DEPTH(DEPTH), .URAM(URAM)) ram (
           .clk, .write(write && w_beat.words[half]), .write_address(write_q), .write_data(w_beat.data[128*half+:128]),
           .read_address(read_q), .read_data(fetched[128*half+:128])
       );

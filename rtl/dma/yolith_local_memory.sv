@@ -5,6 +5,7 @@
 module yolith_local_memory #(
     parameter int ENGINES = 2,
     parameter int DEPTH   = 1024,  // the beats that it holds
+    parameter int URAM    = 0,
     localparam int READERS = yolith_pkg::READERS * ENGINES,
     localparam int BURST   = yolith_pkg::BURST_BITS,
     localparam int BEAT    = yolith_pkg::BEAT_BITS
@@ -49,7 +50,7 @@ module yolith_local_memory #(
       .has_direction(1'b1), .waiting(), .issued(), .aw_last_beat(), .b_response(2'b00), .*
   );
 
-  yolith_axi_ram #(.DEPTH(DEPTH)) ram (.ar_address(ar_address[5+:$clog2(DEPTH)]), .aw_address(aw_address[5+:$clog2(DEPTH)]), .*);
+  yolith_axi_ram #(.DEPTH(DEPTH), .URAM(URAM)) ram (.ar_address(ar_address[5+:$clog2(DEPTH)]), .aw_address(aw_address[5+:$clog2(DEPTH)]), .*);
 
   assign idle = read_idle && write_idle;
 endmodule

@@ -5,6 +5,7 @@ module yolith_memory_port #(
     parameter int ENGINES  = 2,
     parameter int AXI_BITS = 256,
     parameter int LOCAL    = 0,
+    parameter int URAM     = 0,
     parameter bit BATCHED  = 1'b0,  // see yolith_axi_port
     localparam int READERS = yolith_pkg::READERS * ENGINES,
     localparam int BURST   = yolith_pkg::BURST_BITS,
@@ -105,7 +106,7 @@ module yolith_memory_port #(
         end
       end
 
-      yolith_local_memory #(.ENGINES(ENGINES), .DEPTH(LOCAL)) local_memory (
+      yolith_local_memory #(.ENGINES(ENGINES), .DEPTH(LOCAL), .URAM(URAM)) local_memory (
           .idle(local_idle), .read_valid(local_valid[0+:READERS]), .read_ready(local_ready[0+:READERS]),
           .read_bursts(bursts[0+:BURST*READERS]), .read_beat_valid(local_beat_valid), .read_beat(local_beat),
           .read_finished(local_finished[0+:READERS]), .write_valid(local_valid[READERS+:ENGINES]),

@@ -52,7 +52,10 @@ module yolith_weight_walker #(
       .clk, .rst, .step(SLICES > 1 && taken && ends_pass_q), .last_index(instr.last_slice & 3'(SLICES - 1)), .index(slice), .last(last_slice)
   );
   yolith_loop #(.WIDTH(8)) groups (.clk, .rst, .step(taken && ends_group_q), .last_index(instr.last_group), .index(), .last(last_group));
-  yolith_loop #(.WIDTH(3)) parts (.clk, .rst, .step(taken && ends_part_q), .last_index(3'(16 / OUT - 1)), .index(), .last(last_part));
+  yolith_loop #(.WIDTH(3)) parts (
+      .clk, .rst, .step(taken && ends_part_q), .last_index(3'(16 / OUT - 1) - (last_plane ? instr.skipped_pairs >> $clog2(OUT / 2) : 3'd0)),
+      .index(), .last(last_part)
+  );
   yolith_loop #(.WIDTH(8)) planes (.clk, .rst, .step(taken && ends_plane_q), .last_index(instr.last_out_plane), .index(), .last(last_plane));
 
   always_ff @(posedge clk) begin

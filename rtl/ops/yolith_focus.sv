@@ -10,7 +10,7 @@ module yolith_focus (
     input  wire  [1:0]   input_format,
     input  wire  [1:0]   phase,  // which of the words that are made from `in` this one is
     input  wire          pad,
-    input  wire  [15:0]  pad_value,
+    input  wire  [63:0]  padding,  // both halves of a word of padding
     input  wire  [127:0] in,
     output logic [127:0] out
 );
@@ -28,7 +28,7 @@ module yolith_focus (
   endgenerate
 
   always_ff @(posedge clk) begin
-    if (pad) out <= {8{pad_value}};
+    if (pad) out <= {2{padding}};
     else if (input_format == yolith_isa::FORMAT_MAP) out <= in;
     else out <= {2{wide ? widened : chosen}};
   end

@@ -8,14 +8,14 @@ import os
 import sys
 from pathlib import Path
 
-from scripts.bench import any_target, k325t, z7020, z7100, z7100x
+from scripts.bench import any_target, k325t, kv260, z7020, z7100, z7100x
 from yolith.errors import HardwareFault, YolithError
 from yolith.files import write_file
 from yolith.hardware.target_file import target
 
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "build/bench"
-SECTIONS = {"z7100": z7100.section, "z7100x": z7100x.section, "z7020": z7020.section, "k325t": k325t.section}
+SECTIONS = {each.TARGET.name: each.section for each in (kv260, z7020, k325t, z7100, z7100x)}
 INTRODUCTION = """\
 <!-- Written by `make bench` to build/bench/. Copy it to docs/ when a figure changes. -->
 
@@ -26,6 +26,11 @@ overlaps no other and that starts with empty weight caches. Each frame's outputs
 reference. [architecture.md](architecture.md#the-simulated-memory) describes the simulated memory. Milliseconds are
 those cycles at the stated clock, which no routed design has confirmed. "Multipliers busy" is the model's own products,
 as a share of all that the multipliers could make in those cycles.
+
+`kv260`, `z7020` and `k325t` need [a second clock](architecture.md#the-second-clock), on which their DSP slices run at
+twice the frequency. Their cycles are those of the first clock. **Neither clock has been routed.** `z7100` and `z7100x`
+have one clock. `kv260` and `z7020` reach memory through two ports. Their cycles are those of the core's own port, and
+leave out the block that [spreads it over the two](integration.md#two-memory-ports), which adds a little latency.
 
 Resources and logic delay are Yosys estimates. The delay is that of Artix-7 cells with no routing, and Yosys has no
 timing for the read port of a LUT RAM. Published figures are their authors' own, from Vivado and a board.

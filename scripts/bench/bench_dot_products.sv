@@ -29,7 +29,7 @@ module bench_dot_products #(
         assign weight_high = weights[8*((2*pair+1)*TERMS+i)+:8];
         assign activation  = activations[8*i+:8];
         yolith_dsp dsp (
-            .clk, .load, .a({weight_high - 8'(weight_low < 0), 17'(weight_low)}), .d(25'd0), .b(18'(activation)),
+            .clk, .load_a(load), .load_d(load), .takes_d(1'b0), .a({weight_high - 8'(weight_low < 0), 17'(weight_low)}), .d(25'd0), .b(18'(activation)),
             .c(48'd0), .cascade_in(48'd0), .p, .cascade_out()
         );
         always_ff @(posedge clk) {highs[16*i+:16], lows[16*i+:16]} <= {p[32:17] + 16'(p[16]), p[15:0]};

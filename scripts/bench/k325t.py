@@ -15,6 +15,7 @@ def section(shared: Path) -> Iterator[str]:
     yield "## k325t"
     yield tables.frames(TARGET, [("MobileNetV1 0.25, 128x128, 16-bit", run, "56.7 frames/s, at an unstated clock")])
     yield f"That is {TARGET.clock_mhz * 1e6 / run.cycles:.0f} frames a second at {TARGET.clock_mhz} MHz."
+    yield from tables.waits(run)
     yield from tables.resources(TARGET, {"published design": ["48", "", "", ""]})
     yield (
         "This is the whole stand-alone system. Its own blocks have no rows: each counts towards the block of the core "

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from scripts import synth
 from scripts.bench.frames import Run
 from scripts.generate import table
-from tb.golden.measures import moved_bytes
 from yolith.hardware.targets import Target
 
-_COLUMNS = "dsp", "lut", "ff", "bram36"
+_COLUMNS = {"dsp": "DSP", "lut": "LUT", "ff": "FF", "bram36": "BRAM36", "uram": "URAM"}
 
 
 def timing(cycles: int, macs: int, multipliers: int, target: Target) -> list[object]:
@@ -35,7 +34,7 @@ def waits(run: Run) -> list[str]:
     """Where the time went that the multipliers were not busy."""
     frame = run.profile.frame
     shares = ", ".join(f"{cause} {share:.1%}" for cause, share in frame.time_shares.items() if cause != "busy")
-    port, local = (each / 1e6 for each in moved_bytes(run.program, run.profile.target))
+    port, local = frame.total_bytes / 1e6, frame.local_bytes / 1e6
     return [
         f"In the table's first frame, the engines take a pixel in {frame.time_shares['busy']:.1%} of their cycles. "
         f"They wait in the rest, for [these causes](debugging.md#profile): {shares}. The frame moves {port:.1f} MB "
@@ -45,18 +44,20 @@ def waits(run: Run) -> list[str]:
 
 def resources(target: Target, published: Mapping[str, list[str]]) -> list[str]:
     report = synth.estimate(target)
+    columns = {key: title for key, title in _COLUMNS.items() if key != "uram" or target.uram}
+    levels = f"The most LUTs on a path of the second clock is {report['fast_lut_levels']}. " * (target.dsp_rate == 2)
     rows: list[list[object]] = [
-        [name, *(f"{block[column]:,g}" for column in _COLUMNS)]
+        [name, *(f"{block[column]:,g}" for column in columns)]
         for name, block in report["blocks"].items()
         if any(block.values())
     ]
-    rows.append(["**total**", *(f"**{report[column]:,g}**" for column in _COLUMNS)])
+    rows.append(["**total**", *(f"**{report[column]:,g}**" for column in columns)])
     rows += [[name, *figures] for name, figures in published.items()]
     name = target.name if target.built_in else f"{target.name}.toml"
     return [
         "### Resources",
         f"These are from `make synth TARGET={name}`, on `{report['top']}` (sources {report['sources'][:12]}). "
-        f"The logic delay is **{report['logic_delay_ns']:.2f} ns**. "
+        f"The logic delay is **{report['logic_delay_ns']:.2f} ns**. {levels}"
         f"The largest fan-out is {report['fanout']:,} cells. A LUT counts towards the block whose register it feeds.",
-        table(["block", "DSP", "LUT", "FF", "BRAM36"], rows),
+        table(["block", *columns.values()], rows),
     ]

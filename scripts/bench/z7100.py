@@ -36,6 +36,7 @@ def section(shared: Path) -> Iterator[str]:
         ("YOLOv5n, 384x640", run_frame(compiled(shared, "yolov5n.pt", imgsz=(384, 640)), TARGET), ""),
         ("YOLOv5s, 640x640, seeded weights", run_frame(doubled(graph), TARGET), ""),
         ("YOLOv8n, 640x640", run_frame(compiled(shared, "ultralytics/yolov8n.pt"), TARGET), ""),
+        ("Yolo-Fastest 1.1, 320x320", run_frame(compiled(shared, "darknet/yolo-fastest-1.1.weights"), TARGET), ""),
     ]
     yield "## z7100"
     yield tables.frames(TARGET, rows)

@@ -10,8 +10,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from cocotb.clock import Clock
 from cocotb.triggers import FallingEdge, RisingEdge
+
+from tb.clocks import start_clocks
 
 JOB = "YOLITH_BLOCK_JOB"
 PATIENCE = 20_000  # cycles
@@ -51,7 +52,7 @@ class Bench:
         self.dut, self.agents, self.cycle = dut, [], 0
         self._driven = {}
         self.set(**inputs)
-        Clock(dut.clk, 2, "ns", impl="gpi").start(start_high=False)
+        start_clocks(dut, 2, getattr(job(), "DSP_RATE", 1))
 
     def __getitem__(self, pin):
         return self._driven[pin] if pin in self._driven else int(self.dut[pin].value)

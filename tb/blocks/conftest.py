@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tb.blocks.bench import JOB
+from tb.blocks.cells import cells, form  # noqa: F401
 
 WRAPPERS = Path(__file__).parent / "wrappers"
 

@@ -121,6 +121,7 @@ def drain_work(rng, lanes, bits):
         instr.last_band_row, instr.last_band_pixel = band_rows - 1, band_rows * columns - 1
         instr.last_tail_row, instr.last_tail_pixel = tail_rows - 1, tail_rows * columns - 1
         instr.residual_multiplier = residual_multiplier(rng, bits)
+        instr.skipped_pairs = int(rng.integers(8))
         made = []
         for band, index in product(range(bands), range(planes)):
             entries, multiplier = (
@@ -128,6 +129,8 @@ def drain_work(rng, lanes, bits):
                 instr.residual_multiplier * residual,
             )
             made.append(plane(rng, lanes, bits, entries, multiplier, instr.band_rows(band), columns, pool))
+            made[-1].cycles = len(instr.part_starts(index, lanes))
+            made[-1].outputs = [word % 2 ** (8 * lanes * made[-1].cycles) for word in made[-1].outputs]
         side = [word for entries in fetched for word in table_words(entries)]
         work.append((int(instr), side + [word for each in made if residual for word in each.residual], made))
     return work

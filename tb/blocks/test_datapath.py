@@ -14,8 +14,9 @@ ROW_BUFFER_LATENCY = PACKAGE.ROW_BUFFER_LATENCY
 BAND = 8
 
 
-def array_latency(terms):
-    return 7 + ceil(log2(ceil(terms / 4)))
+def array_latency(terms, out, rate):
+    runs = 2 if out == rate == 2 else 1
+    return (7 if rate == 1 else 5) + ceil(log2(runs * ceil(terms / runs / 4)))
 
 
 def modes(parameters):
@@ -24,20 +25,24 @@ def modes(parameters):
 
 
 @pytest.mark.parametrize(
-    ("terms", "inputs", "out", "act_bits", "weight_bits"),
-    [(4, 4, 4, 8, 8), (35, 7, 2, 8, 8), (21, 3, 4, 16, 8), (18, 2, 4, 16, 16)],
+    ("terms", "inputs", "out", "act_bits", "weight_bits", "rate"),
+    [
+        *((4, 4, 4, 8, 8, 1), (35, 7, 2, 8, 8, 1), (21, 3, 4, 16, 8, 1), (18, 2, 4, 16, 16, 1)),
+        *((16, 16, 8, 8, 8, 2), (18, 2, 2, 16, 8, 2), (36, 4, 8, 16, 8, 2), (18, 2, 8, 16, 16, 2), (2, 2, 2, 8, 8, 2)),
+    ],
 )
-def test_array(play, rng, terms, inputs, out, act_bits, weight_bits):
+def test_array(play, rng, terms, inputs, out, act_bits, weight_bits, rate):
     """Weights are shifted in at the first cycle allowed, and swapped in at the first cycle after that or later."""
     parameters = {"TERMS": terms, "IN": inputs, "OUT": out, "ACT_BITS": act_bits, "WEIGHT_BITS": weight_bits}
-    script, cycle = Script(shift=0, clear=0, swap=0), 1
+    script, cycle, sets = Script(rst=0, shift=0, clear=0, swap=0), 1, max(1, out // inputs)
+    latency = array_latency(terms, out, rate)
     for wide, bits, bits_of_weight in modes(parameters):
         script.drive(cycle, wide=wide)
         shadow_free = cycle
         for number in range(16):
             matrix = weights(rng, bits_of_weight, (out >> wide, terms))
             matrix[:, rng.choice([terms, rng.integers(terms)]) :] = 0
-            activations = signed(rng, bits, (rng.integers(1, 12), terms))
+            activations = signed(rng, bits, (rng.integers(1, 12), sets, terms))
             if number < 2:  # the greatest sums of both signs
                 matrix[:], activations[:] = (2 ** (bits_of_weight - 1) - 1) * (-1) ** number, -(2 ** (bits - 1))
             beats = weight_beats(matrix, parameters, wide)
@@ -47,12 +52,13 @@ def test_array(play, rng, terms, inputs, out, act_bits, weight_bits):
             cycle = max(cycle, shadow_free + len(beats))
             script.pulse(cycle - 1, swap=1)
             shadow_free = cycle + 3
-            for pixel, sums in zip(activations, dot_products(activations[:, None], matrix), strict=True):
-                script.drive(cycle, activations=pack(pixel, act_bits))
-                script.expect(cycle + array_latency(terms), sums=pack(sums, 32 << wide))
+            own = activations[:, np.arange(len(matrix)) * sets // len(matrix)]
+            for pixel, sums in zip(activations, dot_products(own, matrix), strict=True):
+                script.drive(cycle, activations=pack(pixel.ravel(), act_bits))
+                script.expect(cycle + latency, sums=pack(sums, 32 << wide))
                 cycle += 1
-        cycle += array_latency(terms)
-    play("yolith_array", parameters, script)
+        cycle += latency
+    play("yolith_array", parameters | {"DSP_RATE": rate}, script)
 
 
 class Passes:
@@ -74,13 +80,13 @@ class Passes:
             terms[:, :run] = windows.reshape(len(windows), -1)[:, run * index : run * (index + 1)]
         return terms
 
-    def add(self, windows, bits, beats, tag, is_window=1, index=0):
+    def add(self, windows, bits, beats, tag, is_window=1, index=0, spreads=0):
         """Returns the cycle of the first pixel."""
         first = self.shadow_free + (self.inputs < 16)  # the packer takes a cycle
         for cycle, beat in enumerate(beats, first):
             self.script.pulse(cycle, weight_valid=1, first_beat=cycle == first, weight_beat=beat)
         start = max(self.cycle, self.shadow_free + len(beats) - PACKAGE.CACHE_LATENCY + 2)
-        self.script.drive(start, tag=encode("tag_t", **tag), is_window=is_window, slice=index)
+        self.script.drive(start, tag=encode("tag_t", **tag), is_window=is_window, slice=index, spreads=spreads)
         for cycle, window in enumerate(windows, start):
             self.script.pulse(cycle, valid=1, first_pixel=cycle == start)
             self.script.drive(cycle + ROW_BUFFER_LATENCY, window=pack(window.ravel(), bits))
@@ -90,7 +96,8 @@ class Passes:
 
     def finish(self, start, results, bits):
         """Reads each pixel in the cycle after it is announced."""
-        for cycle, pixel in enumerate(results, start + self.to_array + array_latency(self.taps * self.inputs) + 2):
+        latency = array_latency(self.taps * self.inputs, self.parameters["OUT"], self.parameters["DSP_RATE"])
+        for cycle, pixel in enumerate(results, start + self.to_array + latency + 2):
             self.script.expect(cycle, completed=1)
             self.script.drive(cycle + 1, read_address=self.results % (2 * BAND))
             self.script.expect(cycle + 3, read_data=pack(pixel, 4 * bits))
@@ -111,6 +118,19 @@ class Passes:
             results.append(dot_products(np.hstack(terms)[:, None], np.hstack(filters)))
         self.finish(start, np.hstack(results), bits)
 
+    def depthwise(self, pixels, wide, bits, weight_bits):
+        """Each part takes one pass, however many slices its channels lie in."""
+        channels, parts = 128 // bits, 16 // self.parameters["OUT"]
+        windows = signed(self.rng, bits, (pixels, self.taps, channels))
+        kernels = weights(self.rng, weight_bits, (channels, self.taps))
+        filters = np.zeros((channels, self.taps, self.inputs), int)
+        filters[np.arange(channels), :, np.arange(channels) % self.inputs] = kernels
+        for part, own in enumerate(filters.reshape(parts, channels // parts, -1)):
+            tag = {"first": 1, "last": 1, "completes": part == parts - 1, "part": part}
+            index = part * len(own) // self.inputs
+            start = self.add(windows, bits, weight_beats(own, self.parameters, wide), tag, 1, index, spreads=1)
+        self.finish(start, dot_products(windows.swapaxes(1, 2), kernels), bits)
+
     def pool(self, pixels, count, bits):
         windows = np.minimum(*signed(self.rng, bits, (2, count, pixels, self.taps, 128 // bits)))
         windows >>= self.rng.integers(bits, size=128 // bits)
@@ -121,10 +141,13 @@ class Passes:
 
 
 @pytest.mark.parametrize(
-    ("taps", "inputs", "out", "act_bits", "weight_bits"),
-    [(9, 4, 2, 8, 8), (1, 16, 16, 8, 8), (9, 2, 4, 16, 16), pytest.param(9, 4, 8, 16, 8, marks=pytest.mark.long)],
+    ("taps", "inputs", "out", "act_bits", "weight_bits", "rate"),
+    [
+        *((9, 4, 2, 8, 8, 1), (1, 16, 16, 8, 8, 1), (9, 2, 4, 16, 16, 1), (1, 2, 8, 16, 16, 2)),
+        pytest.param(9, 4, 16, 16, 8, 2, marks=pytest.mark.long),
+    ],
 )
-def test_datapath(play, rng, taps, inputs, out, act_bits, weight_bits):
+def test_datapath(play, rng, taps, inputs, out, act_bits, weight_bits, rate):
     parameters = {
         "TAPS": taps,
         "IN": inputs,
@@ -132,12 +155,15 @@ def test_datapath(play, rng, taps, inputs, out, act_bits, weight_bits):
         "BAND": BAND,
         "ACT_BITS": act_bits,
         "WEIGHT_BITS": weight_bits,
+        "DSP_RATE": rate,
     }
     passes = Passes(rng, parameters)
     for wide, bits, bits_of_weight in modes(parameters):
         passes.script.drive(passes.cycle, wide=wide)
+        passes.shadow_free = max(passes.shadow_free, passes.cycle)
         for pixels, count in ((BAND, 2), (1, 3), (5, 1)):
             passes.convolve(pixels, count, wide, bits, bits_of_weight)
+            passes.depthwise(pixels, wide, bits, bits_of_weight)
             passes.pool(pixels, count, bits)
         passes.cycle += 30
     play("yolith_datapath", parameters, passes.script)

@@ -76,7 +76,8 @@ async def drains_every_plane(dut, pace):
     assert (accumulator.room, accumulator.slots) == (2 * BAND, SCALE_SLOTS)
     if pace == FLAT_OUT:
         cycles = iter(drained.cycles)
-        assert {gap for plane in planes for gap in gaps(islice(cycles, len(plane.sums)))} == {16 // job().LANES}
+        for plane in planes:
+            assert gaps(list(islice(cycles, len(plane.sums)))) == [plane.cycles] * (len(plane.sums) - 1)
 
 
 @pytest.mark.parametrize(("lanes", "bits"), [(8, 8), (16, 8), (4, 16), pytest.param(2, 8, marks=pytest.mark.long)])

@@ -12,11 +12,25 @@ from tb.golden import blocks as golden
 from yolith.ir.qgraph import CEILING, FLOOR, TOTAL_BITS
 
 REQUANTIZE, ACTIVATE = PACKAGE.REQUANTIZE_LATENCY, PACKAGE.ACTIVATE_LATENCY
-LANES = PACKAGE.LANES_LATENCY  # the whole latency is this plus 16 / LANES
+LANES = PACKAGE.LANES_LATENCY  # the whole latency is this plus the pixel's cycles
+FORMS = pytest.mark.parametrize(("family", "rate"), [("generic", 1), ("generic", 2), ("xc7", 2), ("xcup", 2)])
 
 
+@FORMS
 @pytest.mark.parametrize("bits", [8, 16])
-def test_requantize(play, rng, bits):
+def test_requantize(play, rng, form, bits, rate):
+    """Lane 1 has 8-bit sums at either width."""
+    lanes = [requantised(rng, bits), [each[::-1] for each in requantised(rng, 8)]]
+    script = Script(rst=0)
+    for cycle, rows in enumerate(zip(*(zip(*lane, strict=True) for lane in lanes), strict=False)):
+        sums, scales, levels = zip(*rows, strict=True)
+        script.drive(cycle, sums=pack(sums, 40), scales=pack([stimulus.scale_word(*each) for each in scales], 64))
+        script.expect(cycle + REQUANTIZE, levels=pack(levels, 16))
+    play("yolith_requantize", {"ACT_BITS": bits, "DSP_RATE": rate}, script, **form)
+
+
+def requantised(rng, bits):
+    """Sums, their scales and their levels, with the edges first."""
     sums, scales = stimulus.sums_and_scales(rng, bits, 1500, 1)
     limit = 1 << TOTAL_BITS[bits] - 1
     edges = [  # a sum and its scale: halves that round, the edges of `normal`, and the limits of a total
@@ -27,27 +41,24 @@ def test_requantize(play, rng, bits):
     edges = [(*each, 0, 0) for each in edges]
     for side, knot, step in product((FLOOR, CEILING), (-128, -1, 0, 5, 127), (-40_000, -1, 0, 1, 255, 40_000)):
         edges.append((256 * knot + step + 7, -7, 1 << 16, 8, side, knot))  # wide lanes serve 8-bit maps too
-    sums, scales = np.append(sums, np.array(edges)[:, 0]), np.concatenate([scales, np.array(edges)[:, 1:]])
+    sums, scales = np.append(np.array(edges)[:, 0], sums), np.concatenate([np.array(edges)[:, 1:], scales])
     levels = golden.levels(sums, scales)
     assert {-(2**15), 2**15 - 1} < set(levels) and len(set(levels)) > 500
-    script = Script()
-    for cycle, (total, scale, level) in enumerate(zip(sums, scales, levels, strict=True)):
-        script.drive(cycle, sum=pack([total], TOTAL_BITS[bits]), scale=stimulus.scale_word(*scale))
-        script.expect(cycle + REQUANTIZE, level=pack([level], 16))
-    play("yolith_requantize", {"SUM_BITS": TOTAL_BITS[bits]}, script)
+    return sums, scales, levels
 
 
 def load_tables(script, rng):
-    """Repixel_cycles the four tables, and the cycle after their last word."""
+    """Returns the four tables, and the cycle after their last word."""
     tables = [stimulus.table(rng) for _ in range(4)]
     for address, word in enumerate(stimulus.table_words(np.concatenate(tables))):
         script.pulse(address, table_write=1, table_address=address, table_word=word)
     return tables, address + 1
 
 
-def test_activate(play, rng):
-    """Every entry of every table, in both widths."""
-    script = Script()
+@FORMS
+def test_activate(play, rng, form, rate):
+    """Every entry of every table, in both widths and in both lanes."""
+    script = Script(rst=0)
     tables, cycle = load_tables(script, rng)
     for bits in (8, 16):
         script.drive(cycle, wide=bits == 16)
@@ -56,21 +67,21 @@ def test_activate(play, rng):
             levels = (np.arange(-128, 128) << 8) + stimulus.signed(rng, 8, 256) + 128
             residual = stimulus.signed(rng, bits, 256)
             outputs = golden.activations(levels, tables[slot], residual, int(multiplier), bits)
-            rows += [(slot, multiplier, *row) for row in zip(levels, residual, outputs, strict=True)]
-        assert {-(2 ** (bits - 1)), 2 ** (bits - 1) - 1} < {row[-1] for row in rows}
-        for slot, multiplier, level, addend, output in rng.permutation(rows):
+            first = np.stack([levels, residual, outputs], 1)
+            rows += [(slot, multiplier, *row) for row in np.stack([first, rng.permutation(first)], 2)]
+        assert {-(2 ** (bits - 1)), 2 ** (bits - 1) - 1} < {row[-1][0] for row in rows}
+        for slot, multiplier, levels, addends, outputs in (rows[index] for index in rng.permutation(len(rows))):
             script.drive(cycle, table_slot=slot, residual_multiplier=multiplier)
-            script.drive(cycle, level=pack([level], 16), residual=pack([addend], 16))
-            script.expect(cycle + ACTIVATE, out=pack([output], bits))
+            script.drive(cycle, levels=pack(levels, 16), residuals=pack(addends[: 16 // bits], bits))
+            script.expect(cycle + ACTIVATE, out=pack(outputs[: 16 // bits], bits))
             cycle += 1
         cycle += ACTIVATE
-    play("yolith_activate", {}, script)
+    play("yolith_activate", {"DSP_RATE": rate}, script, **form)
 
 
-@pytest.mark.parametrize(("lanes", "act_bits"), [(2, 8), (8, 8), (16, 8), (4, 16)])
-def test_lanes(play, rng, lanes, act_bits):
+@pytest.mark.parametrize(("lanes", "act_bits", "rate"), [(2, 8, 1), (8, 8, 2), (16, 8, 1), (4, 16, 1), (2, 16, 2)])
+def test_lanes(play, rng, lanes, act_bits, rate):
     """Four planes' scales arrive before any is used. `sums` is noise outside the cycles in which it is assumed."""
-    pixel_cycles = 16 // lanes
     script = Script(rst=0, wide=0, start=0, scale_valid=0)
     script.otherwise(word_valid=0, plane_done=0)
     tables, cycle = load_tables(script, rng)
@@ -81,18 +92,20 @@ def test_lanes(play, rng, lanes, act_bits):
         for beat in (beat for plane in planes for beat in plane.scales):
             script.pulse(cycle, scale_valid=1, scale_beat=beat)
             cycle += 1
-        for (slot, multiplier), plane in zip(settings, planes, strict=True):
+        spans = 16 // lanes, 1, *rng.integers(1, 16 // lanes + 1, 2).tolist()
+        for (slot, multiplier), plane, pixel_cycles in zip(settings, planes, spans, strict=True):
             for pixel, (sums, residual, word) in enumerate(zip(plane.sums, plane.residual, plane.outputs, strict=True)):
                 last = pixel == len(plane.sums) - 1
-                script.pulse(cycle, start=1, ends_plane=last, table_slot=slot)
+                script.pulse(cycle, start=1, ends_plane=last, table_slot=slot, span=2**pixel_cycles - 1, tag=pixel)
                 script.pulse(cycle, residual=residual, residual_multiplier=multiplier)
                 script.drive(cycle + 2, sums=sums)
                 script.drive(cycle + 2 + pixel_cycles, sums=int.from_bytes(rng.bytes(64)))
                 script.expect(cycle + 2 + pixel_cycles, plane_done=last)
-                script.expect(cycle + pixel_cycles + LANES, word_valid=1, word=word)
+                script.expect(cycle + pixel_cycles + LANES, word_valid=1, word_tag=pixel)
+                script.expect(cycle + pixel_cycles + LANES, word=word % 2 ** (8 * lanes * pixel_cycles))
                 cycle += pixel_cycles + int(rng.choice([0, 0, 1, 5]))
         cycle += LANES
-    play("yolith_lanes", {"LANES": lanes, "ACT_BITS": act_bits}, script)
+    play("yolith_lanes", {"LANES": lanes, "ACT_BITS": act_bits, "DSP_RATE": rate, "TAG_BITS": 3}, script)
 
 
 def test_fused_pool(play, rng):

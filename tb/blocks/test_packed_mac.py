@@ -1,16 +1,13 @@
 """The multipliers give plain products, with one latency, in the portable form and in each family's."""
 
-import re
-import shutil
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tb.blocks.script import Script
-from tb.blocks.stimulus import signed, weights
-from tb.blocks.words import pack
+from tb.blocks.stimulus import signed, weight_beats, weights
+from tb.blocks.words import PACKAGE, pack
 from tb.golden.blocks import dot_products
 from tb.runner import BenchFailure
 from yolith.hardware.sources import defines
@@ -19,41 +16,12 @@ CHAIN = 4
 RANDOM_ROWS = 300
 
 
-def yosys_cell(library, name):
-    path = Path(shutil.which("yosys")).resolve().parents[1] / "share/yosys" / library
-    (text,) = re.findall(rf"^module {name}\b.*?^endmodule", path.read_text(encoding="utf-8"), re.M | re.S)
-    return f"{text}\n"
-
-
-@pytest.fixture
-def cells(tmp_path, family):
-    """Sources that give a family's primitive its behaviour.
-
-    Only the DSP48E1 has an open model. A DSP48E2 is Yosys's list of its ports and parameters round that model.
-    """
-    if family == "generic":
-        return []
-    if family == "ecp5":
-        return [Path(__file__).parent / "wrappers/MULT18X18D.sv"]
-    text = yosys_cell("xilinx/cells_sim.v", "DSP48E1")
-    if family == "xcup":
-        slice_ = yosys_cell("xilinx/cells_xtra.v", "DSP48E2")
-        settings = sorted(set(re.findall(r"parameter integer (\w+REG)\b", slice_)))
-        ports = set(re.findall(r"^\s*(?:input|output)\b.*?(\w+);", slice_, re.M)) - {"D", "OPMODE", "XOROUT"}
-        inner = f"""
-            wire [6:0] opmode = OPMODE[8:7] == 0 ? OPMODE[6:0] : 'x;
-            wire [24:0] d = D == 27'($signed(D[24:0])) && PREADDINSEL == "A" && BMULTSEL == "B" ? D[24:0] : 'x;
-            DSP48E1 #(.USE_DPORT(AMULTSEL == "AD" ? "TRUE" : "FALSE"), {", ".join(f".{n}({n})" for n in settings)})
-                inner (.D(d), .OPMODE(opmode), {", ".join(f".{name}" for name in sorted(ports))});
-        """
-        text += slice_.replace("endmodule", f"{inner}endmodule")
-    (tmp_path / "cells.sv").write_text(text, encoding="utf-8")
-    return [tmp_path / "cells.sv"]
-
-
 @pytest.mark.parametrize("cascade", [0, 1])
-@pytest.mark.parametrize("family", ["xc7", "xcup", "ecp5"])
-def test_each_dsp_equals_its_twin(play, rng, cells, bench_settings, tmp_path, family, cascade):
+@pytest.mark.parametrize(
+    ("family", "alternates", "b_stages"),
+    [("ecp5", 0, 2), *((family, *mode) for family in ("xc7", "xcup") for mode in ((0, 2), (1, 1), (1, 2)))],
+)
+def test_each_dsp_equals_its_twin(play, rng, cells, bench_settings, tmp_path, family, cascade, alternates, b_stages):
     """At full width on every port, so that the sum wraps too, and the pre-adder where it has 25 bits."""
     source = "".join(
         (bench_settings.rtl / f"conv/yolith_{name}.sv").read_text(encoding="utf-8") for name in ("multiplier", "dsp")
@@ -64,19 +32,25 @@ def test_each_dsp_equals_its_twin(play, rng, cells, bench_settings, tmp_path, fa
     cycles = 1000
     ports = {"a": 25, "d": 25, "b": 18, "c": 48, "cascade_in": 48}
     values = {name: signed(rng, bits, cycles + 4) for name, bits in ports.items()}
-    if family == "xcup":
+    if family == "xcup" and not alternates:
         values["d"] = np.clip(values["a"] + values["d"], -(2**24), 2**24 - 1) - values["a"]
     script = Script()
     for cycle in range(cycles + 4):
-        load = cycle == 0 or rng.random() < 0.7
-        script.drive(cycle, load=load, **{name: pack([values[name][cycle]], bits) for name, bits in ports.items()})
-        if load:
-            held = (int(values["a"][cycle] + values["d"][cycle]) + 2**24) % 2**25 - 2**24
+        load_a, load_d, takes_d = (cycle == 0 or rng.random() < 0.6 for _ in range(3))
+        load_d = load_d if alternates else load_a
+        script.drive(cycle, load_a=load_a, load_d=load_d, takes_d=takes_d)
+        script.drive(cycle, **{name: pack([values[name][cycle]], bits) for name, bits in ports.items()})
+        if load_a:
+            a = int(values["a"][cycle])
+        if load_d:
+            d = int(values["d"][cycle])
+        held = (d if takes_d else a) if alternates else (a + d + 2**24) % 2**25 - 2**24
         if cycle < cycles:
             addend = values["cascade_in"][cycle + 3] if cascade else values["c"][cycle + 2]
-            p = pack([held * values["b"][cycle] + addend], 48)
+            p = pack([held * values["b"][cycle + 2 - b_stages] + addend], 48)
             script.expect(cycle + 4, twin_p=p, twin_cascade=p, primitive_p=p, primitive_cascade=p)
-    play("dsp_twins", {"CASCADE": cascade}, script, sources=[*cells, tmp_path / "instantiated_dsp.sv"])
+    parameters = {"CASCADE": cascade, "ALTERNATES": alternates, "B_STAGES": b_stages}
+    play("dsp_twins", parameters, script, sources=[*cells, tmp_path / "instantiated_dsp.sv"])
 
 
 def rows(rng, activation_bits, weight_bits, outputs):
@@ -133,13 +107,45 @@ def add_rows(script, start, rng, act_bits, weight_bits, wide):
     "family", ["generic", *(pytest.param(each, marks=pytest.mark.long) for each in ("xc7", "xcup", "ecp5"))]
 )
 @pytest.mark.parametrize(("act_bits", "weight_bits"), [(8, 8), (16, 8), (16, 16)])
-def test_chains_at_every_corner(play, rng, cells, act_bits, weight_bits, family):
+def test_chains_at_every_corner(play, rng, form, act_bits, weight_bits):
     script = Script()
     end = add_rows(script, 0, rng, act_bits, weight_bits, wide=False)
     if act_bits == 16:
         add_rows(script, end, rng, act_bits, weight_bits, wide=True)
-    form = {"sources": [*cells, "conv/yolith_multiplier.sv"], "defines": dict.fromkeys(defines(family), 1)}
     play("mac_chains", {"ACT_BITS": act_bits, "WEIGHT_BITS": weight_bits}, script, **form)
+
+
+@pytest.mark.one_seed
+@pytest.mark.parametrize(
+    "family", [*(pytest.param(each, marks=pytest.mark.long) for each in ("generic", "xc7", "xcup"))]
+)
+@pytest.mark.parametrize(("act_bits", "weight_bits"), [(8, 8), (16, 8), (16, 16)])
+def test_a_shared_chain_at_every_corner(play, rng, form, act_bits, weight_bits):
+    """The smallest array in which one chain serves two pairs. Each pair meets every corner, in an order of its own."""
+    parameters = {
+        "TERMS": CHAIN,
+        "IN": CHAIN,
+        "OUT": 4,
+        "ACT_BITS": act_bits,
+        "WEIGHT_BITS": weight_bits,
+        "DSP_RATE": 2,
+    }
+    script, cycle = Script(rst=0, shift=0, clear=0, swap=0), 4
+    for wide in range(act_bits // 8):
+        script.drive(cycle, wide=wide)
+        activations, filters = rows(rng, 16, weight_bits, 1) if wide else rows(rng, 8, 8, 2)
+        pixels = np.concatenate([activations[: 2**CHAIN], activations[-2:]])
+        distinct = np.concatenate([filters[: -RANDOM_ROWS : 2**CHAIN], filters[-20:]])
+        for matrix in np.concatenate([distinct, rng.permutation(distinct)], axis=1):
+            (beat,) = weight_beats(matrix, parameters, wide) or [0]
+            script.pulse(cycle - 2, shift=1, clear=1)
+            script.pulse(cycle - 1, weight_beat=beat, swap=1)
+            for pixel, sums in zip(pixels, dot_products(pixels[:, None], matrix), strict=True):
+                script.drive(cycle, activations=pack(pixel, act_bits))
+                script.expect(cycle + PACKAGE.FAST_CHAIN_LATENCY, sums=pack(sums, 32 << wide))
+                cycle += 1
+        cycle += 10
+    play("yolith_array", parameters, script, **form)
 
 
 @pytest.mark.one_seed

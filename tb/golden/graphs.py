@@ -103,7 +103,7 @@ class GraphBuilder:
                 depthwise=depthwise,
                 stride=stride,
                 padding=padding,
-                pad_value=int(random.integers(-(2 ** (self.bits - 1)), 2 ** (self.bits - 1))),
+                pad_value=self._pad_value(parts[0].map),
                 bias=bias.astype(np.int64 if wide else np.int32),
                 multiplier=multiplier.astype(np.int32),
                 shift=shift.astype(np.int32),
@@ -115,6 +115,13 @@ class GraphBuilder:
             )
         )
         return name
+
+    def _pad_value(self, source: str) -> int | tuple[int, ...]:
+        """Half of the layers that read the picture pad it with a colour."""
+        value = int(self.random.integers(-(2 ** (self.bits - 1)), 2 ** (self.bits - 1)))
+        if source != IMAGE or value % 2:
+            return value
+        return tuple(np.random.default_rng(abs(value)).integers(-128, 128, self.maps[IMAGE].channels).tolist())
 
     def _limits(self, channels: int, extreme: bool) -> NDArray[np.int32] | None:
         """Gives every second layer floors and ceilings. Unless the layer is `extreme`, they clip few of its values."""

@@ -27,6 +27,10 @@ class Instruction(SimpleNamespace):
     def __int__(self) -> int:
         return int.from_bytes(isa.encode(vars(self)).tobytes(), "little")
 
+    def part_starts(self, plane: int, part_bytes: int) -> range:
+        """The first byte of each part of an output plane that is not skipped."""
+        return range(0, 16 - 2 * self.skipped_pairs * (plane == self.last_out_plane), part_bytes)
+
     def band_rows(self, band: int) -> int:
         return 1 + int(self.last_tail_row if band == self.last_band else self.last_band_row)
 
@@ -106,8 +110,8 @@ def weight_segments(instr: Instruction, engine: Engine, split: bool = False) -> 
     steps = 1 if instr.window or fold == 1 else slices  # the slices of a group that lie in planes of their own
     pass_planes = max(1, fold * engine.inputs // 16)
     order = [*range(taps)[::-1], *range(engine.taps * split)[::-1]]
-    passes_of_a_plane = range(0, 16, engine.outputs), range(instr.last_group + 1), range(slices)
     for plane in range(instr.last_out_plane + 1):
+        passes_of_a_plane = instr.part_starts(plane, engine.outputs), range(instr.last_group + 1), range(slices)
         segments.append(Segment(instr.weights + 16 + plane * (instr.last_weight_word + 1), instr.last_weight_word))
         for first, group, word_slice, tap in product(*passes_of_a_plane, order):
             within = word_slice % steps * pass_planes + tap * engine.inputs // 16
@@ -134,7 +138,11 @@ def row_buffer_word(instr: Instruction, memory: Callable[[int], int], plane: int
     paired = instr.input_format == InputFormat.FOCUS_PAIRED
     step, within = divmod(column + instr.column_phase % 2, 2) if paired else (column, 0)
     if not (instr.pad_top <= row <= instr.last_real_row and instr.pad_left <= step <= instr.last_real_column):
-        return _repeat(instr.pad_value, 16)
+        colour = [0, *(instr.source1 % 2**24 * (instr.input_format != InputFormat.MAP)).to_bytes(3, "little")]
+        tint = b"".join(
+            (value - value // 128 * 256).to_bytes(1 + instr.wide, "little", signed=True) for value in colour
+        )
+        return _repeat(instr.pad_value, 16) ^ _repeat(int.from_bytes(tint, "little"), 8 * len(tint))
 
     def fetch(plane: int, per_word: int) -> tuple[int, int]:
         real = step - instr.pad_left
@@ -160,11 +168,13 @@ class Pass(NamedTuple):
 
 def passes(instr: Instruction, engine: Engine) -> Iterator[Pass]:
     pool, outputs = instr.opcode == Opcode.MAX_POOL, engine.outputs >> instr.wide
-    last_part = 0 if pool else 16 // engine.outputs - 1
-    lasts: tuple[int, ...] = instr.last_band, instr.last_out_plane, last_part, instr.last_group
-    lasts += instr.last_kernel_row, instr.last_kernel_column, instr.last_slice
-    for index in product(*(range(last + 1) for last in lasts)):
+    inner = instr.last_group, instr.last_kernel_row, instr.last_kernel_column, instr.last_slice
+    for index in product(*(range(last + 1) for last in (instr.last_band, instr.last_out_plane, 7, *inner))):
         band, plane, part, group, down, across, word_slice = index
+        last_part = 0 if pool else len(instr.part_starts(plane, engine.outputs)) - 1
+        if part > last_part:
+            continue
+        lasts = instr.last_band, instr.last_out_plane, last_part, *inner
         starts = [not any(index[level:]) for level in range(4)]
         ends = [index[level:] == lasts[level:] for level in range(4)]
         top, source = band * (instr.last_band_row + 1) << instr.stride2, plane if instr.diagonal else group
@@ -189,6 +199,7 @@ def passes(instr: Instruction, engine: Engine) -> Iterator[Pass]:
             "window": instr.window,
             "stride2": instr.stride2,
             "slice": word_slice + (part * outputs // engine.inputs if instr.diagonal > instr.map_weights else 0),
+            "spreads": instr.diagonal > instr.map_weights,
             "last_beat": instr.last_pass_beat,
             "gathers": instr.map_weights,
             "starts_plane": starts[2],

@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 
+from scripts.board_wrappers import packaged_top
 from tb.uvm.env import Job
 from yolith.hardware.sources import board_sources
 from yolith.hardware.targets import TARGETS
@@ -17,12 +18,16 @@ def core(simulate, target, tmp_path, request):
         __tracebackhide__ = True
         job = tmp_path / "job.pickle"
         job.write_bytes(pickle.dumps(Job(sequence, target, {"cases": cases, **options})))
+        sources = []
+        if top != CORE:
+            (wrapper := tmp_path / f"{top}.v").write_text(packaged_top(top, target))
+            sources = [*board_sources(top)[:-1], wrapper]
         simulate(
             top,
             target.parameters,
             module="tb.uvm.env",
             environment={"YOLITH_JOB": str(job)},
-            sources=() if top == CORE else board_sources(top),
+            sources=sources,
             optimise=top == CORE,
             toggles=(top, target) == (CORE, TARGETS["tiny"]) and not request.node.get_closest_marker("own_target"),
         )

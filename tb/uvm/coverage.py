@@ -95,6 +95,8 @@ class Coverage(uvm_component):
         self.hit("target", case.program.target, case.graph.activation_bits)
         self.hit("top", cocotb.top._name)
         self.hit("lanes", int(cocotb.top.LANES.value))
+        self.hit("dsp_rate", int(cocotb.top.DSP_RATE.value), "at", case.graph.activation_bits)
+        self.hit("uram", int(cocotb.top.URAM.value))
         for words in case.program.instructions[:-1]:
             self._instruction(isa.decode(words), case.program.target)
         for layer in case.graph.layers:
@@ -149,6 +151,19 @@ class Coverage(uvm_component):
         if fields["input_format"] == isa.InputFormat.FOCUS_PAIRED:
             self.hit("phase", "pair", fields["column_phase"] % 2)
         self.hit("table_slot", fields["table_slot"])
+        self.hit("skipped_pairs", fields["skipped_pairs"])
+        skipping = {
+            kind: 1,
+            "residual": fields["add_residual"],
+            "fused pool": fields["fused_pool"],
+            "siblings": two_targets,
+        }
+        self.flags(
+            "skipping", skipping | {"weights from a map": fields["map_weights"]} if fields["skipped_pairs"] else {}
+        )
+        inputs, outputs = (int(cocotb.top[f"{name}{fields['engine']}"].value) for name in ("IN", "OUT"))
+        if kind == "depthwise" and outputs > inputs and not fields["map_weights"]:
+            self.hit("activation_sets", outputs // inputs, "at", 16 if fields["wide"] else 8)
 
     def _layer(self, layer: Layer, graph: QGraph, maps: dict[str, np.ndarray]) -> None:
         output, source = maps[layer.name], layer.sources[0].map
@@ -183,6 +198,7 @@ class Coverage(uvm_component):
             "only extreme weights": np.abs(layer.weight).min() >= 127,
             "no shift": layer.shift.min() == 0,
             "longest shift": layer.shift.max() >= 31,
+            "a colour as padding": isinstance(layer.pad_value, tuple) and any(layer.padding),
             "a floor": layer.limits is not None and FLOOR in layer.limits[:, 0],
             "a ceiling": layer.limits is not None and CEILING in layer.limits[:, 0],
         }

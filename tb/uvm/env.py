@@ -8,10 +8,10 @@ from pathlib import Path
 
 import cocotb
 import pyuvm
-from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, FallingEdge
 from pyuvm import ConfigDB, uvm_env, uvm_test
 
+from tb.clocks import start_clocks
 from tb.uvm.coverage import Coverage
 from tb.uvm.host_agent import HostAgent
 from tb.uvm.interrupt_agent import InterruptAgent, UnknownMonitor, XdmaAgent
@@ -81,7 +81,7 @@ class CoreTest(uvm_test):
         self.raise_objection()
         pin, active = reset_pin()
         pin.value = active
-        Clock(cocotb.top.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+        start_clocks(cocotb.top, PERIOD_NS, self.job.target.dsp_rate)
         await self.env.reset()
         for answers in (self.env.host.driver.b, self.env.host.driver.r):
             answers.clear()  # drops what the random power-up state offered before the reset took effect

@@ -15,6 +15,6 @@ pytestmark = [pytest.mark.targets("tiny"), pytest.mark.one_seed, pytest.mark.qui
     ("board", "sequence"), [("z7100", frames.BehindXdma), ("z7020", frames.OnAxi3)], ids=["z7100", "z7020"]
 )
 def test_wrapper(core, target, simulator, seed, board, sequence):
-    small = replace(target, axi_bits=TARGETS[board].axi_bits)
+    small = replace(target, axi_bits=TARGETS[board].axi_bits // TARGETS[board].axi_ports)
     recipe = recipes.one_pixel if simulator == "icarus" else recipes.small
     core(sequence, [cases.directed(recipe, small, seed)], f"yolith_{board}", small, memories=("quick", "choppy"))

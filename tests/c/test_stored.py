@@ -12,9 +12,10 @@ import pytest
 import yolith
 from tests.c.link import Status
 from tests.c.machines import HERE
-from tests.c.networks import assert_same_result, output_region, reference_outputs
+from tests.c.networks import assert_same_result, host_only, output_region, reference_outputs
 from tests.test_archive import edited
 from yolith.hardware import target_file
+from yolith.hardware.targets import REFERENCE_TARGETS, TARGETS
 from yolith.network import target_of
 from yolith.ylb.export import flatten
 
@@ -110,3 +111,31 @@ def test_a_target_file_of_version_1_and_a_network_for_it_mean_what_they_did():
     assert target_of(network) == target
     with yolith.Detector(network, "ref") as detector:
         assert detector.detect(PICTURE).output_sha256 == expected["output_sha256"]
+
+
+BOARDS = json.loads((FIXTURES / "v2-boards.json").read_text())
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_a_ylt_for_a_board_s_earlier_core_is_lowered_for_the_present_one(name):
+    network = yolith.load(FIXTURES / f"v2-{name}.ylt")
+    assert (target_of(network), network.program.fingerprint) == (TARGETS[name], TARGETS[name].fingerprint)
+    for backend in ("ref", "rtl") if name in REFERENCE_TARGETS else ("ref",):
+        with yolith.Detector(network, backend) as detector:
+            assert detector.detect(PICTURE).output_sha256 == BOARDS[name]
+
+
+@host_only
+def test_a_ylb_for_the_earlier_z7020_drives_a_core_of_that_shape(probe):
+    """Its depthwise layer takes two slices, as that release compiled it."""
+    network = yolith.load(FIXTURES / "v2-z7020.ylt")
+    assert probe.load((FIXTURES / "v1-z7020.ylb").read_bytes()) == Status.OK
+    assert (probe.status("open", "rtl"), probe.attach()) == (Status.OK, Status.OK)
+    next(probe.stream([PICTURE]))
+    np.testing.assert_array_equal(probe.outputs()[0][0], reference_outputs(network, PICTURE)[0])
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_such_a_ylb_is_refused_on_any_other_core(probe, card, name):
+    assert probe.load((FIXTURES / f"v1-{name}.ylb").read_bytes()) == Status.OK
+    assert (probe.status("open", "xdma", "xdma0"), probe.attach()) == (Status.OK, Status.OTHER_CORE)

@@ -53,7 +53,7 @@ def test_collapse_is_warned_of(command, pictures, tmp_path):
         model.model[0].bn.bias[0], model.model[1].conv.weight[:, 0] = 5000, 0
     torch.save({"model": model}, tmp_path / "model.pt")
     outcome = command("compile", tmp_path / "model.pt", "--calib", pictures, "--imgsz", 32, "-o", tmp_path / "net.ylt")
-    assert "warning: quantisation collapses at model.1 " in outcome.err
+    assert "warning: quantisation collapses at model.0 " in outcome.err
 
 
 def test_underfilled_calibration_pictures_are_warned_of_and_read_with_bits(command, small_model, pictures, tmp_path):

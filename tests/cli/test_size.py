@@ -43,8 +43,9 @@ def test_the_estimate_needs_no_pictures_and_is_near_the_cores_count(command, sma
         {"dsp": 60, "bram": 12},
         {"dsp": 90, "bram": 50, "lut": 20_000, "mhz": 100, "bytes-per-cycle": 4, "act-bits": 16},
         {"dsp": 156, "bram": 100, "family": "ecp5"},
+        {"dsp": 100, "bram": 40, "uram": 12, "dsp-rate": 2, "family": "xcup"},
     ],
-    ids=["little RAM", "few LUTs", "ecp5"],
+    ids=["little RAM", "few LUTs", "ecp5", "two clocks and UltraRAM"],
 )
 def test_a_search_keeps_its_budget_and_writes_its_best_core(command, small_model, tmp_path, budget):
     options = [f"--{name}={value}" for name, value in budget.items()]
@@ -52,7 +53,8 @@ def test_a_search_keeps_its_budget_and_writes_its_best_core(command, small_model
     for each in (best, *best["others"]):
         assert each["dsp"] <= budget["dsp"] and each["bram36"] <= budget["bram"]
         assert each["lut"] <= budget.get("lut", each["lut"])
-    assert resources(written) == Resources(best["dsp"], best["lut"], best["bram36"])
+    assert resources(written) == Resources(best["dsp"], best["lut"], best["bram36"], best["uram"])
+    assert best["uram"] <= budget.get("uram", 0) and written.dsp_rate == budget.get("dsp-rate", 1)
     assert best["dsp"] > budget["dsp"] / 2 or "lut" in budget
     assert (written.family, written.activation_bits) == (budget.get("family", "xc7"), budget.get("act-bits", 8))
     assert written.clock_mhz == budget.get("mhz", written.clock_mhz) and "limited by" in printed
@@ -64,7 +66,7 @@ def test_what_limits_a_core_is_named(command, small_model, tmp_path):
         assert next(iter(figures["limits"])) == limit and sum(figures["limits"].values()) == pytest.approx(1)
 
 
-@pytest.mark.parametrize(("short", "name"), [("bram", "block RAMs"), ("lut", "LUTs")])
+@pytest.mark.parametrize(("short", "name"), [("dsp", "DSPs"), ("lut", "LUTs")])
 def test_a_refusal_names_what_is_short_and_the_least_that_will_do(command, small_model, short, name):
     def size(amount):
         budget = {"dsp": 60, "bram": 100, "lut": 1_728_000} | {short: amount}
@@ -75,6 +77,11 @@ def test_a_refusal_names_what_is_short_and_the_least_that_will_do(command, small
     needed = int(re.search(rf"--{short} (\d+)", refusal)[1])
     assert size(needed).status == 0
     assert f"too few {name};" in size(needed - 1).err
+
+
+def test_even_the_smallest_core_needs_a_block_ram_for_its_tables():
+    with pytest.raises(yolith.YolithError, match=r"too few block RAMs; .* needs --bram 1$"):
+        search(random_graph(0, 3, 8)[0], TARGETS["tiny"], Budget(dsp=60, bram36=0.5))
 
 
 def test_what_is_not_known_of_another_vendor_s_part_is_said(command, tmp_path):
@@ -106,6 +113,8 @@ def test_an_estimate_of_luts_keeps_a_margin():
         (["--dsp", 100, "--bram", 100, "--bytes-per-cycle", 256], "256-bit memory port carries at most 64 bytes"),
         (["--dsp", 100, "--bram", 100, "--bytes-per-cycle", 17, "--axi-bits", 64], "carries at most 16 bytes"),
         (["--dsp", 100, "--bram", 100, "--mhz", 5000], "clock_mhz is 5000"),
+        (["--dsp", 100, "--bram", 100, "--family", "ecp5", "--dsp-rate", 2], "which an ECP5 cannot do"),
+        (["--dsp", 100, "--bram", 100, "--family", "xc7", "--uram", 8], 'needs family = "xcup"'),
         (["--target", "tiny", "--act-bits", 16], "tiny has only 8-bit activations"),
         (["--target", "k325t", "--imgsz", 1280], "k325t"),
         (["--target", "tiny", "-o", "core.txt"], "ends in .toml"),

@@ -9,7 +9,7 @@ from yolith.runtime.rtl import RtlDevice
 
 # Only the ports that the harness touches, so that it builds in seconds.
 CORE = """module yolith_core #({parameters}) (
-  input logic clk, rst, s_axil_awvalid, s_axil_wvalid, s_axil_arvalid, s_axil_bready, s_axil_rready,
+  input logic clk, clk2x, rst, s_axil_awvalid, s_axil_wvalid, s_axil_arvalid, s_axil_bready, s_axil_rready,
   input logic m_axi_arready, m_axi_awready, m_axi_wready, m_axi_rvalid, m_axi_rlast, m_axi_bvalid,
   input logic [31:0] s_axil_awaddr, s_axil_araddr, s_axil_wdata, s_axil_wstrb, m_axi_rdata,
   input logic [1:0] m_axi_rresp, m_axi_bresp,

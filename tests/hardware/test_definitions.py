@@ -7,7 +7,7 @@ import pytest
 from scripts import board_wrappers, generate, lint_rtl, vivado_rules
 from yolith.hardware import isa, ports
 from yolith.hardware.registers import Register
-from yolith.hardware.sources import RTL, core_sources
+from yolith.hardware.sources import RTL, core_sources, stripe_sources
 from yolith.hardware.targets import REFERENCE_TARGETS, TARGETS
 from yolith.ip import top
 from yolith.runtime.rtl import RtlDevice
@@ -47,13 +47,14 @@ def test_the_verilog_has_only_the_forms_that_the_vendors_tools_take():
 
 
 def test_a_port_that_is_added_to_the_definition_reaches_the_core_and_every_wrapper(monkeypatch, tmp_path):
-    added = ports.Port("input", "clk2x"), *ports._memory_port("m_axi1")
+    added = ports.Port("input", "pause"), ports.Port("output", "level", 3, "debug")
     monkeypatch.setattr(ports, "CORE_PORTS", (*ports.CORE_PORTS, *added))
-    texts = {path.name: text for path, text in board_wrappers.files().items()} | {"top.v": top.text(TARGETS["tiny"])}
+    texts = {path.name: text for path, text in board_wrappers.files().items() if "stripe" not in path.name}
+    texts["top.v"] = top.text(TARGETS["tiny"])
     for name, text in texts.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
         assert name == "yolith_core.sv" or all(f".{port.name}(" in text for port in added)
-    sources = [*core_sources()[:-1], tmp_path / "yolith_core.sv", tmp_path / "yolith_z7020.v", tmp_path / "top.v"]
+    sources = [*core_sources()[:-1], *stripe_sources()]
+    sources += [tmp_path / name for name in ("yolith_core.sv", "yolith_z7020.v", "top.v")]
     for name in ("yolith_z7020", top.NAME):
         assert vivado_rules.check_design(name, sources) == []
-    assert "assign m_axi1_awcache" in texts["yolith_z7020.v"]

@@ -89,7 +89,8 @@ def test_chained_layers_pass_more_rows_than_the_local_ram_holds(bits):
     assert local > 2 * 32 * Z7020.local_beats
     assert moved_bytes(exposed(program), Z7020) == (port + local, 0)
     with poisoned_driver(Z7020, program) as driver:
-        assert measure(driver, pixels).frame.total_bytes == port + local
+        frame = measure(driver, pixels).frame
+    assert (frame.total_bytes, frame.local_bytes) == (port, local)
 
 
 @pytest.mark.parametrize(("name", "bits"), [("tiny", 8), ("z7020", 16)])

@@ -10,7 +10,7 @@ from yolith.hardware.target_rules import CORE_KEYS, ENGINE_KEYS, problems
 from yolith.hardware.targets import TARGETS, Engine
 
 SMALL = replace(TARGETS["tiny"], engines=(Engine(9, 2, 2, 256, 256), Engine(1, 2, 2, 256, 256)))
-NOT_PARAMETERS = "family", "clock_mhz", "onchip"
+NOT_PARAMETERS = "family", "clock_mhz", "onchip", "axi_ports", "uram"
 
 
 def verdicts(target):
@@ -38,7 +38,7 @@ def test_both_refuse_what_is_just_outside_a_key_s_values(key):
 def test_both_take_the_ends_of_every_key(end):
     core = {key: [each for each in rule.values if each][end] for key, rule in CORE_KEYS.items()}
     second = Engine(**{key: rule.values[end] for key, rule in ENGINE_KEYS.items()})
-    core |= {"onchip": False, "activation_bits": 8, "weight_bits": 8}
+    core |= {"onchip": False, "activation_bits": 8, "weight_bits": 8, "uram": bool(end), "family": "xcup"}
     assert verdicts(replace(SMALL, engines=(replace(second, taps=9), second), **core)) == ([], [])
 
 

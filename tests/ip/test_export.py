@@ -101,6 +101,12 @@ def test_the_bench_fails_on_a_wrong_core(tmp_path, file, old, new, message):
     assert done.returncode == 1 and message in done.stdout and "PASS" not in done.stdout, done.stdout
 
 
+def test_the_bench_passes_with_two_clocks_and_two_ports(tmp_path):
+    write_folder(tmp_path, ip.files(replace(SMALL, dsp_rate=2, axi_bits=128, axi_ports=2)))
+    done = icarus(tmp_path)
+    assert done.returncode == 0 and "PASS" in done.stdout, done.stdout
+
+
 @pytest.mark.parametrize("name", TARGETS)
 def test_every_target_s_folder_elaborates_with_a_plain_top(tmp_path, command, name):
     assert command("ip", "--target", name, "-o", tmp_path).status == 0
@@ -109,7 +115,8 @@ def test_every_target_s_folder_elaborates_with_a_plain_top(tmp_path, command, na
     assert vivado_rules.check_design("yolith_bench", [*sources, tmp_path / BENCH]) == []
     top = sources[-1].read_text()
     assert [key for key, value in TARGETS[name].parameters.items() if f".{key}({value})" not in top] == []
-    assert re.search(rf"\[{TARGETS[name].axi_bits - 1}:0\] +m_axi_wdata", top)
+    assert re.search(rf"\[{TARGETS[name].axi_bits // TARGETS[name].axi_ports - 1}:0\] +m_axi_wdata", top)
+    assert ("wire clk2x" in top, "m1_axi_wdata" in top) == (TARGETS[name].dsp_rate == 2, TARGETS[name].axi_ports == 2)
     assert all(macro in (tmp_path / "README.md").read_text() for macro in defines(TARGETS[name].family))
 
 

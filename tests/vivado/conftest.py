@@ -61,7 +61,7 @@ class Flow:
         self.program.write_text(f'#!/bin/sh\nexec tclsh {shlex.quote(str(RECORDER))} "$@"\n')
         self.program.chmod(0o755)
         monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{tool_environment()['PATH']}")
-        monkeypatch.setenv("SLACKS", "0.1 0.05 0.02")
+        monkeypatch.setenv("SLACKS", "0.1 0.05 0.02 0.08")
 
     def run(self, target, *arguments):
         self.folder = self.output / Path(target).stem

@@ -53,6 +53,7 @@ set commands {
   ipx::create_xgui_files {}
   ipx::current_core {}
   ipx::get_bus_interfaces {-of_objects=}
+  ipx::infer_bus_interface {}
   ipx::package_project {-root_dir= -vendor= -library= -taxonomy= -import_files}
   ipx::save_core {}
   ipx::update_checksums {}
@@ -118,9 +119,12 @@ set interface_types {
 # Each IP's CONFIG properties, pins, interfaces, and address spaces and segments.
 set ips {
   xilinx.com:ip:clk_wiz {
-    config {PRIM_SOURCE RESET_TYPE RESET_PORT CLK_OUT1_PORT CLKOUT1_REQUESTED_OUT_FREQ}
+    config {
+      PRIM_SOURCE RESET_TYPE RESET_PORT CLK_OUT1_PORT CLKOUT1_REQUESTED_OUT_FREQ
+      CLKOUT2_USED CLK_OUT2_PORT CLKOUT2_REQUESTED_OUT_FREQ PRIMITIVE CLKOUT1_MATCHED_ROUTING CLKOUT2_MATCHED_ROUTING
+    }
     inputs {clk_in1 resetn}
-    outputs {clk_out1 locked}
+    outputs {locked}
   }
   xilinx.com:ip:mig_7series {
     config {BOARD_MIG_PARAM RESET_BOARD_INTERFACE XML_INPUT_FILE Component_Name}
@@ -136,12 +140,12 @@ set ips {
   xilinx.com:ip:processing_system7 {
     config {
       PCW_FPGA0_PERIPHERAL_FREQMHZ PCW_USE_M_AXI_GP0 PCW_USE_S_AXI_HP0 PCW_S_AXI_HP0_DATA_WIDTH
-      PCW_USE_FABRIC_INTERRUPT PCW_IRQ_F2P_INTR
+      PCW_USE_S_AXI_HP2 PCW_S_AXI_HP2_DATA_WIDTH PCW_USE_FABRIC_INTERRUPT PCW_IRQ_F2P_INTR
     }
-    inputs {M_AXI_GP0_ACLK S_AXI_HP0_ACLK IRQ_F2P}
+    inputs {M_AXI_GP0_ACLK S_AXI_HP0_ACLK S_AXI_HP2_ACLK IRQ_F2P}
     outputs {FCLK_CLK0 FCLK_RESET0_N}
-    interfaces {DDR FIXED_IO M_AXI_GP0 S_AXI_HP0}
-    addresses {Data S_AXI_HP0/HP0_DDR_LOWOCM}
+    interfaces {DDR FIXED_IO M_AXI_GP0 S_AXI_HP0 S_AXI_HP2}
+    addresses {Data S_AXI_HP0/HP0_DDR_LOWOCM S_AXI_HP2/HP2_DDR_LOWOCM}
   }
   xilinx.com:ip:smartconnect {
     config {NUM_SI NUM_MI NUM_CLKS}
@@ -182,12 +186,12 @@ set ips {
     config {
       PSU__CRL_APB__PL0_REF_CTRL__SRCSEL PSU__CRL_APB__PL0_REF_CTRL__FREQMHZ PSU__USE__IRQ0
       PSU__USE__M_AXI_GP0 PSU__USE__M_AXI_GP1 PSU__USE__M_AXI_GP2 PSU__MAXIGP0__DATA_WIDTH
-      PSU__USE__S_AXI_GP2 PSU__SAXIGP2__DATA_WIDTH
+      PSU__USE__S_AXI_GP2 PSU__SAXIGP2__DATA_WIDTH PSU__USE__S_AXI_GP4 PSU__SAXIGP4__DATA_WIDTH
       PSU__TTC0__PERIPHERAL__ENABLE PSU__TTC0__WAVEOUT__ENABLE PSU__TTC0__WAVEOUT__IO
     }
-    inputs {maxihpm0_fpd_aclk saxihp0_fpd_aclk pl_ps_irq0}
+    inputs {maxihpm0_fpd_aclk saxihp0_fpd_aclk saxihp2_fpd_aclk pl_ps_irq0}
     outputs {pl_clk0 pl_resetn0 emio_ttc0_wave_o}
-    interfaces {M_AXI_HPM0_FPD S_AXI_HP0_FPD}
-    addresses {Data SAXIGP2/HP0_DDR_LOW}
+    interfaces {M_AXI_HPM0_FPD S_AXI_HP0_FPD S_AXI_HP2_FPD}
+    addresses {Data SAXIGP2/HP0_DDR_LOW SAXIGP4/HP2_DDR_LOW}
   }
 }

@@ -2,7 +2,8 @@
 #
 # It refuses any command, option, property, IP or IP's pin that is not in known.tcl, and any file that is missing.
 # It appends each call to calls.tsv: the command, then option=value or =argument. An object is kind:name.
-# SLACKS in the environment gives the worst slacks: of the core's own paths, of all setup checks and of all holds.
+# SLACKS in the environment gives the worst slacks: of the core's own paths, of all setup checks, of all holds, and of
+# the paths on the second clock. FAST_PERIOD gives that clock a period other than half the first one's.
 source [file join [file dirname [info script]] known.tcl]
 
 set record [open calls.tsv a]
@@ -68,8 +69,10 @@ proc store {object name value} {
   check_property $object $name
   note property $object $name $value
   switch $name {
-    CONFIG.CLK_OUT1_PORT { dict set ::cells [name_of $object] outputs [list $value locked] }
-    CONFIG.CLKOUT1_REQUESTED_OUT_FREQ { set ::period [expr {1000.0 / $value}] }
+    CONFIG.CLK_OUT1_PORT - CONFIG.CLK_OUT2_PORT {
+      dict set ::cells [name_of $object] outputs [list $value {*}[listed [name_of $object] outputs]]
+    }
+    CONFIG.CLKOUT1_REQUESTED_OUT_FREQ - CONFIG.CLKOUT2_REQUESTED_OUT_FREQ { set ::period [expr {1000.0 / $value}] }
     generic { set ::period [expr {1000.0 / [lindex [split $value =] 1]}] }
   }
 }
@@ -77,9 +80,12 @@ proc store {object name value} {
 proc fetch {name object} {
   check_property $object $name
   switch $name {
-    PERIOD { return $::period }
+    PERIOD {
+      if {$object ne "clocks:dsp_clk*"} { return $::period }
+      return [expr {[info exists ::env(FAST_PERIOD)] ? $::env(FAST_PERIOD) : $::period / 2}]
+    }
     PROGRESS { return [expr {[info exists ::env(PROGRESS)] ? $::env(PROGRESS) : "100%"}] }
-    SLACK { return [lindex $::env(SLACKS) [lsearch {own setup hold} [name_of $object]]] }
+    SLACK { return [lindex $::env(SLACKS) [lsearch {own setup hold fast} [name_of $object]]] }
     IP_DIR { file mkdir ip_dir; return ip_dir }
     CONFIG.Component_Name { return system_[name_of $object]_0 }
   }
@@ -128,6 +134,7 @@ proc call {command args} {
     }
     get_property { return [fetch $first $second] }
     get_timing_paths {
+      if {"clocks:dsp_clk*" in [dict values $options]} { return timing_paths:fast }
       return timing_paths:[expr {[dict exists $options -from] ? "own" : [dict exists $options -hold] ? "hold" : "setup"}]
     }
     ipx::add_bus_parameter { check $first $::bus_parameters "bus parameter"; return bus_parameter:$first }

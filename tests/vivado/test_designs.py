@@ -18,7 +18,10 @@ from yolith.runtime import xdma, zynq
 WITH_BLOCKS = ["z7100", "tiny", "z7020", "kv260"]
 # What an interface port becomes at the top level, apart from the pins that its IP places.
 INTERFACE_PINS = {"pcie_ref": ["pcie_ref_clk_p[0]", "pcie_ref_clk_n[0]"]}
-KRIA_CLOCKS = {"arm/M_AXI_HPM0_FPD": "arm/maxihpm0_fpd_aclk", "arm/S_AXI_HP0_FPD": "arm/saxihp0_fpd_aclk"}
+KRIA_CLOCKS = {
+    "arm/M_AXI_HPM0_FPD": "arm/maxihpm0_fpd_aclk",
+    **{f"arm/S_AXI_HP{n}_FPD": f"arm/saxihp{n}_fpd_aclk" for n in (0, 2)},
+}
 FIRST_KRIA_INTERRUPT = 89
 FIRST_FABRIC_INTERRUPT = 29  # of the Zynq's shared interrupts, as a device tree counts them
 
@@ -57,25 +60,27 @@ def nets(design):
 
 
 def test_every_xilinx_target_has_a_design_that_fits_it():
-    xilinx = {name: (each.family, each.axi_bits) for name, each in TARGETS.items() if each.family in vivado.STAND_INS}
-    assert {name: (each.family, each.axi_bits) for name, each in vivado.DESIGNS.items()} == xilinx
+    xilinx = {name: each for name, each in TARGETS.items() if each.family in vivado.STAND_INS}
+    needed = {name: (each.family, each.axi_bits // each.axi_ports, each.axi_ports) for name, each in xilinx.items()}
+    assert {name: (each.family, each.port_bits, each.ports) for name, each in vivado.DESIGNS.items()} == needed
 
 
 @pytest.mark.parametrize("target", vivado.DESIGNS)
 def test_the_core_is_built_with_the_target_s_parameters_and_clock(flow, target):
     assert flow.run(target, "--step", "core") == 0
     step, expected = flow.recordings()["core"], TARGETS[target]
-    (synthesis,), (clock,) = step.calls("synth_design"), step.calls("create_clock")
+    (synthesis,), clocks = step.calls("synth_design"), step.calls("create_clock")
     core = module(flow, step, *synthesis["-top"])
     assert synthesis["-generic"] == [f"{name}={value}" for name, value in expected.parameters.items()]
     assert parameters(core).keys() == expected.parameters.keys()
-    assert name_of(*clock[""]) in ports(core)
-    assert float(*clock["-period"]) == pytest.approx(1000 / expected.clock_mhz)
+    periods = {name_of(*clock[""]): float(*clock["-period"]) for clock in clocks}
+    wanted = [("clk", 1000 / expected.clock_mhz), ("clk2x", 500 / expected.clock_mhz)][: expected.dsp_rate]
+    assert periods == pytest.approx(dict(wanted)) and periods.keys() <= ports(core).keys()
 
 
 def test_every_port_of_the_core_is_timed_out_of_context(flow):
     assert flow.run("z7100", "--step", "core", "--clock-mhz", 200) == 0
-    step, inputs = flow.recordings()["core"], "ports:DIRECTION == IN && NAME != clk"
+    step, inputs = flow.recordings()["core"], "ports:DIRECTION == IN && NAME !~ clk*"
     for command, ports in (("set_input_delay", inputs), ("set_output_delay", "ports:outputs")):
         assert step.calls(command) == [{"-clock": ["core_clk"], "": ["2.0", ports]}]
     bounds = [(call["-from"], call["-to"], call[""]) for call in step.calls("set_max_delay")]
@@ -127,10 +132,18 @@ def test_the_packaged_core_is_the_one_that_the_design_uses(flow, target):
     given |= {name.removeprefix("CONFIG."): value for name, value in design.properties["bd_cells:core"].items()}
     assert given == {name: str(value) for name, value in TARGETS[target].parameters.items()}
     assert len(design.properties["bd_cells:core"]) == len(parameters(top))
-    assert design.properties["bd_cells:clocks"]["CONFIG.CLKOUT1_REQUESTED_OUT_FREQ"] == str(TARGETS[target].clock_mhz)
+    wizard, mhz = design.properties["bd_cells:clocks"], TARGETS[target].clock_mhz
+    made = {
+        f"clocks/{wizard[f'CONFIG.CLK_OUT{n}_PORT']}": int(wizard[f"CONFIG.CLKOUT{n}_REQUESTED_OUT_FREQ"])
+        for n in range(1, TARGETS[target].dsp_rate + 1)
+    }
+    rates = {end: made[net[0]] for net in nets(design) for end in net if end.startswith("core/clk")}
+    assert rates == dict([("core/clk", mhz), ("core/clk2x", 2 * mhz)][: TARGETS[target].dsp_rate])
+    assert ("CONFIG.CLKOUT2_MATCHED_ROUTING" in wizard) == (target == "kv260")
 
     pins = ports(top)
-    assert int(pins["m_axi_wdata"][1]) + 1 == TARGETS[target].axi_bits
+    widths = [int(top_bit) + 1 for name, (_, top_bit) in pins.items() if name.endswith("_axi_wdata")]
+    assert (len(widths), sum(widths)) == (TARGETS[target].axi_ports, TARGETS[target].axi_bits)
     assert package.properties["bus_parameter:POLARITY"]["value"] == ("ACTIVE_HIGH" if "rst" in pins else "ACTIVE_LOW")
     for call in package.calls("ipx::associate_bus_interfaces"):
         assert {*call["-clock"], *call["-reset"], *(f"{bus}_awvalid" for bus in call["-busif"])} <= pins.keys()
@@ -154,7 +167,7 @@ def test_every_input_has_one_driver_and_every_bus_two_ends(flow, target):
         *core,
         *outer,
         "core/s_axil",
-        "core/m_axi",
+        *(f"core/{name.removesuffix('_wdata')}" for name in pins if name.endswith("_axi_wdata")),
         *(call[""][0] for call in design.calls("create_bd_intf_port")),
     }
     for cell, *members in design.notes("needs"):
@@ -195,7 +208,7 @@ def test_constraints_name_what_exists_and_place_every_port(flow, target):
         verilog = module(flow, steps["ip"], r"yolith_synchronizer") if target == "z7100" else ""
         bits = [call[""][0] for call in design.calls("create_bd_port")]
         bits += [pin for call in design.calls("create_bd_intf_port") for pin in INTERFACE_PINS.get(call[""][0], [])]
-        clocks = {design.properties["bd_cells:clocks"]["CONFIG.CLK_OUT1_PORT"]}
+        clocks = {value for name, value in design.properties["bd_cells:clocks"].items() if "CLK_OUT" in name}
     else:
         top = module(flow, design, design.properties["fileset:"]["top"])
         verilog, clocks = top + module(flow, design, "yolith_synchronizer"), set()
@@ -285,8 +298,9 @@ def test_the_kria_s_design_device_tree_and_back_end_agree(flow):
     assert hertz == pytest.approx(1e6 * int(config["CRL_APB__PL0_REF_CTRL__FREQMHZ"]), rel=1e-4)
 
     afi = {int(key): int(value, 0) for key, value in re.findall(r"<(\d+) (\w+)>", re.search("config-afi.*", tree)[0])}
-    assert 128 >> afi[4] == 128 >> afi[5] == int(config["SAXIGP2__DATA_WIDTH"]) == TARGETS["kv260"].axi_bits
+    for gp in 2, 4:
+        assert 128 >> afi[2 * gp] == 128 >> afi[2 * gp + 1] == int(config[f"SAXIGP{gp}__DATA_WIDTH"]) == 128
     assert 32 << (afi[14] >> 8 & 3) == int(config["MAXIGP0__DATA_WIDTH"])
-    assert span(*windows(design)["core/m_axi"][1:]) == range(2**31)
+    assert {span(*windows(design)[f"core/{bus}"][1:]) for bus in ("m_axi", "m1_axi")} == {range(2**31)}
     assert f'device-name = "{zynq.BUFFER_NAME}"' in tree and "dma-mask = <32>" in tree
     assert design.calls("write_bitstream")[0]["-bin_file"]

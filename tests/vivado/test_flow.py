@@ -34,7 +34,7 @@ def test_without_a_mig_project_it_does_what_needs_no_board(flow, capfd):
 @pytest.mark.parametrize(("target", "step"), [("z7100", "core"), ("z7020", "bitstream"), ("k325t", "bitstream")])
 def test_negative_slack_fails_and_names_a_clock_that_would_pass(flow, monkeypatch, capfd, target, step):
     assert flow.run(target, "--step", step) == 0
-    monkeypatch.setenv("SLACKS", "-0.45 -0.45 0.02")
+    monkeypatch.setenv("SLACKS", "-0.45 -0.45 0.02 0.1")
     assert flow.run(target, "--step", step, "--clock-mhz", 200) == 1
     assert re.search(r"misses 200 MHz by 0\.450 ns.*CLOCK_MHZ=183\n", capfd.readouterr().err)
     assert not (flow.folder / "yolith.bit").exists()
@@ -191,3 +191,22 @@ def test_the_recorder_refuses_what_it_does_not_know(flow, monkeypatch, tmp_path,
     monkeypatch.setattr(vivado, "ROOT", tmp_path)
     monkeypatch.setattr(vivado, "BOARDS", tmp_path / "constraints/boards")
     assert flow.run("z7100", "--mig-prj", flow.mig) == 1 and message in capfd.readouterr().err
+
+
+def test_a_path_on_the_second_clock_counts_double_in_the_advice(flow, monkeypatch, capfd):
+    monkeypatch.setenv("SLACKS", "0.3 -0.25 0.02 -0.25")
+    assert flow.run("kv260", "--step", "core") == 1
+    assert "it would pass with CLOCK_MHZ=222" in capfd.readouterr().err  # a period of 4 ns and twice 0.25
+
+
+def test_clocks_that_are_not_exactly_two_to_one_are_refused(flow, monkeypatch, capfd):
+    monkeypatch.setenv("FAST_PERIOD", "3.35")
+    assert flow.run("z7020") == 1
+    assert "exactly twice the frequency" in capfd.readouterr().err
+
+
+def test_a_core_with_one_clock_and_one_port_gets_a_design_without_the_second_of_either(flow, tmp_path):
+    assert flow.run(own_target(tmp_path)[0], "--board", "pynq_z2") == 0
+    calls = [row for step in flow.recordings().values() for row in step.rows if row[0] != "needs"]
+    made = repr(calls) + (flow.folder / "inputs/yolith_z7020.v").read_text()
+    assert [name for name in ("dsp_clk", "HP2", "m1_axi", "wire clk2x") if name in made] == []

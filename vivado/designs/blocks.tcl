@@ -36,16 +36,30 @@ proc address {space segment start size} {
 
 # Adds the blocks core, clocks and core_reset. The core stays in reset until its clock has locked.
 proc add_core {reference_clock reference_resetn} {
-  global top top_parameters reset clock_mhz
+  global top top_parameters reset clock_mhz dsp_rate family
   block core yolith:ip:$top:1.0 {*}$top_parameters
-  block clocks clk_wiz PRIM_SOURCE No_buffer RESET_TYPE ACTIVE_LOW RESET_PORT resetn \
-    CLK_OUT1_PORT core_clk CLKOUT1_REQUESTED_OUT_FREQ $clock_mhz
+  set outputs [list CLK_OUT1_PORT core_clk CLKOUT1_REQUESTED_OUT_FREQ $clock_mhz]
+  if {$dsp_rate == 2} {
+    # Both clocks come from one MMCM, the faster first, as for AMD's DPU. On UltraScale+, the wizard may then divide one
+    # output in its buffers, and matched routing puts the two clock trees in one CLOCK_DELAY_GROUP (UG949).
+    set outputs [list CLK_OUT1_PORT dsp_clk CLKOUT1_REQUESTED_OUT_FREQ [expr {2 * $clock_mhz}] \
+      CLKOUT2_USED true CLK_OUT2_PORT core_clk CLKOUT2_REQUESTED_OUT_FREQ $clock_mhz]
+    if {$family eq "xcup"} { lappend outputs PRIMITIVE Auto CLKOUT1_MATCHED_ROUTING true CLKOUT2_MATCHED_ROUTING true }
+  }
+  block clocks clk_wiz PRIM_SOURCE No_buffer RESET_TYPE ACTIVE_LOW RESET_PORT resetn {*}$outputs
+  if {$dsp_rate == 2} { net clocks/dsp_clk core/clk2x }
   block core_reset proc_sys_reset
   net $reference_clock clocks/clk_in1
   net $reference_resetn clocks/resetn core_reset/ext_reset_in
   net clocks/core_clk core/clk core_reset/slowest_sync_clk
   net clocks/locked core_reset/dcm_locked
   net core_reset/[expr {$reset eq "rst" ? "peripheral_reset" : "peripheral_aresetn"}] core/$reset
+}
+
+# Each of the core's memory ports, with the number of the Zynq's HP port that it takes. HP0 and HP2 reach the DRAM's
+# controller by different ports of it, in both families (UG585, UG1085).
+proc hp_ports {} {
+  return [dict filter {m_axi 0 m1_axi 2} key {*}$::memory_buses]
 }
 
 proc core_registers {} {

@@ -138,7 +138,8 @@ module yolith_ulx3s #(
       .m_axi_rresp(s_axi_rresp),
       .m_axi_rlast(s_axi_rlast),
       .m_axi_rvalid(s_axi_rvalid),
-      .m_axi_rready(s_axi_rready)
+      .m_axi_rready(s_axi_rready),
+      .clk2x(1'b0)
   );
   // END GENERATED
 

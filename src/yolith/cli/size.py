@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Each family's default clock in MHz, and its default memory bandwidth in bytes a cycle. The bandwidths are those of
 # 32-bit DDR3-1600 at 56% of its peak, of a KV260's port, and of 16-bit SDRAM.
 _USUAL = {"xc7": (150, 24), "xcup": (250, 16), "ecp5": (90, 2), "generic": (150, 24)}
-_BUDGET_OPTIONS = "dsp", "bram", "lut", "family", "mhz", "bytes_per_cycle", "axi_bits"
+_BUDGET_OPTIONS = "dsp", "bram", "uram", "lut", "dsp_rate", "family", "mhz", "bytes_per_cycle", "axi_bits"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,10 +38,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("a budget, in place of --target").add_argument
     add("--dsp", type=_count, metavar="N", help="DSP slices, or an ECP5's 18x18 multipliers")
     add("--bram", type=_count, metavar="N", help="block RAMs of 36 Kbit; two of 18 Kbit count as one")
+    add("--uram", type=_count, metavar="N", help="UltraRAMs, which imply --family xcup (default: none)")
     add("--lut", type=_count, metavar="N", help="LUTs (default: no limit)")
+    add("--dsp-rate", type=int, choices=(1, 2), help="2 runs the DSPs on a second clock, twice as fast (default: 1)")
     add("--family", choices=_USUAL, help="7-series, UltraScale+, ECP5 or any other (default: xc7)")
     add("--mhz", type=positive, metavar="N", help=f"the core's clock (default: {_by_family(0)})")
-    add("--bytes-per-cycle", type=positive, metavar="N", help=f"the memory's bandwidth (default: {_by_family(1)})")
+    add(
+        "--bytes-per-cycle",
+        type=positive,
+        metavar="N",
+        help=f"the memory's bandwidth (default: {_by_family(1)}; for xcup at --dsp-rate 2, a KV260's two ports: 32)",
+    )
     add(
         "--axi-bits",
         type=int,
@@ -68,7 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
     _check_arguments(arguments)
     if arguments.target is None:
         platform = _platform(arguments)
-        found = search(_outline(arguments, platform), platform, Budget(arguments.dsp, arguments.bram, arguments.lut))
+        budget = Budget(arguments.dsp, arguments.bram, arguments.lut, arguments.uram or 0)
+        found = search(_outline(arguments, platform), platform, budget)
     else:
         target = target_file.target(arguments.target)
         found = [size(_outline(arguments, target) if arguments.model else None, target)]
@@ -103,16 +111,22 @@ def _platform(arguments: argparse.Namespace) -> "Target":
     from yolith.hardware.target_rules import problems
     from yolith.hardware.targets import TARGETS, Memory
 
-    family = arguments.family or "xc7"
-    mhz, rate = arguments.mhz or _USUAL[family][0], arguments.bytes_per_cycle or _USUAL[family][1]
+    family = arguments.family or ("xcup" if arguments.uram else "xc7")
+    like_kv260 = (family, arguments.dsp_rate) == ("xcup", 2)
+    memory = TARGETS["kv260"].memory if like_kv260 else Memory(_USUAL[family][1])
+    mhz, rate = arguments.mhz or _USUAL[family][0], arguments.bytes_per_cycle or memory.bytes_per_cycle
+    axi_bits = arguments.axi_bits or next((bits for bits in (64, 128) if bits >= 8 * rate), 256)
     platform = replace(
         TARGETS["tiny"],
         name=arguments.output.stem if arguments.output else "the core",
         clock_mhz=mhz,
-        memory=Memory(rate),
+        memory=replace(memory, bytes_per_cycle=rate),
         activation_bits=arguments.act_bits or 8,
-        axi_bits=arguments.axi_bits or next((bits for bits in (64, 128) if bits >= 8 * rate), 256),
+        axi_bits=axi_bits,
+        axi_ports=2 if like_kv260 and axi_bits == 256 else 1,
         family=family,
+        dsp_rate=arguments.dsp_rate or 1,
+        uram=bool(arguments.uram),
     )
     if rate > platform.port_rate:
         if arguments.bytes_per_cycle:
@@ -120,7 +134,7 @@ def _platform(arguments: argparse.Namespace) -> "Target":
                 f"--bytes-per-cycle is {rate}, but the core's {platform.axi_bits}-bit memory port carries at most "
                 f"{platform.port_rate} bytes a cycle, half of them in each direction; give {platform.port_rate} or less"
             )
-        platform = replace(platform, memory=Memory(platform.port_rate))
+        platform = replace(platform, memory=replace(memory, bytes_per_cycle=platform.port_rate))
     if faults := problems(platform):
         raise YolithError("; ".join(faults))
     return platform
@@ -153,12 +167,14 @@ def _outline(arguments: argparse.Namespace, target: "Target") -> "QGraph":
 def _print(found: "list[Sized]") -> None:
     from yolith.sizing.resources import UNKNOWN_FAMILY, counted_as
 
-    print(f"{'engines':19}{'lanes':>6}{'DSP':>7}{'LUT':>9}{'BRAM36':>8}", end="")
+    has_uram = found[0].target.uram
+    print(f"{'engines':19}{'lanes':>6}{'DSP':>7}{'LUT':>9}{'BRAM36':>8}" + f"{'URAM':>6}" * has_uram, end="")
     print(f"{'cycles':>13}{'frames/s':>10}  limited by" if found[0].cycles else "")
     for each in found:
         target, used = each.target, each.resources
         engines = " + ".join(f"{one.taps}x{one.inputs}x{one.outputs}" for one in target.engines)
         line = f"{engines:19}{target.lanes:6}{used.dsp:7,}{used.lut:9,}{used.bram36:8g}"
+        line += f"{used.uram:6g}" * has_uram
         if each.cycles:
             limits = ", ".join(f"{cause} {share:.0%}" for cause, share in each.limits.items() if share >= 0.05)
             line += f"{each.cycles:13,}{each.frames_per_second:10.1f}  {limits}"
@@ -166,6 +182,8 @@ def _print(found: "list[Sized]") -> None:
     target = found[0].target
     counted = "the core and its memory" if target.onchip else "the core alone"
     print(f"\nThese are estimates of {counted}, for {counted_as(target)}.")
+    if target.dsp_rate == 2:
+        print(f"The DSPs need a second clock, of {2 * target.clock_mhz} MHz.")
     if counted_as(target) != target.family:
         print(UNKNOWN_FAMILY)
     if found[0].cycles:
@@ -191,6 +209,7 @@ def _figures(sized: "Sized") -> dict[str, object]:
         "family": target.family,
         "counted_as": counted_as(target),
         "clock_mhz": target.clock_mhz,
+        "dsp_rate": target.dsp_rate,
         "bytes_per_cycle": target.memory.bytes_per_cycle,
         "parameters": target.parameters,
     }

@@ -50,7 +50,10 @@ class Constants:
 
 
 def weight_stream(plan: Plan) -> bytes:
-    """The stream has, for each output plane, its scales and then the weights of each pass, all in whole beats."""
+    """The stream has, for each output plane, its scales and then the weights of each pass, all in whole beats.
+
+    The passes that the last plane skips would come at its end, and are left out.
+    """
     records = pack_scales(plan.operation.scales)
     scales = np.zeros((len(records), WORD // plan.channels), "<i8")  # A 16-bit channel takes the room of two.
     scales[:, 0] = records
@@ -59,7 +62,7 @@ def weight_stream(plan: Plan) -> bytes:
         pieces.append(_beats(_shadow_bytes(plan, _passes(plan, plan.operation.weight)), plan.pass_beats))
     # If the weights come from a map, the taps that have no plane of it to read take theirs from a plane of zeros.
     idle_taps = bytes(WORD * WORD if plan.operation.weight_map else 0)
-    return idle_taps + np.concatenate(pieces, axis=1).tobytes()
+    return idle_taps + np.concatenate(pieces, axis=1).tobytes()[: plan.weight_beats * BEAT]
 
 
 def _beats(pieces: NDArray[np.int8], count: int) -> NDArray[np.int8]:
@@ -76,9 +79,8 @@ def _passes(plan: Plan, weight: Integers) -> Integers:
     full = len(weight), plan.groups * plan.planes_per_group * plan.channels, down * side, across * side
     padded = np.pad(weight, [(0, size - have) for size, have in zip(full, weight.shape, strict=True)])
     axes = padded.reshape(plan.out_planes, plan.parts, plan.outputs, plan.groups, -1, run, down, side, across, side)
-    # A depthwise part visits only the slices that hold its own channels.
-    firsts = [part * plan.outputs // run if plan.operation.diagonal else 0 for part in range(plan.parts)]
-    axes = np.stack([axes[:, part, :, :, first : first + plan.slices] for part, first in enumerate(firsts)], axis=1)
+    # An output of a depthwise layer has weights in only one slice, and that is the slice which the array gives it.
+    axes = axes.sum(4, axes.dtype, keepdims=True) if plan.operation.diagonal else axes[:, :, :, :, : plan.slices]
     return axes.transpose(0, 1, 3, 6, 8, 4, 7, 9, 5, 2).reshape(plan.out_planes, plan.passes, plan.terms, plan.outputs)
 
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from yolith.compiler.addresses import Addresses, Corner, address
 from yolith.compiler.block import Tile
 from yolith.compiler.constants import Constants
+from yolith.compiler.operation import Operation
 from yolith.errors import UnsupportedModel
 from yolith.hardware import isa
 from yolith.hardware.isa import InputFormat, Opcode
@@ -106,7 +107,7 @@ def _row_buffer(tile: Tile) -> dict[str, int]:
     in_rows, line_words = plan.in_rows(len(tile.rows)), plan.line_words(len(tile.columns))
     band_lines, band_phase = divmod(tile.cost.band_rows * operation.rows.pool * operation.rows.stride, plan.side)
     return {
-        "pad_value": operation.pad_value % 65536 if operation.bits == 16 else operation.pad_value % 256 * 0x101,
+        **_padding(operation),
         "pad_left": first - left,
         "pad_top": rows.start - top,
         "last_real_column": last - left,
@@ -123,6 +124,14 @@ def _row_buffer(tile: Tile) -> dict[str, int]:
     }
 
 
+def _padding(operation: Operation) -> dict[str, int]:
+    first, *others = operation.pad_value if isinstance(operation.pad_value, tuple) else (operation.pad_value,)
+    return {
+        "pad_value": first % 65536 if operation.bits == 16 else first % 256 * 0x101,
+        "source1": sum((each ^ first) % 256 << 8 * index for index, each in enumerate(others)),
+    }
+
+
 def _loops(tile: Tile) -> dict[str, int]:
     plan, operation, cost = tile.plan, tile.plan.operation, tile.cost
     band_rows, columns = cost.band_rows * operation.rows.pool, len(tile.columns) * operation.columns.pool
@@ -135,6 +144,7 @@ def _loops(tile: Tile) -> dict[str, int]:
     return {
         "last_band": cost.bands - 1,
         "last_out_plane": plan.out_planes - 1,
+        "skipped_pairs": plan.skipped_bytes // 2,
         "last_group": plan.groups - 1,
         "last_kernel_row": plan.kernel_steps[0] - 1,
         "last_kernel_column": plan.kernel_steps[1] - 1,

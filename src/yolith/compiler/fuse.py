@@ -69,6 +69,7 @@ def _join(first: Operation, second: Operation) -> Operation:
         names=first.names + second.names,
         fused=first.fused + second.fused,
         out_planes=first.out_planes + second.out_planes,
+        last_channels=second.last_channels,
         weight=np.concatenate([first.weight, second.weight]),
         scales=np.concatenate([first.scales, second.scales]),
         tables=first.tables + second.tables,

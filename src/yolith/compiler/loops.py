@@ -31,7 +31,14 @@ class Loops:
         self.pass_beats = 0 if operation.weight is None else ceil_div(self._pass_bytes(), BEAT)
         self.scale_beats = WORD // min(target.lanes, 4)  # of one output plane
         self.out_planes = sum(operation.out_planes)
-        self.weight_beats = self.out_planes * (self.scale_beats + self.passes * self.pass_beats)
+        # The array and the lanes skip the padding at the end of the last plane, as far as it fills whole cycles of the
+        # lanes. A lane then never reads a sum that the array has not made.
+        padding = (self.channels - operation.last_channels) * operation.bits // 8
+        self.skipped_bytes = padding - padding % target.lanes
+        skipped_parts = 0 if operation.weight is None else self.skipped_bytes // self.engine.outputs
+        self.last_passes = self.passes // self.parts * (self.parts - skipped_parts)  # of the last plane
+        all_passes = (self.out_planes - 1) * self.passes + self.last_passes
+        self.weight_beats = self.out_planes * self.scale_beats + all_passes * self.pass_beats
         # Resident weights fit the cache and are fetched once. Other weights are fetched again for every band.
         self.resident = self.weight_beats <= self.engine.cache_beats - BURST_BEATS
 
@@ -46,7 +53,7 @@ class Loops:
         self.groups = 1 if operation.diagonal else self.buffered_groups  # that one output plane reads
         self.kernel_steps = ceil_div(operation.rows.kernel, self.side), ceil_div(operation.columns.kernel, self.side)
         if operation.diagonal and not operation.weight_map:  # A map gives a weight to every channel of the plane.
-            self.slices = 1 if operation.weight is None else ceil_div(self.outputs, inputs)
+            self.slices = 1  # The slicer gives each output the slice that holds its own channel.
         else:
             used = (min(operation.in_planes, self.planes_per_group) - 1) * self.channels + operation.used_channels
             self.slices = ceil_div(used, self.planes_per_group * inputs)

@@ -73,11 +73,12 @@ class Operation:
     input_format: InputFormat
     rows: Axis
     columns: Axis
-    pad_value: int
+    pad_value: int | tuple[int, ...]  # of all channels, or of each of the picture's
     # [out, in, rows, columns], padded to whole planes. A diagonal operation has one plane of inputs. A pool has None.
     weight: Integers | None
     diagonal: bool  # Each output plane reads only the input plane of the same number, as in a depthwise layer.
     used_channels: int  # In every input plane, the channels from this one on have no weights.
+    last_channels: int  # The last output plane has so many channels, and the rest of it is padding.
     scales: NDArray[np.int64]  # [out, 5]: bias, multiplier, shift, and the side and knot of a limit
     tables: tuple[NDArray[np.int32], ...]  # the activation table for each map that it writes
     residual: str | None = None
@@ -143,6 +144,7 @@ def _operation(layer: QConv | QMaxPool, graph: QGraph, following: dict[str, str]
         weight=None,
         diagonal=True,
         used_channels=min(plane_channels(bits), max(graph.maps[each.map].channels for each in layer.sources)),
+        last_channels=(output.channels - 1) % plane_channels(bits) + 1,
         scales=scales,
         tables=(_identity_table(bits),),
     )

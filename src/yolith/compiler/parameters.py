@@ -54,7 +54,7 @@ class Parameters:
     # If the program is still too long, blocks grow by this share more than the excess, since some cannot grow at all.
     growth_margin: float = 0.1
     # A job is cut into at least this many blocks, so that its consumers can start before it ends.
-    fewest_blocks: int = 2
+    fewest_blocks: int = 3
     # The same, in a schedule that runs layer by layer, where no other job can fill the gap between two layers.
     layer_blocks: int = 4
     # If a block would take the slower engine this many times the usual cycles, that engine takes the job's last rows.

@@ -125,14 +125,16 @@ class Plan(Loops):
         """A band waits for the slowest of the array, the loading of its weights, the drain, and streamed weights."""
         if pixels not in self._band_costs:
             loading = self.pass_beats + PASS_OVERHEAD
-            passes = (self.passes - 1) * max(pixels, loading, SHORTEST_PASS) + max(pixels, loading + self.scale_beats)
+            first_pass, other_pass = max(pixels, loading + self.scale_beats), max(pixels, loading, SHORTEST_PASS)
+            whole = max(first_pass + (self.passes - 1) * other_pass, self._drain_cycles(pixels))
+            last = max(first_pass + (self.last_passes - 1) * other_pass, self._drain_cycles(pixels, last=True))
             streaming = 0 if self.resident else self.weight_beats * BEAT // self.target.read_rate
-            self._band_costs[pixels] = max(self.out_planes * max(passes, self._drain_cycles(pixels)), streaming)
+            self._band_costs[pixels] = max((self.out_planes - 1) * whole + last, streaming)
         return self._band_costs[pixels]
 
-    def _drain_cycles(self, pixels: int) -> int:
-        """For one plane of a band. The pause after a plane overlaps the cycles of its last pixel."""
-        pixel_cycles = WORD // self.target.lanes
+    def _drain_cycles(self, pixels: int, last: bool = False) -> int:
+        """For one plane of a band, which may be its `last`. The pause after a plane overlaps its last pixel."""
+        pixel_cycles = (WORD - last * self.skipped_bytes) // self.target.lanes
         return pixels * pixel_cycles + max(0, PLANE_OVERHEAD + 1 - pixel_cycles)
 
     def _tile_cost(self, rows: int, columns: int) -> TileCost:
@@ -174,10 +176,12 @@ class Plan(Loops):
             bands=bands,
             load=load,
             compute=compute(band_rows),
-            drain=self.out_planes * (self._drain_cycles(rows * row_pixels) + bands - 1),
+            drain=(self.out_planes - 1) * self._drain_cycles(rows * row_pixels)
+            + self._drain_cycles(rows * row_pixels, last=True)
+            + self.out_planes * (bands - 1),
             first_load=self.in_rows(band_rows) * row_load,
             last_compute=self._band_cycles(last_pixels),
-            last_drain=self._drain_cycles(last_pixels),
+            last_drain=self._drain_cycles(last_pixels, last=True),
             buffered_compute=compute(band_rows) * min(1.0, self.engine.ring_words / input_words),
             overlapped=holds(2, band_rows),
             source_bytes=tuple(

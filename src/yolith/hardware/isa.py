@@ -42,7 +42,7 @@ class Field(NamedTuple):
     meaning: str
 
 
-_USED = (
+_FIRST = (
     Field("opcode", 4, "1 convolve, 2 max-pool, 3 end the frame"),
     Field("engine", 1, "the engine that runs it"),
     Field("wait0", 12, "instructions that engine 0 must have retired before this one reads a map"),
@@ -52,7 +52,7 @@ _USED = (
     # What is read
     Field("input_format", 2, "0 map, 1 pixels, 2 pixels through Focus, 3 the same in pairs of columns"),
     Field("source0", ADDRESS_BITS, "first word of the first source"),
-    Field("source1", ADDRESS_BITS, "first word of the second source, whose planes follow the first's"),
+    Field("source1", ADDRESS_BITS, "first word of the second source, whose planes follow the first's; see `pad_value`"),
     Field("plane_pitch0", 22, "words from a plane of source 0 to the next"),
     Field("plane_pitch1", 22, "the same for source 1"),
     Field("row_pitch0", 12, "words from a row of source 0 to the next"),
@@ -66,7 +66,11 @@ _USED = (
     Field("column_phase", 2, "position of the first real column within its word"),
     Field("row_phase", 1, "the first real row is the second copy of an upsampled one"),
     # How it lies in the row buffer
-    Field("pad_value", 16, "the two bytes that padding repeats"),
+    Field(
+        "pad_value",
+        16,
+        "the two bytes that padding repeats; a picture's channel n > 0 has them XOR byte n - 1 of `source1`",
+    ),
     Field("pad_left", 4, "columns of padding before the real ones"),
     Field("pad_top", 4, "rows of padding before the real ones"),
     Field("last_real_column", 12, "the last column that is not padding, counted in the padded input"),
@@ -124,8 +128,19 @@ _USED = (
     Field("add_residual", 1, "target 1 is not written but read, and added before rounding"),
     Field("residual_multiplier", 24, "the residual's scale divided by the output's, times 2^16"),
 )
-FIELDS = (*_USED, Field("reserved", 32 * WORDS - sum(field.bits for field in _USED), "must be zero"))
+# These take bits that were reserved. Zero means what an instruction meant without the field, so older programs run.
+_ADDED = (Field("skipped_pairs", 3, "pairs of bytes at the end of the last output plane that need not be computed"),)
+
+
+def _filled(fields: tuple[Field, ...]) -> tuple[Field, ...]:
+    return *fields, Field("reserved", 32 * WORDS - sum(field.bits for field in fields), "must be zero")
+
+
+FIELDS = _filled(_FIRST + _ADDED)
 """The fields, from the least significant bit of word 0 upwards."""
+
+BASE_LAYOUT = [(field.name, field.bits) for field in _filled(_FIRST)]
+"""The layout that every program of this revision keeps to. It goes into a core's fingerprint."""
 
 BITS = {field.name: field.bits for field in FIELDS}
 

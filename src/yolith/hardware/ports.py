@@ -50,7 +50,7 @@ def _register_port(bus: str) -> list[Port]:
     ]
 
 
-def _memory_port(bus: str) -> list[Port]:
+def memory_port(bus: str) -> list[Port]:
     return [
         *_channel(bus, "aw", "output", id=1, addr=32, len=8, size=3, burst=2),
         *_channel(bus, "w", "output", data=DATA, strb=STROBES, last=None),
@@ -65,7 +65,8 @@ CORE_PORTS = (
     Port("input", "rst"),
     Port("output", "irq"),
     *_register_port("s_axil"),
-    *_memory_port("m_axi"),
+    *memory_port("m_axi"),
+    Port("input", "clk2x"),
 )
 
 

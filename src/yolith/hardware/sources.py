@@ -19,6 +19,11 @@ def core_sources(rtl: Path = RTL) -> list[Path]:
     return _listed(rtl / "core.f", rtl)
 
 
+def stripe_sources(rtl: Path = RTL) -> list[Path]:
+    """The files of `yolith_axi_stripe`, which a target with two `axi_ports` needs beside the core's."""
+    return board_sources("yolith_axi_stripe", rtl)
+
+
 def board_sources(top: str, rtl: Path = RTL) -> list[Path]:
     """The files of a board's top beyond the core's, the top last."""
     return _listed(rtl / "board" / f"{top}.f", rtl)

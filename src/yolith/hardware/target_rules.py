@@ -43,6 +43,7 @@ def _powers(lowest: int, highest: int) -> tuple[int, ...]:
 CORE_KEYS = {
     "family": Key("the kind of FPGA: 7-series, UltraScale+, ECP5 or any other", FAMILIES),
     "clock_mhz": Key("the frequency of the core's clock", range(1, 1001)),
+    "dsp_rate": Key("2 runs the DSP slices on a second clock of twice that frequency, and needs half as many", (1, 2)),
     "lanes": Key("the channels that an engine requantises in a cycle", _powers(2, 16)),
     "band_pixels": Key("the most pixels in a band, which share one load of the weights", _powers(8, 512)),
     "stream_beats": Key("the depth of the deepest DMA FIFOs, in 32-byte beats", _powers(32, 4096)),
@@ -50,10 +51,12 @@ CORE_KEYS = {
     "activation_bits": Key("16 adds a mode with 16-bit activations, at half the speed", (8, 16)),
     "weight_bits": Key("the width of a weight in the 16-bit mode", (8, 16)),
     "axi_bits": Key("the width of the memory port's data", _powers(64, 256)),
+    "axi_ports": Key("2 spreads that port over two ports of half the width, such as a Zynq's HP ports", (1, 2)),
     "local_beats": Key(
         "the size of the local RAM, which keeps feature maps on the chip, in 32-byte beats",
         (0, *_powers(64, 1 << isa.LOCAL_OFFSET_BITS - 2)),
     ),
+    "uram": Key("each row buffer, weight cache and local RAM of 4,096 entries or more is UltraRAM", (False, True)),
     "onchip": Key("all memory is block RAM, so feature maps must reuse each other's space", (False, True)),
 }
 ENGINE_KEYS = {
@@ -125,9 +128,23 @@ def _shared_memory_has_one_engine(target: Target) -> Iterator[str]:
         yield "onchip is true, which needs a core with one engine"
 
 
+def _cells_exist(target: Target) -> Iterator[str]:
+    if target.dsp_rate == 2 and target.family == "ecp5":
+        yield "dsp_rate is 2, which an ECP5 cannot do, since its sums are added in LUTs"
+    if target.uram and target.family != "xcup":
+        yield 'uram is true, which needs family = "xcup"'
+
+
+def _halved_ports_are_wide_enough(target: Target) -> Iterator[str]:
+    if target.axi_ports == 2 and target.axi_bits == 64:
+        yield "axi_ports is 2, which needs an axi_bits of 128 or 256"
+
+
 _RULES: tuple[Callable[[Target], Iterator[str]], ...] = (
     _names_are_plain,
     _engines_are_in_order,
     _wide_values_fit,
     _shared_memory_has_one_engine,
+    _cells_exist,
+    _halved_ports_are_wide_enough,
 )

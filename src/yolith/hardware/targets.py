@@ -11,10 +11,11 @@ from yolith.hardware.registers import Register
 
 ISA_REVISION = 1  # raise when a field or the layout of the constants changes its meaning but not its name or width
 # Raise this instead when the core learns something new and still runs every earlier program. A core then accepts a .ylb
-# that was made for fewer extensions, and an earlier core refuses a new one. The first extension is a channel's limit.
+# that was made for fewer extensions, and an earlier core refuses a new one.
+# The first extension is a channel's limit, a depthwise layer in one slice, and the field `skipped_pairs`.
 EXTENSIONS = 1
 ISA_HASH = EXTENSIONS + zlib.crc32(
-    repr((ISA_REVISION, list(isa.BITS.items()), [(each.name, each.value) for each in Register])).encode()
+    repr((ISA_REVISION, isa.BASE_LAYOUT, [(each.name, each.value) for each in Register])).encode()
 )
 _HASH_FACTOR = 65599
 
@@ -57,6 +58,9 @@ class Target:
     onchip: bool = False  # all memory is block RAM, so small that feature maps must reuse each other's space
     family: str = "xc7"  # chooses the forms of the multiplier and the RAM; no part of the fingerprint
     part: str | None = None  # as the vendor's tools name it
+    dsp_rate: int = 1  # 2 runs the DSP slices on a second clock, at twice the frequency of the first
+    uram: bool = False  # the largest RAMs lie in UltraRAM
+    axi_ports: int = 1  # 2 spreads the memory port over two of half its width, in a block outside the core
 
     @property
     def built_in(self) -> bool:
@@ -84,6 +88,11 @@ class Target:
     @property
     def parameters(self) -> dict[str, int]:
         """The parameters of the Verilog module `yolith_core`."""
+        return self._program_parameters | {"DSP_RATE": self.dsp_rate, "URAM": int(self.uram)}
+
+    @property
+    def _program_parameters(self) -> dict[str, int]:
+        """Those that a program depends on. The others only choose which cells of the FPGA do the work."""
         first, second = self.engines[0], self.engines[-1]
         return {
             "ENGINES": len(self.engines),
@@ -110,14 +119,14 @@ class Target:
     def fingerprint(self) -> int:
         """A hash of the instruction set and the parameters. The core computes the same value for its register."""
         result = ISA_HASH
-        for value in self.parameters.values():
+        for value in self._program_parameters.values():
             result = (result * _HASH_FACTOR + value) % 2**32
         return result
 
     @property
     def extension_step(self) -> int:
         """What each extension of the instruction set adds to the fingerprint. It is the same for every target."""
-        return pow(_HASH_FACTOR, len(self.parameters), 2**32)
+        return pow(_HASH_FACTOR, len(self._program_parameters), 2**32)
 
     def runs(self, fingerprint: int) -> bool:
         """Whether this core runs a program that was made for the core of that fingerprint."""
@@ -156,22 +165,24 @@ TARGETS = {
         Target(
             name="z7020",
             clock_mhz=150,
-            engines=(Engine(9, 4, 8, 1024, 512),),
-            lanes=4,
+            engines=(Engine(9, 4, 16, 1024, 512),),
+            lanes=16,
             band_pixels=256,
             stream_beats=32,
             instructions=512,
             memory=Memory(bytes_per_cycle=12, charge_bytes=32, latency=40),
             activation_bits=16,
-            axi_bits=64,
+            axi_bits=128,
             local_beats=4096,
             part="xc7z020clg400-1",
+            dsp_rate=2,
+            axi_ports=2,
         ),
         Target(
             name="k325t",
             clock_mhz=100,
-            engines=(Engine(9, 2, 4, 512, 512),),
-            lanes=4,
+            engines=(Engine(9, 2, 8, 512, 512),),
+            lanes=8,
             band_pixels=64,
             stream_beats=32,
             instructions=128,
@@ -180,6 +191,7 @@ TARGETS = {
             weight_bits=16,
             onchip=True,
             part="xc7k325tffg900-2",
+            dsp_rate=2,
         ),
         Target(
             name="tiny",
@@ -195,16 +207,19 @@ TARGETS = {
         Target(
             name="kv260",
             clock_mhz=250,
-            engines=(Engine(9, 16, 8, 1024, 4096),),
-            lanes=8,
+            engines=(Engine(9, 16, 16, 4096, 4096), Engine(9, 2, 16, 512, 4096)),
+            lanes=16,
             band_pixels=256,
-            stream_beats=512,
-            instructions=512,
-            # Assumed, not measured: reads and writes together get what one direction of one HP port can carry.
-            memory=Memory(bytes_per_cycle=16, charge_bytes=64, latency=80),
-            axi_bits=128,
+            stream_beats=128,
+            instructions=1024,
+            # Assumed, not measured: on each of two HP ports, reads and writes together get what one direction carries.
+            memory=Memory(bytes_per_cycle=32, charge_bytes=64, latency=80),
+            local_beats=32768,
             family="xcup",
             part="xck26-sfvc784-2LV-c",
+            dsp_rate=2,
+            uram=True,
+            axi_ports=2,
         ),
         Target(
             name="ulx3s",

@@ -4,7 +4,7 @@ import json
 from importlib.metadata import distribution
 
 from yolith.hardware import c_header, target_file
-from yolith.hardware.sources import C_RUNTIME, RTL, core_sources, defines
+from yolith.hardware.sources import C_RUNTIME, RTL, core_sources, defines, stripe_sources
 from yolith.hardware.targets import Target
 from yolith.ip import bench, top
 
@@ -18,7 +18,8 @@ _PORTABLE = "yolith_portable", "target_sim", "target_lint", *(f"tool_{name}" for
 
 def files(target: Target) -> dict[str, str]:
     """The text of each file, by its path within the folder."""
-    sources = {f"rtl/{path.relative_to(RTL).as_posix()}": path.read_text(encoding="utf-8") for path in core_sources()}
+    paths = core_sources() + stripe_sources() * (target.axi_ports == 2)
+    sources = {f"rtl/{path.relative_to(RTL).as_posix()}": path.read_text(encoding="utf-8") for path in paths}
     sources[f"{top.NAME}.v"] = top.text(target)
     package = distribution("yolith")
     return {
@@ -45,10 +46,11 @@ def _fusesoc_core(target: Target, sources: list[str], version: str) -> str:
     unless = "".join(f"!{flag}? (" for flag in _PORTABLE)
     chosen = [f"{unless}{macro}=true{')' * len(_PORTABLE)}" for macro in macros]
     parameters = {macro: {"datatype": "bool", "paramtype": "vlogdefine"} for macro in macros}
+    clocks = ". It needs clk2x, at twice the frequency of clk and edge-aligned with it" * (target.dsp_rate == 2)
     listing = "\n".join(f"      - {name}" for name in modules)
     return f"""CAPI=2:
 name: "::yolith:{version}"
-description: The Yolith accelerator for object detection, with the fingerprint 0x{target.fingerprint:08x}
+description: The Yolith accelerator for object detection, with the fingerprint 0x{target.fingerprint:08x}{clocks}
 
 filesets:
   rtl:
@@ -90,6 +92,10 @@ def _readme(target: Target, version: str) -> str:
         if macros
         else "Your tool infers the multipliers and RAMs, so only its report can say how many the core takes."
     )
+    clocks = (
+        "\nThe DSP slices run on `clk2x`, which must have twice the frequency of `clk` and rise whenever it does.\n"
+        "Take both from one PLL, and leave the paths between them timed.\n"
+    ) * (target.dsp_rate == 2)
     return f"""# The Yolith core
 
 Yolith {version} wrote this folder for the target {target.name}. Its `docs/integration.md` gives the ports, the start-up
@@ -111,4 +117,4 @@ fusesoc --cores-root . run --target sim yolith
 
 With no macro defined, the sources are portable.
 {vendor}
-"""
+{clocks}"""

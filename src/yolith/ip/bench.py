@@ -8,7 +8,9 @@ import numpy as np
 
 from yolith.compiler import lower
 from yolith.hardware import layout, registers
+from yolith.hardware.ports import memory_port
 from yolith.hardware.targets import Target
+from yolith.hardware.wrappers import MEMORY_BUSES
 from yolith.ir.graph import IMAGE
 from yolith.ir.program import Region
 from yolith.ir.qgraph import Integers
@@ -37,7 +39,8 @@ def text(target: Target) -> str:
     )
     wanted, mask = layout.pack_map(expected()), layout.pack_map(np.full_like(expected(), -1))
     numbers = {
-        "AXI_BITS": target.axi_bits,
+        "PORTS": target.axi_ports,
+        "PORT_BITS": target.axi_bits // target.axi_ports,
         "MEMORY_BYTES": end,
         "INSTRUCTIONS": len(program.instructions),
         "RESULT_WORDS": len(wanted) // layout.WORD,
@@ -62,7 +65,23 @@ def text(target: Target) -> str:
         *_entries("mask", 0, mask),
     ]
     template = (_FOLDER / f"{NAME}.sv").read_text(encoding="utf-8")
-    return template.replace("// @settings", "\n  ".join(settings)).replace("// @data", "\n    ".join(data))
+    pins = [*[".clk2x,"] * (target.dsp_rate == 2), *_memory_pins(target)]
+    for marker, indent, lines in ("settings", 2, settings), ("pins", 6, pins), ("data", 4, data):
+        template = template.replace(f"// @{marker}", ("\n" + " " * indent).join(lines))
+    return template
+
+
+def _memory_pins(target: Target) -> Iterator[str]:
+    """Connects each memory port to the signals of its own part of the bench's memory."""
+    for index, bus in enumerate(MEMORY_BUSES[: target.axi_ports]):
+        yield f".{bus}_awcache(), .{bus}_awprot(), .{bus}_arcache(), .{bus}_arprot(),"
+        for port in memory_port(bus):
+            if port.signal[1:] in ("id", "resp"):
+                yield f".{port.name}({port.width}'d0),"
+            elif port.signal[2:] in ("id", "size", "burst"):
+                yield f".{port.name}(),"
+            else:
+                yield f".{port.name}(g_port[{index}].{port.signal}),"
 
 
 def _entries(array: str, offset: int, data: bytes, size: int = layout.WORD) -> Iterator[str]:

@@ -9,16 +9,22 @@ NAME = "yolith_top"
 # Bursts are modifiable, so that an interconnect may resize them. They are not bufferable, so that a write's response,
 # and therefore the interrupt, means that the memory's controller has the data.
 _CONSTANTS = {"awcache": "4'b0010", "awprot": "3'b000", "arcache": "4'b0010", "arprot": "3'b000"}
+_SECOND_CLOCK = (
+    "// `clk2x` must have twice the frequency of `clk` and rise whenever it does, so take both from one PLL."
+)
+_SECOND_PORT = "// `m_axi` and `m1_axi` must reach the same memory, at the same addresses."
 
 
 def text(target: Target) -> str:
-    wrapper = Exposed(target.axi_bits, constants={"rready": _CONSTANTS})
+    wrapper = Exposed(target, constants={"rready": _CONSTANTS})
     lines = [
         "`default_nettype none",
         "",
         f"// The Yolith core for the target {target.name}, whose fingerprint is 0x{target.fingerprint:08x}.",
         "// Written by Yolith. Programs are compiled for these parameters, so change the target and not this file.",
-        "// There is one clock. `rst` is synchronous and active high, and `irq` is a level.",
+        "// All ports belong to `clk`. `rst` is synchronous and active high, and `irq` is a level.",
+        *[_SECOND_CLOCK] * (target.dsp_rate == 2),
+        *[_SECOND_PORT] * (target.axi_ports == 2),
         f"module {NAME} (",
         textwrap.indent("\n".join(wrapper.port_list()), "    "),
         ");",

@@ -5,34 +5,24 @@
 // so the cycles that it prints say nothing of the core's speed. Written by Yolith.
 module yolith_bench;
   // @settings
-  localparam int WORDS = yolith_isa::INSTRUCTION_WORDS, BYTES = AXI_BITS / 8;
+  localparam int WORDS = yolith_isa::INSTRUCTION_WORDS, BYTES = PORT_BITS / 8;
 
   logic [32*WORDS-1:0] instructions[INSTRUCTIONS];
   logic [127:0] memory[MEMORY_BYTES/16];
   logic [127:0] wanted[RESULT_WORDS], mask[RESULT_WORDS];  // the mask leaves out the channels that pad the last plane
 
-  logic clk = 1'b0, rst = 1'b1, irq;
+  logic clk = 1'b0, clk2x = 1'b1, rst = 1'b1, irq;
   logic [19:0] s_axil_awaddr = '0, s_axil_araddr = '0;
   logic [31:0] s_axil_wdata = '0, s_axil_rdata;
   logic [1:0] s_axil_bresp, s_axil_rresp;
   logic s_axil_awvalid = 1'b0, s_axil_wvalid = 1'b0, s_axil_arvalid = 1'b0;
   logic s_axil_awready, s_axil_wready, s_axil_arready, s_axil_bvalid, s_axil_rvalid;
 
-  logic [AXI_BITS-1:0] m_axi_wdata, m_axi_rdata = '0;
-  logic [BYTES-1:0] m_axi_wstrb;
-  logic [31:0] m_axi_awaddr, m_axi_araddr;
-  logic [7:0] m_axi_awlen, m_axi_arlen;
-  logic m_axi_awvalid, m_axi_awready, m_axi_wlast, m_axi_wvalid, m_axi_wready, m_axi_bvalid = 1'b0, m_axi_bready;
-  logic m_axi_arvalid, m_axi_arready, m_axi_rlast = 1'b0, m_axi_rvalid = 1'b0, m_axi_rready;
-
-  yolith_top top (
-      .s_axil_wstrb(4'hf), .s_axil_bready(1'b1), .s_axil_rready(1'b1),
-      .m_axi_awid(), .m_axi_awsize(), .m_axi_awburst(), .m_axi_awcache(), .m_axi_awprot(),
-      .m_axi_arid(), .m_axi_arsize(), .m_axi_arburst(), .m_axi_arcache(), .m_axi_arprot(),
-      .m_axi_bid(1'b0), .m_axi_bresp(2'b00), .m_axi_rid(1'b0), .m_axi_rresp(2'b00), .*
-  );
-
-  initial forever #5 clk = !clk;
+  // One process makes both clocks, so that they rise in the same instant.
+  initial forever begin
+    #5 clk2x = 1'b0;
+    #5 {clk, clk2x} = {!clk, 1'b1};
+  end
 
   int cycle = 0;
 
@@ -41,15 +31,6 @@ module yolith_bench;
     if (cycle == PATIENCE) $fatal(1, "FAIL: the frame has not ended after %0d cycles", cycle);
   end
 
-  // The memory
-  logic [31:0] read_at = '0, write_at = '0;  // from START
-  logic [15:0] noise = 16'hace1;
-  int reads_left = 0, writes_left = 0;
-
-  assign m_axi_arready = reads_left == 0;
-  assign m_axi_awready = writes_left == 0 && !m_axi_bvalid;
-  assign m_axi_wready = writes_left != 0 && noise[5:3] != '0;
-
   task automatic check_burst(input logic [31:0] address, input logic [7:0] length);
     logic [31:0] last;
     last = address + BYTES * (32'(length) + 1) - 1;
@@ -57,35 +38,58 @@ module yolith_bench;
       $fatal(1, "FAIL: a burst from %h to %h leaves the memory, or crosses 4 KB", address, last);
   endtask
 
-  always @(posedge clk) if (!rst) begin
-    noise <= {noise[14:0], ^(noise & 16'hb400)};
+  // The memory has the same logic behind each of its ports.
+  for (genvar port = 0; port < PORTS; port++) begin : g_port
+    logic [PORT_BITS-1:0] wdata, rdata = '0;
+    logic [BYTES-1:0] wstrb;
+    logic [31:0] awaddr, araddr;
+    logic [7:0] awlen, arlen;
+    logic awvalid, awready, wlast, wvalid, wready, bvalid = 1'b0, bready;
+    logic arvalid, arready, rlast = 1'b0, rvalid = 1'b0, rready;
 
-    if (m_axi_arvalid && m_axi_arready) begin
-      check_burst(m_axi_araddr, m_axi_arlen);
-      {read_at, reads_left} <= {m_axi_araddr - START, 32'(m_axi_arlen) + 32'd1};
-    end
-    if (m_axi_rready) m_axi_rvalid <= 1'b0;
-    if (reads_left != 0 && (!m_axi_rvalid || m_axi_rready) && noise[2:0] != '0) begin
-      for (int i = 0; i < BYTES; i += 8) m_axi_rdata[8*i+:64] <= memory[(read_at+i)/16][8*((read_at+i)%16)+:64];
-      {m_axi_rvalid, m_axi_rlast} <= {1'b1, reads_left == 1};
-      read_at <= read_at + BYTES;
-      reads_left <= reads_left - 1;
-    end
+    logic [31:0] read_at = '0, write_at = '0;  // from START
+    logic [15:0] noise = 16'hace1 + 16'(port);
+    int reads_left = 0, writes_left = 0;
 
-    if (m_axi_awvalid && m_axi_awready) begin
-      check_burst(m_axi_awaddr, m_axi_awlen);
-      {write_at, writes_left} <= {m_axi_awaddr - START, 32'(m_axi_awlen) + 32'd1};
-    end
-    if (m_axi_bready) m_axi_bvalid <= 1'b0;
-    if (m_axi_wvalid && m_axi_wready) begin
-      if (m_axi_wlast !== (writes_left == 1)) $fatal(1, "FAIL: WLAST does not mark a burst's last beat");
-      for (int i = 0; i < BYTES; i++)
-        if (m_axi_wstrb[i]) memory[(write_at+i)/16][8*((write_at+i)%16)+:8] = m_axi_wdata[8*i+:8];
-      if (m_axi_wlast) m_axi_bvalid <= 1'b1;
-      write_at <= write_at + BYTES;
-      writes_left <= writes_left - 1;
+    assign arready = reads_left == 0;
+    assign awready = writes_left == 0 && !bvalid;
+    assign wready = writes_left != 0 && noise[5:3] != '0;
+
+    always @(posedge clk) if (!rst) begin
+      noise <= {noise[14:0], ^(noise & 16'hb400)};
+
+      if (arvalid && arready) begin
+        check_burst(araddr, arlen);
+        {read_at, reads_left} <= {araddr - START, 32'(arlen) + 32'd1};
+      end
+      if (rready) rvalid <= 1'b0;
+      if (reads_left != 0 && (!rvalid || rready) && noise[2:0] != '0) begin
+        for (int i = 0; i < BYTES; i += 8) rdata[8*i+:64] <= memory[(read_at+i)/16][8*((read_at+i)%16)+:64];
+        {rvalid, rlast} <= {1'b1, reads_left == 1};
+        read_at <= read_at + BYTES;
+        reads_left <= reads_left - 1;
+      end
+
+      if (awvalid && awready) begin
+        check_burst(awaddr, awlen);
+        {write_at, writes_left} <= {awaddr - START, 32'(awlen) + 32'd1};
+      end
+      if (bready) bvalid <= 1'b0;
+      if (wvalid && wready) begin
+        if (wlast !== (writes_left == 1)) $fatal(1, "FAIL: WLAST does not mark a burst's last beat");
+        for (int i = 0; i < BYTES; i++)
+          if (wstrb[i]) memory[(write_at+i)/16][8*((write_at+i)%16)+:8] = wdata[8*i+:8];
+        if (wlast) bvalid <= 1'b1;
+        write_at <= write_at + BYTES;
+        writes_left <= writes_left - 1;
+      end
     end
   end
+
+  yolith_top top (
+      // @pins
+      .s_axil_wstrb(4'hf), .s_axil_bready(1'b1), .s_axil_rready(1'b1), .*
+  );
 
   // The host. It acts on the falling edge, and sees there which of its offers the rising edge took.
   logic took_awaddr, took_wdata, took_araddr;

@@ -40,7 +40,9 @@ class Conv:
     padding: Padding
     groups: int
     activation: Activation
-    fill: float = 0.0  # what padding reads as; not zero only where the image's normalisation is folded in
+    # What padding reads as. It is not zero only where the picture's normalisation is folded in, and may then have a
+    # value for each of the picture's channels.
+    fill: float | tuple[float, ...] = 0.0
 
 
 @dataclass(frozen=True)

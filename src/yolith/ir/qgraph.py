@@ -82,7 +82,7 @@ class QConv:
     depthwise: bool
     stride: int
     padding: Padding
-    pad_value: int
+    pad_value: int | tuple[int, ...]  # a layer that reads the picture may have one of 8 bits for each of its channels
     bias: Integers  # [out]
     multiplier: NDArray[np.int32]  # [out]
     shift: NDArray[np.int32]  # [out]

@@ -107,7 +107,7 @@ def quantize_conv(
         depthwise=conv.groups > 1,
         stride=conv.stride,
         padding=conv.padding,
-        pad_value=int(np.clip(sources[0].zero_point[0], -128, 127) + round(conv.fill / sources[0].scale[0])),
+        pad_value=_pad_value(conv, sources[0]),
         bias=integer_bias.astype(np.int32 if bits == 8 else np.int64),
         multiplier=multiplier,
         shift=shift,
@@ -117,6 +117,12 @@ def quantize_conv(
         residual_multiplier=table.residual_multiplier,
         limits=table.limits,
     )
+
+
+def _pad_value(conv: Conv, source: Map) -> int | tuple[int, ...]:
+    zero = int(np.clip(source.zero_point[0], -128, 127))
+    values = tuple(zero + round(each / source.scale[0]) for each in np.atleast_1d(conv.fill).tolist())
+    return values if len(set(values)) > 1 else values[0]
 
 
 def _table(stage: Stage, conv: Conv, maps: dict[str, Map], seen: Statistics, bits: int) -> Table:

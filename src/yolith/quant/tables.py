@@ -109,7 +109,7 @@ class Curve:
     def aligned(self, width: float) -> float:
         """The next width of a segment that puts a knot on the bend."""
         bend = _BENDS.get(self.activation.kind, 0.0)
-        return float(bend / np.floor(bend / width)) if bend > width else width
+        return float(bend / np.floor(bend / width)) if bend > width > 0 else width
 
     def chords(self, knots: NDArray[np.float64]) -> NDArray[np.float64]:
         """Chords all err to one side of a curve, so their ends are moved to the other."""

@@ -101,5 +101,7 @@ def activate(activation: Activation, values: torch.Tensor) -> torch.Tensor:
     return _FUNCTIONS[activation.kind](values)
 
 
-def pad(values: torch.Tensor, padding: Padding, value: float) -> torch.Tensor:
+def pad(values: torch.Tensor, padding: Padding, value: float | tuple[float, ...]) -> torch.Tensor:
+    if isinstance(value, tuple):
+        return torch.cat([pad(each, padding, own) for each, own in zip(values.split(1, -3), value, strict=True)], -3)
     return functional.pad(values, (padding.left, padding.right, padding.top, padding.bottom), value=value)

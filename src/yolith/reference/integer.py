@@ -69,7 +69,9 @@ def _read(source: Source, maps: Maps) -> torch.Tensor:
     return values.repeat_interleave(2, 1).repeat_interleave(2, 2) if source.upsample else values
 
 
-def _pad(values: torch.Tensor, padding: Padding, value: int) -> torch.Tensor:
+def _pad(values: torch.Tensor, padding: Padding, value: int | tuple[int, ...]) -> torch.Tensor:
+    if isinstance(value, tuple):
+        return torch.cat([_pad(each, padding, own) for each, own in zip(values.split(1, -3), value, strict=True)], -3)
     return functional.pad(values, (padding.left, padding.right, padding.top, padding.bottom), value=value)
 
 

@@ -39,6 +39,7 @@ def build(target: Target, rtl: Path = RTL, optimise: bool = True) -> Path:
     sources = [*core_sources(rtl), *harness]
     options = [*(each for each in OPTIONS if each != "--no-assert"), *ASSERTIONS]
     options += (f"-G{name}={value}" for name, value in target.parameters.items())
+    options += "-CFLAGS", f"-DDSP_RATE={target.dsp_rate}"
     if not optimise:
         options[options.index("OPT_FAST=-O2")] = "OPT_FAST=-O0 VM_PARALLEL_BUILDS=0"  # headers are read once
     return cached_library("core", sources, options)

@@ -5,7 +5,7 @@ DSPs and RAMs follow from the Verilog's structure. The LUTs of logic are fitted 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from yolith.hardware import isa
@@ -24,12 +24,13 @@ class Resources:
     dsp: float = 0
     lut: float = 0
     bram36: float = 0  # an 18-Kbit block counts as a half
+    uram: float = 0
 
     def __add__(self, other: "Resources") -> "Resources":
-        return Resources(self.dsp + other.dsp, self.lut + other.lut, self.bram36 + other.bram36)
+        return Resources(self.dsp + other.dsp, self.lut + other.lut, self.bram36 + other.bram36, self.uram + other.uram)
 
     def __mul__(self, count: int) -> "Resources":
-        return Resources(self.dsp * count, self.lut * count, self.bram36 * count)
+        return Resources(self.dsp * count, self.lut * count, self.bram36 * count, self.uram * count)
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class _Family:
     ram_depth: int = 128  # a yolith_ram up to this depth is LUT RAM
     blocks_per_dsp: int = 1  # the multipliers in a yolith_dsp
     logic: float = 1  # how many of this family's LUTs do the work of one six-input LUT
+    uram: bool = False  # a whole tile of yolith_tiled_ram is an UltraRAM
 
     def ram(self, width: int, depth: int, lut_depth: int | None = None) -> Resources:
         if depth > (self.ram_depth if lut_depth is None else lut_depth):
@@ -50,7 +52,10 @@ class _Family:
     def tiled(self, width: int, depth: int) -> Resources:
         """A yolith_tiled_ram, with the multiplexer that chooses among its rows of tiles."""
         rows = ceil_div(depth, TILE_DEPTH)
-        return self.ram(width, depth) + self.luts(width * ceil_div(rows - 1, 3))
+        ultra = self.uram and depth >= TILE_DEPTH
+        return (Resources(uram=rows * ceil_div(width, 72)) if ultra else self.ram(width, depth)) + self.luts(
+            width * ceil_div(rows - 1, 3)
+        )
 
     def fifo(self, width: int, depth: int) -> Resources:
         return self.ram(width, depth, FIFO_LUT_DEPTH)
@@ -78,13 +83,13 @@ def counted_as(target: Target) -> str:
 
 def resources(target: Target) -> Resources:
     """What the core takes. For an `onchip` target, its memory is counted too."""
-    family = _FAMILIES[counted_as(target)]
-    widths = target.activation_bits, target.weight_bits
+    family = replace(_FAMILIES[counted_as(target)], uram=target.uram)
+    widths = target.activation_bits, target.weight_bits, target.dsp_rate
     shared = target.lanes, target.band_pixels, target.instructions
     total = sum(_core(family, target), Resources())
     for engine in target.engines:
         total += _engine(family, engine, target.map_stream_beats(engine), *shared, *widths)
-    return Resources(int(total.dsp), round(total.lut), total.bram36)
+    return Resources(int(total.dsp), round(total.lut), total.bram36, int(total.uram))
 
 
 def _core(family: _Family, target: Target) -> Iterator[Resources]:
@@ -99,21 +104,32 @@ def _core(family: _Family, target: Target) -> Iterator[Resources]:
 
 @cache
 def _engine(
-    family: _Family, engine: Engine, stream: int, lanes: int, band: int, instructions: int, bits: int, weight_bits: int
+    family: _Family,
+    engine: Engine,
+    stream: int,
+    lanes: int,
+    band: int,
+    instructions: int,
+    bits: int,
+    weight_bits: int,
+    rate: int,
 ) -> Resources:
-    wide, taps = bits == 16, engine.taps
+    wide, taps, further_sets = bits == 16, engine.taps, max(0, engine.outputs // engine.inputs - 1)
     blocks = {
-        "array": _array(family, engine, bits, weight_bits),
+        "array": _array(family, engine, bits, weight_bits, rate),
         "slicer": family.luts(taps * {16: 0, 8: 70}.get(engine.inputs, 125) * (2.1 if wide else 1)),
+        "further sets of activations": family.luts(further_sets * taps * engine.inputs * bits),
         "max-pool": family.luts(128 + taps * (305 if wide else 224)) + family.ram(128, band),
-        "accumulator": family.luts(67 * engine.outputs) + family.ram(32 * engine.outputs, band),
+        "accumulator": family.luts((67 + 70 * wide) * engine.outputs) + family.ram(32 * engine.outputs, band),
         "results": family.ram(32, 2 * band) * WORD,
-        "row buffer": family.luts(130 + 350 * taps) + family.tiled(64, engine.ring_words) * (2 * taps),
+        "row buffer": family.luts(230 + 350 * taps) + family.tiled(64, engine.ring_words) * (2 * taps),
         "weight cache": family.luts(170) + family.tiled(8 * BEAT, engine.cache_beats),
         "weight packer, and its share of the walker": family.luts(450 * (engine.inputs < WORD)),
         "drain": family.luts(1030) + family.fifo(128, 32) + family.ram(128, band // 4, band),
-        "lanes": (family.luts(332 + 88 * wide) + family.ram(64, 64 // lanes) + family.ram(72, 512)) * lanes,
-        "the lanes' DSPs": Resources(dsp=DSPS_PER_LANE * lanes * family.blocks_per_dsp),
+        "lanes": (family.luts(332 + 88 * wide) + family.ram(64, 64 // lanes)) * lanes,
+        "tables": family.ram(36, 1024) * (lanes // 2),
+        "the lanes' DSPs": Resources(dsp=DSPS_PER_LANE * lanes * family.blocks_per_dsp // rate),
+        "the second clock's multiplexers, and the weights' borrow": family.luts((200 + 30 * lanes) * (rate - 1)),
         "queues and sequencers": family.luts(2295),
         "DMA": family.luts(1300) + family.fifo(258, stream) * 2 + family.fifo(258, min(stream, FIFO_LUT_DEPTH)),
         "trace": family.luts(200) + family.ram(32, instructions) * len(Trace),
@@ -121,10 +137,10 @@ def _engine(
     return sum(blocks.values(), Resources())
 
 
-def _array(family: _Family, engine: Engine, bits: int, weight_bits: int) -> Resources:
+def _array(family: _Family, engine: Engine, bits: int, weight_bits: int, rate: int) -> Resources:
     terms, pairs = engine.taps * engine.inputs, engine.outputs // 2
     sum_bits = 18 + (18 if bits == 8 else bits + weight_bits + 3)  # the widths of a pair's two adder trees together
     # A cascade adds within its DSPs. An ECP5 has none.
     adders = (terms if family.blocks_per_dsp > 1 else ceil_div(terms, CHAIN)) - 1
     joining = 15 * terms * pairs * (weight_bits == 16)
-    return Resources(dsp=terms * pairs * family.blocks_per_dsp, lut=adders * pairs * sum_bits + joining)
+    return Resources(dsp=terms * pairs * family.blocks_per_dsp // rate, lut=adders * pairs * sum_bits + joining)

@@ -47,7 +47,7 @@ class Roofline:
         (
             self.height, self.width, self.in_planes, self.out_planes, self.used_channels,
             self.kernel_rows, self.kernel_columns, self.stride, self.diagonal, self.weighted, self.gathered,
-            self.map_bytes,
+            self.last_bytes, self.map_bytes,
         ) = np.array(layers, float).T  # fmt: skip
         self._times = cache(self._engine_times)
 
@@ -111,12 +111,13 @@ class Roofline:
         # From a map, a pass reads a whole word for each output of each tap, however few channels the tap takes.
         gathered_words = (np.where(window, 1, per_group) + split * engine.taps) * engine.outputs
         pass_beats = np.where(self.gathered, gathered_words * WORD, self.weighted * engine.multipliers) / BEAT
-        weight_beats = self.out_planes * passes * pass_beats
-        ideal = pixels * self.out_planes * passes
+        skipped = (WORD - self.last_bytes) // lanes * lanes  # in the last plane
+        all_passes = passes * (self.out_planes - self.weighted * (skipped // engine.outputs) * engine.outputs / WORD)
+        weight_beats, ideal = all_passes * pass_beats, all_passes * pixels
         array = ideal * np.maximum(1, (pass_beats + PASS_OVERHEAD) / band)
         halo = 1 + (strips > 1) * (self.kernel_columns - 1) / (columns * self.stride)
         load = pixels * self.in_planes * self.stride**2 * halo / load_rate
-        drain = pixels * self.out_planes * WORD / lanes
+        drain = pixels * (self.out_planes * WORD - skipped) / lanes
         whole = np.where(fits, np.maximum(array, np.maximum(load, drain)), np.inf)
         # A cache that holds two layers' weights also fetches the next one's early.
         fetches = np.where(weight_beats <= engine.cache_beats - BURST_BEATS, 1, pixels / band)
@@ -128,7 +129,7 @@ class Roofline:
         side, per_group = (3, 1) if window else (1, min(PLANES_PER_GROUP, engine.taps))
         used = (np.minimum(self.in_planes, per_group) - 1) * self.channels + self.used_channels
         dense = np.ceil(self.in_planes / per_group) * np.ceil(used / (per_group * engine.inputs))
-        own = np.ceil(np.where(self.gathered, WORD, engine.outputs * self.channels / WORD) / engine.inputs)
+        own = np.where(self.gathered, WORD / engine.inputs, 1)
         steps = np.ceil(self.kernel_rows / side) * np.ceil(self.kernel_columns / side)
         passes: ByLayer = steps * np.where(
             self.weighted, WORD / engine.outputs * np.where(self.diagonal, own, dense), 1
@@ -165,5 +166,6 @@ def _shape(layer: QConv | QMaxPool, graph: QGraph) -> tuple[float, ...]:
         diagonal,
         weighted,
         isinstance(layer, QConv) and layer.weight_map is not None,
+        (output.channels * bits // 8 - 1) % WORD + 1,
         words * WORD,
     )

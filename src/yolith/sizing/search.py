@@ -26,7 +26,7 @@ TIMED = 6  # the most cores that the compiler schedules
 CLOSE = 1.05  # the roofline cannot rank costs that are within this of each other
 TUNED = 4  # Only so many shapes have their buffers fitted, for each number of engines and of lanes.
 LUT_MARGIN = 1.15  # LUTs are only estimated, so the estimate stays this far below the budget
-PRICES = Resources(dsp=0.00004, lut=0.000001, bram36=0.0002)  # the share of the cycles that one must save
+PRICES = Resources(dsp=0.00004, lut=0.000001, bram36=0.0002, uram=0.0002)  # the share of the cycles that one must save
 USUAL_INSTRUCTIONS = 512  # fewer might not hold the next network, so they are a last resort
 # The smallest and largest size that the search tries for each buffer. Smaller ones save no block RAM, and larger ones
 # save little time.
@@ -44,17 +44,19 @@ class Budget:
     dsp: int
     bram36: float
     lut: int | None = None
+    uram: int = 0
 
     def excess(self, used: Resources) -> float:
         """The sum of the fractions by which each limit is exceeded, which is zero if the budget is kept."""
         shares = used.dsp / self.dsp, used.bram36 / self.bram36, used.lut * LUT_MARGIN / self.lut if self.lut else 0
-        return sum(max(0, share - 1) for share in shares)
+        return sum(max(0, share - 1) for share in shares) + max(0, used.uram - self.uram) / max(1, self.uram)
 
     def shortfalls(self, used: Resources) -> dict[str, str]:
         """Each resource of which the budget has too few, with the option that would give enough."""
         limits = (
             ("DSPs", "--dsp", used.dsp, self.dsp),
             ("block RAMs", "--bram", used.bram36, self.bram36),
+            ("UltraRAMs", "--uram", used.uram, self.uram),
             ("LUTs", "--lut", used.lut * LUT_MARGIN, self.lut or math.inf),
         )
         return {name: f"{flag} {math.ceil(needed)}" for name, flag, needed, given in limits if needed > given}
@@ -85,7 +87,8 @@ def search(graph: QGraph, platform: Target, budget: Budget) -> list[Sized]:
     tuner = _Tuner(Roofline(graph), budget)
     affordable = [each for each in shapes if resources(each).dsp <= budget.dsp and tuner.can_afford(each)]
     if found := _timed(graph, _tuned(affordable, tuner), tuner):
-        return sorted(found, key=_cost)[:SHOWN]
+        best, *others = sorted(found, key=_cost)[:SHOWN]
+        return [_refined(graph, best, tuner), *others]
     nearest = _nearest(graph, shapes, budget)
     if budget.excess(nearest.resources):
         raise YolithError(_too_small(nearest, budget))
@@ -117,6 +120,17 @@ def _timed(graph: QGraph, tuned: list[Target], tuner: "_Tuner") -> list[Sized]:
         with suppress(UnsupportedModel):
             found.append(size(graph, each))
     return found
+
+
+def _refined(graph: QGraph, best: Sized, tuner: "_Tuner") -> Sized:
+    """The roofline knows little of what the local RAM saves, so the compiler tries a larger one at the others' cost."""
+    while 0 < (beats := 2 * best.target.local_beats) <= CORE_BUFFERS["local_beats"][1]:
+        larger = tuner.fit(replace(best.target, local_beats=beats), least_local_beats=beats)
+        timed = _timed(graph, [larger], tuner) if larger else []
+        if not timed or _cost(timed[0]) >= _cost(best):
+            break
+        best = timed[0]
+    return best
 
 
 def _nearest(graph: QGraph, shapes: list[Target], budget: Budget) -> Sized:
@@ -209,7 +223,7 @@ def _neighbours(target: Target) -> Iterator[Target]:
 
 
 def _price(used: Resources) -> float:
-    return 1 + used.dsp * PRICES.dsp + used.lut * PRICES.lut + used.bram36 * PRICES.bram36
+    return 1 + used.dsp * PRICES.dsp + used.lut * PRICES.lut + used.bram36 * PRICES.bram36 + used.uram * PRICES.uram
 
 
 def _cramped(target: Target) -> float:
@@ -243,18 +257,20 @@ class _Tuner:
     def cost(self, target: Target) -> float:
         return self._cycles(target) * _price(self._resources(target)) * _cramped(target)
 
-    def fit(self, target: Target) -> Target | None:
+    def fit(self, target: Target, least_local_beats: int = 0) -> Target | None:
         """Shrinks the buffers that cost least speed until the budget is kept, and then makes any change that pays."""
+
+        def neighbours() -> Iterator[Target]:
+            return (each for each in _neighbours(target) if each.local_beats >= least_local_beats)
+
         while excess := self._excess(target):
-            smaller = [
-                each for each in _neighbours(target) if self._excess(each) < excess and self.cost(each) < math.inf
-            ]
+            smaller = [each for each in neighbours() if self._excess(each) < excess and self.cost(each) < math.inf]
             if not smaller:
                 return None
             before = self.cost(target)
             target = min(smaller, key=lambda each: (self.cost(each) / before - 1) / (excess - self._excess(each)))
         while True:
-            best = min((each for each in _neighbours(target) if not self._excess(each)), key=self.cost)
+            best = min((each for each in neighbours() if not self._excess(each)), key=self.cost)
             if not self.cost(best) < self.cost(target):
                 return target if self.cost(target) < math.inf else None
             target = best

@@ -16,7 +16,7 @@ from yolith.runtime.verilate import build
 def answer(fingerprint: str, definition: str) -> str:
     target = target_file.parse("core", definition)
     if not target.runs(int(fingerprint)):
-        raise YolithError("the .ylb is from a release with another core; run `yolith export` on its .ylt again")
+        raise YolithError("the .ylb is from a release with another core; export it again from its .ylt")
     RtlDevice(target).close()  # which builds the library again if it no longer loads
     memory = target.memory
     return f"{memory.size} {memory.bytes_per_cycle} {memory.charge_bytes} {memory.latency} {build(target)}"

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from cattrs.preconf.json import JsonConverter, make_converter
-from cattrs.strategies import configure_tagged_union
+from cattrs.strategies import configure_tagged_union, configure_union_passthrough
 from numpy.typing import NDArray
 
 from yolith.errors import YolithError
@@ -77,6 +77,7 @@ class Archive:
         converter.register_unstructure_hook(float, float)
         converter.register_structure_hook_func(lambda kind: kind is Head, self._get_head)
         converter.register_unstructure_hook_func(lambda kind: kind is Head, self._put_head)
+        configure_union_passthrough(int | float, converter)
         for union in (Node, Layer):
             configure_tagged_union(union.__value__, converter)
         return converter

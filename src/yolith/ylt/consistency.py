@@ -52,6 +52,11 @@ def check_graphs(graph: Graph, qgraph: QGraph, target: Target) -> None:
         if isinstance(node, Conv):
             numbers = node.weight, node.bias, node.fill, node.activation.slope
             _require(all(map(_is_moderate, numbers)), f"{node.name}: its weights are not finite")
+            _require(_suits(node.fill, node.inputs[0], stored[IMAGE][0]), f"{node.name}: the colour of its padding")
+    for layer in qgraph.layers:
+        if isinstance(layer, QConv) and isinstance(colour := layer.pad_value, tuple):
+            fits = _suits(colour, layer.sources[0].map, stored[IMAGE][0]) and _within(colour, -128, 127)
+            _require(fits, f"{layer.name}: the colour of its padding")
     for name, each in qgraph.maps.items():
         parts = each.scale, each.zero_point
         _require(all(part.shape == (each.channels,) and _is_moderate(part) for part in parts), f"{name}: scales")
@@ -131,6 +136,11 @@ def _output_shape(layer: Layer, written: dict[str, Shape], bits: int) -> Shape:
     _require(layer.residual is None or written[layer.residual] == (outputs, *size), f"{layer.name}: its residual")
     _check_fields(layer, bits)
     return (outputs, *size)
+
+
+def _suits(padding: float | tuple[float, ...], source: str, picture_channels: int) -> bool:
+    """Only the picture may be padded with a value for each channel."""
+    return not isinstance(padding, tuple) or (source, len(padding)) == (IMAGE, picture_channels)
 
 
 def _check_weight_map(layer: QConv, name: str, written: dict[str, Shape], qgraph: QGraph) -> None:

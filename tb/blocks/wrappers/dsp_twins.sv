@@ -1,9 +1,13 @@
 // yolith_dsp beside instantiated_dsp: the same file with a family's define, which the bench supplies.
 module dsp_twins #(
-    parameter bit CASCADE = 1'b0
+    parameter bit CASCADE    = 1'b0,
+    parameter bit ALTERNATES = 1'b0,
+    parameter int B_STAGES   = 2
 ) (
     input  wire         clk,
-    input  wire         load,
+    input  wire         load_a,
+    input  wire         load_d,
+    input  wire         takes_d,
     input  wire  [24:0] a,
     input  wire  [24:0] d,
     input  wire  [17:0] b,
@@ -14,6 +18,6 @@ module dsp_twins #(
     output logic [47:0] primitive_p,
     output logic [47:0] primitive_cascade
 );
-  yolith_dsp #(.CASCADE(CASCADE)) twin (.p(twin_p), .cascade_out(twin_cascade), .*);
-  instantiated_dsp #(.CASCADE(CASCADE)) instantiated (.p(primitive_p), .cascade_out(primitive_cascade), .*);
+  yolith_dsp #(CASCADE, ALTERNATES, B_STAGES) twin (.p(twin_p), .cascade_out(twin_cascade), .*);
+  instantiated_dsp #(CASCADE, ALTERNATES, B_STAGES) instantiated (.p(primitive_p), .cascade_out(primitive_cascade), .*);
 endmodule

@@ -180,16 +180,16 @@ class HardResets(FaultSequence):
 
     async def body(self) -> None:
         await self.load(self.cases[0])
-        length = await self.run_frame()
+        claim, length = await self.read(Register.SCRATCH), await self.run_frame()
         for _ in range(self.moments):
             self.use_memory("choppy")
-            await self.write(Register.SCRATCH, random.getrandbits(32))
             await self.begin(may_abort=True)
             await cycles(random.randrange(length))
             await FallingEdge(cocotb.top.clk)
             await self.env.reset()
             await self.check(**{each.name: self.env.registers[each].get_reset() for each in Register})
             await self.write(Register.INTERRUPT_ENABLE, sum(Interrupt))
+            await self.write(Register.SCRATCH, claim)  # so the driver goes on, with the program that the RAM has kept
             self.use_memory("quick")
             await self.run_frame()
 

@@ -35,6 +35,7 @@ class RegisterMap(CoreSequence):
     async def body(self) -> None:
         await self.check_mirror()
         await self.load(self.cases[0])
+        claim = await self.read(Register.SCRATCH)  # the driver keeps a number there
         await self.read(Register.CYCLES)  # it has counted the driver's soft reset; the mirror follows a read
         for stall in (0, 5):
             self.stall_host(stall)
@@ -50,6 +51,7 @@ class RegisterMap(CoreSequence):
             assert item.write or item.data == 0, f"the refused read of 0x{item.offset:x} gave data"
         await self.check_mirror()
         await self.write(Register.INTERRUPT_ENABLE, sum(Interrupt))
+        await self.write(Register.SCRATCH, claim)
         await self.run_frame()  # nothing above has touched the program
 
     async def check_mirror(self) -> None:
@@ -150,7 +152,7 @@ class WhileBusy(CoreSequence):
 
     async def body(self) -> None:
         await self.load(self.cases[0])
-        last = len(self.case.program.steps)
+        claim, last = await self.read(Register.SCRATCH), len(self.case.program.steps)
         intrusions = {
             "start": HostItem(Register.COMMAND, Command.START),
             "resume": HostItem(Register.COMMAND, Command.RESUME),
@@ -165,6 +167,7 @@ class WhileBusy(CoreSequence):
             assert (await self.access(item)).response == AxiResp.OKAY
             await self.check(STATUS=Status.BUSY | Status.REJECTED)
             self.memory.answering.set()
+            await self.write(Register.SCRATCH, claim)
             await self.finish()
             await self.check(STATUS=Status.DONE | Status.REJECTED)
             self.env.coverage.hit("rejected", kind)

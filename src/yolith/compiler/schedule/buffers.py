@@ -67,6 +67,9 @@ class BufferSizes:
     def __init__(self, workload: Workload, parameters: Parameters, may_wrap: bool) -> None:
         self._workload, self._parameters, self._may_wrap = workload, parameters, may_wrap
         self._ram_words = local_words(workload.target)
+        # The parameters are for two engines. One alone works on half as many buffers at a time, so each may be twice as
+        # large, and its consumers need half the slack.
+        self._spread = len(workload.engines) / 2
 
     def request(self, candidate: Candidate) -> Request | None:
         group, parameters = candidate.group, self._parameters
@@ -80,12 +83,12 @@ class BufferSizes:
 
     def _wrapping(self, candidate: Candidate, whole: int) -> Request | None:
         """A buffer that is smaller than `whole`. Blocks are shortened for it only if the whole maps are too large."""
-        largest = self._parameters.wrapping_share * self._ram_words
+        largest = self._parameters.wrapping_share * self._ram_words / self._spread
         useful_words = min(self._ram_words, self._parameters.useful_ram_words)
         numbers = [job.number for job in candidate.users]
         jobs = self._workload.jobs[min(numbers) : max(numbers) + 1]
         for shortening in SHORTENINGS if whole > largest else SHORTENINGS[:1]:
-            block_words = shortening * self._parameters.block_ram_share * useful_words
+            block_words = shortening * self._parameters.block_ram_share * useful_words / self._spread
             # No block is made so short that the array would wait for its weights.
             rows = {job: max(int(block_words / job.row_words), job.best_plan.fewest_rows) for job in jobs}
             size = buffer_size(self._live_rows(candidate, rows) * candidate.group.row_words, self._workload.target)
@@ -106,6 +109,7 @@ class BufferSizes:
             if earlier or job in candidate.producers:
                 axis = job.operation.rows
                 reach = (axis.kernel - 1 - axis.before) / axis.inputs
-                lags[job] = max(earlier, default=0) + self._parameters.consumer_lag * rows[job] / job.height + reach
+                slack = self._parameters.consumer_lag * self._spread * rows[job] / job.height
+                lags[job] = max(earlier, default=0) + slack + reach
         behind = max(lags[job] * candidate.group.height + job.operation.rows.before for job in candidate.users)
         return ceil(max(behind, rows[leader])) + rows[leader]

@@ -46,10 +46,11 @@ def fold_normalisation(draft: Draft, own: Rescale) -> Draft:
     if (gain == 1).all() and not offset.any() and not bgr:
         return draft
     fills = -offset / gain  # the pixel value that the model sees as zero, and so must be padded with
-    one_grey = np.ptp(fills) < 1e-6 and 0 <= fills[0] <= 1
+    is_colour = bool(((fills >= 0) & (fills <= 1)).all())
+    colour = float(fills[0]) if np.ptp(fills) < 1e-6 else tuple(fills[:: -1 if bgr else 1].tolist())
 
     def can_fold(node: DraftNode) -> bool:
-        return isinstance(node, Conv) and (one_grey or not any(node.padding))
+        return isinstance(node, Conv) and (is_colour or not any(node.padding))
 
     def folded(conv: Conv) -> Conv:
         weight = conv.weight.reshape(conv.groups, -1, *conv.weight.shape[1:])
@@ -58,7 +59,7 @@ def fold_normalisation(draft: Draft, own: Rescale) -> Draft:
             conv,
             weight=(weight * gains).reshape(conv.weight.shape).astype(np.float32),
             bias=(conv.bias + (weight * offsets).sum(axis=(2, 3, 4)).ravel()).astype(np.float32),
-            fill=float(fills[0]) if one_grey else 0.0,
+            fill=colour if is_colour else 0.0,
         )
         return _blue_first(conv) if bgr else conv
 
@@ -66,7 +67,7 @@ def fold_normalisation(draft: Draft, own: Rescale) -> Draft:
         nodes = [folded(node) if isinstance(node, Conv) and IMAGE in node.inputs else node for node in draft.nodes]
         return replace(draft, nodes=tuple(nodes))
 
-    # A layer pads all its channels with one value, so here the normalisation needs a layer of its own.
+    # No pixel stands for zero, or something other than a convolution reads the picture, so it needs a layer of its own.
     weight = np.diag(gain).astype(np.float32)[..., None, None]
     first = Conv(_NORMALISED, (IMAGE,), weight, offset.astype(np.float32), 1, Padding(), 1, Activation())
     others = (with_inputs_renamed(node, {IMAGE: _NORMALISED}) for node in draft.nodes)

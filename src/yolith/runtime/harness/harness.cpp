@@ -52,10 +52,17 @@ struct Harness {
 
   ~Harness() { core.final(); }
 
+  // Nothing acts on a falling edge, so both clocks may fall together.
   void edge() {
-    core.clk = 0;
+    core.clk = core.clk2x = 0;
     core.eval();
-    core.clk = 1;
+    if (DSP_RATE == 2) {
+      core.clk2x = 1;
+      core.eval();
+      core.clk2x = 0;
+      core.eval();
+    }
+    core.clk = core.clk2x = 1;
     core.eval();
   }
 

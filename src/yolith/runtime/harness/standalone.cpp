@@ -112,11 +112,12 @@ struct System {
   ~System() { top.final(); }
 
   // Nothing acts on a falling edge, so the clocks fall with whichever one rises next.
-  void rise(CData& clock) {
-    const bool high = clock;
-    top.clk = top.cam_pclk = top.lcd_clk = 0;
+  void rise(CData& clock, bool with_clk2x = false) {
+    const bool high = clock || (with_clk2x && top.clk2x);
+    top.clk = top.clk2x = top.cam_pclk = top.lcd_clk = 0;
     if (high) top.eval();
     clock = 1;
+    if (with_clk2x) top.clk2x = 1;
     top.eval();
   }
 
@@ -126,7 +127,8 @@ struct System {
     core.next += core.period;
     top.uart_rx = line.drive();
     top.cam_sda_in = sccb.step(camera_fitted && top.cam_reset_n && !top.cam_power_down, top.cam_scl, top.cam_sda_low);
-    rise(top.clk);
+    rise(top.clk2x);
+    rise(top.clk, true);
     line.sample(top.uart_tx);
   }
 
