@@ -94,6 +94,11 @@ gates: $(STAMP) ## run layers on the Yosys netlist of tiny
 route: $(STAMP) ## [TARGET=] place and route for an ECP5 board, to a bitstream in build/route/
 	$(PYTHON) -m scripts.route --target "$${TARGET:-ulx3s}"
 
+.PHONY: system
+system: $(STAMP) ## [LINK=ethernet|pcie|uart] [BOARD=] [TARGET=] [NET=] frames through a whole LiteX system: build/system/
+	OMP_NUM_THREADS=1 $(PYTHON) -m scripts.system --link "$${LINK:-ethernet}" $(if $(BOARD),--board "$$BOARD") \
+		$(if $(TARGET),--target "$$TARGET") $(if $(NET),"--net=$$NET")
+
 .PHONY: dram c
 dram: $(STAMP) ## [TARGET=] [NET=] a frame in front of a real DDR3 controller: build/dram.json
 	$(PYTHON) -m scripts.dram $(if $(TARGET),--target "$$TARGET") $(if $(NET),"--net=$$NET")

@@ -63,7 +63,6 @@ _SYSTEM = {
     **{f"m_axi_{channel}{signal}": "" for channel in ("aw", "ar") for signal in ("id", "size", "burst")},
 }
 K325T = Embedded(_BUSES, _SYSTEM | {"m_axi_awlen": "", "clk2x": "clk2x"})
-ULX3S = Embedded(_BUSES, _SYSTEM | {"m_axi_wlast": "", "clk2x": "1'b0"})
 _PACKAGED = {"yolith_z7020": Z7020, "yolith_z7100": Z7100}
 _PASSED_ON = {name: name for name in TARGETS["z7100"].parameters}
 
@@ -100,7 +99,6 @@ def files() -> dict[Path, str]:
             "parameters": parameter_declarations(TARGETS["k325t"].parameters),
             "core": K325T.body(overrides(_PASSED_ON)),
         },
-        "board/ulx3s/yolith_ulx3s.sv": {"core": ULX3S.body(["`YOLITH_CORE_PARAMETERS"])},
         "board/stripe/yolith_axi_stripe.sv": {"ports": ports.declarations(_stripe_ports(), "logic")},
     }
     packaged = {RTL / f"board/{top}.v": packaged_top(top, each.target) for top, each in _PACKAGED.items()}

@@ -2,15 +2,12 @@
 
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from scripts import vivado_rules
-from scripts.route import design
 from yolith.hardware.sources import RTL, board_sources, core_sources, defines
 from yolith.hardware.targets import TARGETS
-from yolith.runtime.uart import BAUD
 from yolith.runtime.verilate import tool_environment
 
 ROOT = Path(__file__).parents[1]
@@ -39,11 +36,6 @@ def main() -> int:
         print(f"verilator and slang: {name}", flush=True)
         failed |= not verilator_passes(top, sources, parameters)
         findings += vivado_rules.check_design(top, sources, parameters)
-    print(f"verilator: {design.TOP}", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        board = design.write(TARGETS["ulx3s"], BAUD, Path(folder))
-        sources = [RTL / "board/ulx3s/lint.vlt", *board.sources, *design.STAND_INS]
-        failed |= not verilator_passes(design.TOP, sources, board.parameters)
     for family in sorted(families):
         findings += vivado_rules.check_design("yolith_core", core_sources(), defines=defines(family))
     for finding in dict.fromkeys(findings):

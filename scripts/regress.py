@@ -18,7 +18,6 @@ BOARD_TESTS = (
     "tb/board/test_stripe.py",
     "tests/standalone/test_uart.py",
     "tests/standalone/test_video.py",
-    "tests/ulx3s/test_board.py",
 )
 SUBJECT = ("target", "net", "image")
 

@@ -24,7 +24,9 @@ BUDGETS: dict[str, dict[str, float]] = {
     "z7020": {"dsp": 180, "lut": 36_000, "ff": 106_400, "bram36": 125, "logic_delay_ns": 4.5},
     "k325t": {"dsp": 48, "lut": 203_800, "ff": 407_600, "bram36": 445, "logic_delay_ns": 6.0},
     "kv260": {"dsp": 710, "lut": 75_000, "ff": 180_000, "bram36": 135, "uram": 64},  # the DSPs of AMD's DPU
-    "ulx3s": {"dsp": 156, "lut": 70_000, "ff": 70_000, "bram36": 100},  # with room for the SDRAM and the UART
+    # These two leave room for their boards' SoCs.
+    "ulx3s": {"dsp": 156, "lut": 60_000, "ff": 70_000, "bram36": 85},
+    "ecpix5": {"dsp": 156, "lut": 60_000, "ff": 70_000, "bram36": 85},
 }
 
 BLOCKS = (

@@ -24,6 +24,7 @@ COMMANDS = (
     "compile",
     "size",
     "ip",
+    "build",
     "run",
     "export",
     "eval",
@@ -44,6 +45,7 @@ _EXTRAS = {
     "matplotlib": "debug",
     "ultralytics": "eval",
     "yaml": "eval",
+    **dict.fromkeys(("migen", "litex", "litex_boards", "litedram", "liteeth", "litepcie"), "litex"),
 }
 
 

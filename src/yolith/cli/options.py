@@ -18,6 +18,6 @@ def add_backend(parser: argparse.ArgumentParser, default: str) -> None:
         "--backend",
         default=default,
         help="float (the model as trained), ref (the integer reference), rtl (the Verilog, simulated) or a board: "
-        "xdma, zynq or uart (default: %(default)s)",
+        "litex, xdma, zynq or uart (default: %(default)s)",
     )
-    parser.add_argument("--device", metavar="PATH", help="the board's device file")
+    parser.add_argument("--device", metavar="PATH", help="the board's device file, or its IP address")

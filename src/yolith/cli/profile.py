@@ -33,9 +33,11 @@ def add_core_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("image", type=Path, metavar="IMAGE", help="one picture, which is run as one frame")
     add_bits(parser)
     parser.add_argument(
-        "--backend", default="rtl", help="rtl (the Verilog, simulated) or a board: xdma, zynq or uart (default: rtl)"
+        "--backend",
+        default="rtl",
+        help="rtl (the Verilog, simulated) or a board: litex, xdma, zynq or uart (default: rtl)",
     )
-    parser.add_argument("--device", metavar="PATH", help="the board's device file")
+    parser.add_argument("--device", metavar="PATH", help="the board's device file, or its IP address")
 
 
 def read_input(arguments: argparse.Namespace) -> "tuple[Network, Pixels]":

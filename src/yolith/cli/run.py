@@ -129,6 +129,7 @@ def _run(arguments: argparse.Namespace, survey: Survey, findings: Findings) -> i
                 classes=arguments.classes,
                 agnostic=arguments.agnostic,
                 max_detections=arguments.max_detections or MAX_DETECTIONS,
+                whole_outputs=bool(arguments.json),  # which holds their hash
             ) as detector,
         ):
             for source, found in _detect(detector, chain([first], remaining), arguments.max_detections):

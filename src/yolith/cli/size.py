@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # Each family's default clock in MHz, and its default memory bandwidth in bytes a cycle. The bandwidths are those of
 # 32-bit DDR3-1600 at 56% of its peak, of a KV260's port, and of 16-bit SDRAM.
-_USUAL = {"xc7": (150, 24), "xcup": (250, 16), "ecp5": (90, 2), "generic": (150, 24)}
+_USUAL = {"xc7": (150, 24), "xcup": (250, 16), "ecp5": (50, 2), "generic": (150, 24)}
 _BUDGET_OPTIONS = "dsp", "bram", "uram", "lut", "dsp_rate", "family", "mhz", "bytes_per_cycle", "axi_bits"
 
 
@@ -76,10 +76,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.target is None:
         platform = _platform(arguments)
         budget = Budget(arguments.dsp, arguments.bram, arguments.lut, arguments.uram or 0)
-        found = search(_outline(arguments, platform), platform, budget)
+        found = search(outline_for(arguments, platform), platform, budget)
     else:
         target = target_file.target(arguments.target)
-        found = [size(_outline(arguments, target) if arguments.model else None, target)]
+        found = [size(outline_for(arguments, target) if arguments.model else None, target)]
     _print(found)
     best = found[0].target
     if arguments.output:
@@ -140,7 +140,7 @@ def _platform(arguments: argparse.Namespace) -> "Target":
     return platform
 
 
-def _outline(arguments: argparse.Namespace, target: "Target") -> "QGraph":
+def outline_for(arguments: argparse.Namespace, target: "Target") -> "QGraph":
     from yolith.network import EMBEDDED, load
     from yolith.pipeline import check_act_bits, load_model, widths
     from yolith.quant.outline import outline

@@ -223,7 +223,7 @@ TARGETS = {
         ),
         Target(
             name="ulx3s",
-            clock_mhz=90,
+            clock_mhz=50,
             engines=(Engine(9, 4, 2, 512, 512),),
             lanes=2,
             band_pixels=256,
@@ -234,6 +234,20 @@ TARGETS = {
             axi_bits=64,
             family="ecp5",
             part="LFE5U-85F-6BG381C",
+        ),
+        Target(
+            name="ecpix5",
+            clock_mhz=75,
+            engines=(Engine(9, 4, 2, 512, 512),),
+            lanes=2,
+            band_pixels=256,
+            stream_beats=32,
+            instructions=512,
+            # This is three quarters of the peak rate of 16-bit DDR3 at 150 MHz.
+            memory=Memory(bytes_per_cycle=6, charge_bytes=32, latency=30, size=512 << 20),
+            axi_bits=128,
+            family="ecp5",
+            part="LFE5UM5G-85F-8BG554I",
         ),
     )
 }

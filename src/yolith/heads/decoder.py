@@ -4,7 +4,7 @@ It works in two steps. `sift` compares the scores with the threshold while they 
 the priors that may pass. `decode` turns those into boxes, scores and points.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from yolith.heads.coding import Coding, Length, Level, Part, Unit
 from yolith.heads.kind import Candidates, Outputs
-from yolith.heads.logits import Logits, sigmoid, softmax
+from yolith.heads.logits import Logits, score_floors, sigmoid, softmax
+from yolith.ir.qgraph import Map
+from yolith.ir.sieve import Sieve
 from yolith.vision import oriented
 from yolith.vision.boxes import Floats
 
@@ -83,6 +85,22 @@ def _may_pass(coding: Coding, level: Level, maps: list[Logits], conf: float) -> 
             background = start if score.background == "first" else start + width - 1
             passing[prior] &= maps[index].may_outscore(least, classes, background).any(axis=0)
     return passing
+
+
+def sieve(coding: Coding, level: Level, maps: Mapping[str, Map], conf: float) -> Sieve | None:
+    """The first test of `_may_pass`, for a board to make. A softmax has none, since no one channel decides it."""
+    if "objectness" in coding.places:
+        index, first, _, step = coding.places["objectness"]
+        within = range(1)
+    elif coding.score.function == "sigmoid":
+        index, first, _, step = coding.places["classes"]
+        within = range(coding.class_channels.start, coding.class_channels.stop)
+    else:
+        return None
+    scores = level.maps[index]
+    floors = score_floors(maps[scores], 16, max(conf, 0) ** 2 if coding.score.root else conf)
+    channels = (first + prior * step + channel for prior in range(level.priors) for channel in within)
+    return Sieve(level.maps, scores, {channel: int(floors[channel]) for channel in channels})
 
 
 def decode(coding: Coding, sifted: Sifted) -> Candidates:

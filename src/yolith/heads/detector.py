@@ -11,7 +11,9 @@ from yolith.errors import YolithError
 from yolith.heads import decoder, masks
 from yolith.heads.coding import Coding, Level, Part, Span
 from yolith.heads.kind import SCORE_LOGITS, Candidates, Details, HeadKind, Outputs, Task, covering
+from yolith.ir.qgraph import Map
 from yolith.ir.shapes import Shape
+from yolith.ir.sieve import Sieve
 from yolith.vision import oriented
 from yolith.vision.boxes import MAX_CANDIDATES, Boxes, Selection, best, suppress
 from yolith.vision.letterbox import Letterbox
@@ -94,6 +96,11 @@ class DetectorHead(HeadKind):
             if isinstance(name, str)
         }
         return [groups[need] if isinstance(need, str) else need for need in channels]
+
+    def sieves(self, maps: Mapping[str, Map], conf: float) -> list[Sieve]:
+        if self.coding.pooled or len(set(self.outputs)) < len(self.outputs):
+            return []
+        return [sieve for level in self.levels if (sieve := decoder.sieve(self.coding, level, maps, conf))]
 
     def candidates(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Candidates:
         return decoder.decode(self.coding, decoder.sift(self.coding, self.levels, outputs, conf, size))

@@ -9,7 +9,9 @@ import numpy as np
 from yolith.heads.coding import Span
 from yolith.heads.logits import Logits
 from yolith.ir.graph import Graph, Head
+from yolith.ir.qgraph import Map
 from yolith.ir.shapes import Shape
+from yolith.ir.sieve import Sieve
 from yolith.vision.boxes import Boxes, Floats, Selection
 from yolith.vision.letterbox import Letterbox
 
@@ -80,6 +82,10 @@ class HeadKind(Head, ABC):
 
         `seen` has the lowest and highest value of each channel during calibration.
         """
+
+    def sieves(self, maps: Mapping[str, Map], conf: float) -> list[Sieve]:
+        """Which parts of the outputs `candidates` can need at `conf`. A map in no sieve is needed whole."""
+        return []
 
     def candidates(self, outputs: Outputs, conf: float, size: tuple[int, int]) -> Candidates:
         """At least the priors that score above `conf`. `size` is the input's (height, width)."""

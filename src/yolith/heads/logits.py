@@ -36,9 +36,8 @@ class Logits:
             return np.ones(stored.shape, bool)
         if self.scaling is None:
             return stored >= least
-        limit = 2 ** (8 * stored.itemsize - 1)
-        steps = np.floor(least / self.scaling.scale[channels] + self.scaling.zero_point[channels])
-        return np.asarray(stored >= steps.clip(-limit, limit - 1).astype(stored.dtype)[:, None, None])
+        floors = score_floors(self.scaling, 8 * stored.itemsize, conf)[channels]
+        return np.asarray(stored >= floors.astype(stored.dtype)[:, None, None])
 
     def may_outscore(self, conf: float, channels: slice, background: int) -> NDArray[np.bool_]:
         """The same for a softmax that includes `background`. It is at most the sigmoid of the lead over that."""
@@ -59,6 +58,12 @@ class Logits:
             part.astype(np.float32)[channels] for part in (self.scaling.zero_point, self.scaling.scale)
         )
         return (values - zero_point) * scale
+
+
+def score_floors(scaling: Map, bits: int, conf: float) -> NDArray[np.int64]:
+    """For each channel, the integer below which its sigmoid cannot be above `conf`."""
+    steps = np.floor(_least_logit(conf) / scaling.scale + scaling.zero_point)
+    return np.asarray(steps.clip(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1), np.int64)
 
 
 def _least_logit(conf: float) -> float:

@@ -81,6 +81,9 @@ class Detector:
 
     `classes` keeps only the objects of these classes, given by number or by name. With `agnostic`, a box also drops
     the worse boxes of other classes that overlap it. `max_detections` is the most that one frame reports.
+
+    The `litex` back end brings back only the outputs that can pass `conf`, and its results then have no
+    `output_sha256`. With `whole_outputs` it brings back all of them.
     """
 
     def __init__(
@@ -95,9 +98,11 @@ class Detector:
         classes: Iterable[int | str] | int | str | None = None,
         agnostic: bool = False,
         max_detections: int = MAX_DETECTIONS,
+        whole_outputs: bool = False,
     ) -> None:
         check_bits(bits)
         self._selection, self._bits = selection(network, conf, iou, classes, agnostic, max_detections), bits
+        self._least_score = None if whole_outputs else conf
         self._runner = Runner(network, backend, device)
 
     @property
@@ -112,7 +117,7 @@ class Detector:
     def detect_all(self, pictures: Iterable[Picture]) -> Iterator[Result]:
         """One result for each picture, in order. On hardware, the host's work overlaps the next frame."""
         head = head_of(self._runner.network.graph)
-        for output in self._runner.stream(map(self._pixels, pictures)):
+        for output in self._runner.stream(map(self._pixels, pictures), self._least_score):
             detections = tuple(self._detections(output))
             yield Result(detections, output.cycles, output.sha256, self._top(output), head.arrays(output.maps))
 

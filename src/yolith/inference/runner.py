@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from yolith.errors import YolithError
 from yolith.heads.kind import head_of
@@ -24,7 +24,7 @@ class Output:
     maps: dict[str, Logits]  # by the head's outputs
     place: Letterbox
     cycles: int | None = None  # only a hardware back end counts them
-    sha256: Digest | None = None  # None on the float back end
+    sha256: Digest | None = None  # None on the float back end, and if the outputs were not brought back whole
 
     @property
     def logits(self) -> dict[str, Floats]:
@@ -49,8 +49,11 @@ class Runner:
                 self._driver.load(network.program)
                 on_failure.pop_all()
 
-    def stream(self, pictures: Iterable[Pixels]) -> Iterator[Output]:
-        """One output for each picture, in order. Hardware takes the next picture before it gives an output."""
+    def stream(self, pictures: Iterable[Pixels], conf: float | None = None) -> Iterator[Output]:
+        """One output for each picture, in order. Hardware takes the next picture before it gives an output.
+
+        If `conf` is given, a board behind a slow link may leave out whatever cannot score above it.
+        """
         graph = self.network.graph
         places: deque[Letterbox] = deque()
         failures: list[Exception] = []
@@ -68,8 +71,10 @@ class Runner:
             for pixels in inputs():
                 yield self._on_host(pixels, places.popleft())
         else:
-            for frame in self._driver.stream(inputs()):
-                yield self._from_integers(frame.outputs, places.popleft(), frame.cycles)
+            sieves = [] if conf is None else head_of(graph).sieves(self.network.qgraph.maps, conf)
+            for frame in self._driver.stream(inputs(), sieves):
+                output = self._from_integers(frame.outputs, places.popleft(), frame.cycles)
+                yield output if frame.whole else replace(output, sha256=None)
         if failures:
             raise failures[0]
 

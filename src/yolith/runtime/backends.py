@@ -5,6 +5,7 @@ from collections.abc import Callable
 from yolith.errors import YolithError
 from yolith.hardware.targets import Target
 from yolith.runtime.device import Device
+from yolith.runtime.litex import open_litex
 from yolith.runtime.rtl import RtlDevice
 from yolith.runtime.uart import UartDevice, open_link
 from yolith.runtime.xdma import XdmaDevice
@@ -22,6 +23,7 @@ _OPENERS: dict[str, Callable[[Target, str | None], Device]] = {
     "xdma": lambda _, path: XdmaDevice(path),
     "zynq": lambda _, path: ZynqDevice(path),
     "uart": lambda _, path: UartDevice(open_link(path)),
+    "litex": lambda _, path: open_litex(path),
 }
 HARDWARE_BACKENDS = tuple(_OPENERS)
 

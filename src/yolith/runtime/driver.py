@@ -1,7 +1,7 @@
 """The driver for every back end. It loads a program into a core and runs frames, through a `Device`."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 
@@ -15,8 +15,10 @@ from yolith.hardware.targets import TARGETS
 from yolith.ir.graph import IMAGE
 from yolith.ir.program import Program, Region
 from yolith.ir.qgraph import Integers
+from yolith.ir.sieve import Sieve
 from yolith.runtime.device import Device
 from yolith.runtime.reorg import reorg
+from yolith.runtime.sifting import Sifter, read_sifted
 
 # The copies of the input and output regions, if memory allows: the host works on one while the core works on the other.
 SLOTS = 2
@@ -31,6 +33,7 @@ EVERY_INTERRUPT = Interrupt.DONE | Interrupt.FROZEN | Interrupt.FAILED
 class Frame:
     outputs: dict[str, Integers]  # [channels, height, width]
     cycles: int
+    whole: bool = True  # False if the outputs hold only the positions that passed a sieve
 
 
 def footprint(program: Program, slots: int = 1) -> int:
@@ -103,17 +106,18 @@ class Driver:
         (frame,) = self.stream([pixels])
         return frame
 
-    def stream(self, pictures: Iterable[NDArray[np.uint8]]) -> Iterator[Frame]:
+    def stream(self, pictures: Iterable[NDArray[np.uint8]], sieves: Sequence[Sieve] = ()) -> Iterator[Frame]:
         """Runs a frame for each picture.
 
-        While one runs, the previous result is read and the next picture is uploaded.
+        While one runs, the previous result is read and the next picture is uploaded. A device that can apply the
+        `sieves` brings back only what passes them.
         """
         owner, running = object(), None
         for pixels in chain(pictures, [None]):
             if running is not None and self._owner is not owner:  # the caller has used the core in between
                 self.start(running)
             if running is not None and (self._slots == 1 or pixels is None):
-                yield self._collect(self._slot, self._finish())
+                yield self._collect(self._slot, self._finish(), sieves)
                 running = None
             if pixels is None:
                 return
@@ -123,7 +127,7 @@ class Driver:
             self._start(slot, registers.NO_BREAKPOINT)
             self._owner, running = owner, pixels
             if finished:
-                yield self._collect(*finished)
+                yield self._collect(*finished, sieves)
 
     def start(self, pixels: NDArray[np.uint8], stop_before: int | None = None) -> None:
         """Starts a frame that freezes before the instruction `stop_before`. Follow it with `wait`."""
@@ -176,8 +180,7 @@ class Driver:
         """Reads a layer's output from external memory, after the frame has finished or has frozen past that layer."""
         placement = self.program.maps[name]
         shape = placement.channels, placement.height, placement.width, placement.bits
-        data = self.device.read_memory(self.base(placement.region, slot) + placement.offset, layout.map_bytes(*shape))
-        return layout.unpack_map(data, *shape)
+        return layout.unpack_map(self.device.read_memory(self._address(name, slot), layout.map_bytes(*shape)), *shape)
 
     def read_trace(self) -> list[dict[Trace, int]]:
         """The counters that the engines logged for each instruction of the last finished frame."""
@@ -238,9 +241,9 @@ class Driver:
             return
         meant = TARGETS.get(program.target)
         if meant and meant.fingerprint == program.fingerprint:
-            name, flow = meant.name, "route" if meant.family == "ecp5" else "vivado"
+            name = meant.name
         else:
-            name, flow = f"{program.target}.toml", "vivado"
+            name = f"{program.target}.toml"
         for target in TARGETS.values():
             if target.fingerprint == fingerprint:
                 raise YolithError(
@@ -249,7 +252,8 @@ class Driver:
                 )
         raise YolithError(
             f"the core (fingerprint 0x{fingerprint:08x}) was built from another release or with other parameters; "
-            f"rebuild it with `make {flow} TARGET={name}`, or compile the model for the core's own target file"
+            f"rebuild it with `make vivado TARGET={name}` or `yolith build --target {name}`, "
+            "or compile the model for the core's own target file"
         )
 
     def _upload(self, pixels: NDArray[np.uint8], slot: int) -> None:
@@ -274,5 +278,13 @@ class Driver:
         self.wait()
         return self.device.read_register(Register.CYCLES)
 
-    def _collect(self, slot: int, cycles: int) -> Frame:
-        return Frame({name: self.read_map(name, slot) for name in self.program.outputs}, cycles)
+    def _address(self, name: str, slot: int | None) -> int:
+        placement = self.program.maps[name]
+        return self.base(placement.region, slot) + placement.offset
+
+    def _collect(self, slot: int, cycles: int, sieves: Sequence[Sieve] = ()) -> Frame:
+        sifted = {}
+        if sieves and isinstance(self.device, Sifter):
+            sifted = read_sifted(self.device, sieves, self.program.maps, lambda name: self._address(name, slot))
+        outputs = {name: sifted[name] if name in sifted else self.read_map(name, slot) for name in self.program.outputs}
+        return Frame(outputs, cycles, whole=not sifted)

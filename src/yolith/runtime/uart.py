@@ -1,17 +1,13 @@
-"""The `uart` back end: the `k325t` stand-alone system or the ULX3S, through its serial port."""
+"""The `uart` back end: the `k325t` stand-alone system, through its serial port."""
 
-import errno
-import os
-import re
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-
-import serial
+from contextlib import ExitStack
 
 from yolith.errors import HardwareFault, YolithError
 from yolith.hardware import board_registers
 from yolith.hardware.board_registers import Board, BoardStatus
 from yolith.hardware.registers import INSTRUCTION_WINDOW, TRACE_WINDOW
+from yolith.runtime.serial_port import open_port
 from yolith.runtime.uart_link import LONGEST_FRAME, Link
 
 BAUD = 921_600
@@ -22,31 +18,13 @@ def open_link(path: str | None) -> Link:
     """`path` is a serial port, followed by @BAUD if the board was built for another rate."""
     if not path:
         raise YolithError("give the board's serial port, such as --device /dev/ttyUSB0")
-    rate = re.fullmatch(r"(.+)@([1-9]\d{0,7})", path)
-    name, baud = (rate[1], int(rate[2])) if rate else (path, BAUD)
-    try:
-        port = serial.Serial(name, baud, timeout=PATIENCE + 10 * LONGEST_FRAME / baud, write_timeout=5, exclusive=True)
-    except serial.SerialException as error:
-        if error.errno == errno.EWOULDBLOCK:
-            raise YolithError(f"{name}: another program is using this serial port") from error
-        hint = "; join the group that owns it, usually dialout" if error.errno == errno.EACCES else ""
-        raise YolithError(
-            f"{name}: {os.strerror(error.errno) if error.errno else 'not a serial port'}{hint}"
-        ) from error
-    except ValueError as error:
-        raise YolithError(f"{name}: cannot run at {baud} baud") from error
-    # A USB adapter otherwise holds each short reply for up to 16 ms. Not every port or system has the setting.
-    with suppress(ValueError, NotImplementedError, AttributeError):
-        port.set_low_latency_mode(True)
-    return Link(port, name)
+    return Link(*open_port(path, BAUD, lambda baud: PATIENCE + 10 * LONGEST_FRAME / baud))
 
 
 def check_board(link: Link) -> None:
     identity = link.read_word(Board.IDENTITY)
     if identity != board_registers.IDENTITY:
-        raise HardwareFault(
-            f"{link.name}: the board reads 0x{identity:08x}; rebuild it with `make vivado TARGET=k325t` or `make route`"
-        )
+        raise HardwareFault(f"{link.name}: the board reads 0x{identity:08x}; rebuild it with `make vivado TARGET=k325t`")
 
 
 def polls(link: Link, cycles: int) -> Iterator[None]:

@@ -75,7 +75,7 @@ def _identify(device: Device, expected: Target | None) -> Target:
     if found is None:
         raise YolithError(
             f"the core (fingerprint 0x{fingerprint:08x}) was built from another release or with other parameters; "
-            "give its target file with --target, or rebuild it with `make vivado` or `make route`"
+            "give its target file with --target, or rebuild it with `make vivado` or `yolith build`"
         )
     if expected:
         raise YolithError(f"the core is {found.name}, which is not the target that was asked for")

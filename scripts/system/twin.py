@@ -1,0 +1,161 @@
+"""Builds the simulator of a board's SoC.
+
+A board's SoC has vendor cells for its clocks and for the PHYs of its DRAM and its link, which Verilator cannot run. Its
+twin has the same clock, LiteDRAM controller, link and accelerator. In place of those cells it has LiteDRAM's model of a
+DRAM, a GMII PHY, and the streams of a PCIe hard block.
+"""
+
+import hashlib
+import io
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from litedram.common import GeomSettings, PhySettings
+from litedram.phy.model import SDRAMPHYModel
+from liteeth.phy.gmii import LiteEthPHYGMII
+from litepcie.common import get_bar_mask, msi_layout, phy_layout
+from litex.build.generic_platform import GenericPlatform, Pins, Subsignal
+from litex.build.sim.common import sim_special_overrides
+from litex.gen import LiteXModule
+from litex.soc.integration.builder import Builder
+from litex.soc.integration.soc import LiteXSoC
+from litex.soc.integration.soc_core import SoCCore
+from litex.soc.interconnect import stream
+from migen import ClockDomain, Signal
+
+from yolith.files import scratch_folder, write_file
+from yolith.hardware.targets import Target
+from yolith.runtime import verilate
+from yolith.system import accelerator, boards, dram, project
+from yolith.system.links import Link, Linked
+
+HERE = Path(__file__).parent
+DRAM_BYTES = 32 << 20  # the model has fewer rows than the chip, since the simulator must hold them all
+BAR0_BYTES, PCIE_ID, MAX_PAYLOAD, MAX_READ_REQUEST = 0x20000, 0x0100, 256, 512
+_PHY_SETTINGS = "memtype databits dfi_databits nphases rdphase wrphase cl cwl read_latency write_latency".split()  # noqa: SIM905
+
+
+def _group(name: str, **widths: int) -> tuple[Any, ...]:
+    return name, 0, *(Subsignal(signal, Pins(width)) for signal, width in widths.items())
+
+
+_PINS = [
+    _group("sys", clk=1, rst=1),
+    _group("serial", tx=1, rx=1),
+    _group("eth_clocks", tx=1, gtx=1, rx=1),
+    _group("eth", rx_dv=1, rx_er=1, rx_data=8, tx_en=1, tx_er=1, tx_data=8),
+    _group("pcie_rx", valid=1, ready=1, first=1, last=1, dat=128, be=16),
+    _group("pcie_tx", valid=1, last=1, dat=128, be=16),
+    ("pcie_msi", 0, Pins(1)),
+]
+
+
+@dataclass(frozen=True)
+class Twin:
+    library: Path
+    link: Link
+    clock_hz: float
+    registers: dict[str, int]  # the address of each of LiteX's registers, and its constants, as in csr.json
+
+
+class _Platform(GenericPlatform):
+    def build(self, soc: LiteXSoC, build_dir: str, build_name: str, **_: Any) -> Any:
+        self.finalize(fragment := soc.get_fragment())
+        # Verilator runs `<=` in a combinational block as `=`, so each signal gets its own block, as in LiteX's simulator.
+        form = {"special_overrides": sim_special_overrides, "regular_comb": False}
+        self.verilog = self.get_verilog(fragment, name=build_name, **form)
+        return self.verilog.ns
+
+
+class _Clock(LiteXModule):
+    def __init__(self, pins: Any) -> None:
+        self.cd_sys = ClockDomain()
+        self.comb += self.cd_sys.clk.eq(pins.clk), self.cd_sys.rst.eq(pins.rst)
+
+
+class _HardBlock(LiteXModule):
+    """What LitePCIe needs of a PHY, with the settings that `pcie.py`'s root complex gives the card."""
+
+    endianness, qword_aligned, data_width = "big", False, 128
+
+    def __init__(self, platform: GenericPlatform, clock: ClockDomain) -> None:
+        self.sink, self.source = (stream.Endpoint(phy_layout(self.data_width)) for _ in range(2))
+        self.msi, self.__dict__["cd_pcie"] = stream.Endpoint(msi_layout()), clock
+        self.id, self.bar0_mask = Signal(16, reset=PCIE_ID), get_bar_mask(BAR0_BYTES)
+        self.max_request_size, self.max_payload_size = Signal(16, reset=MAX_READ_REQUEST), Signal(16, reset=MAX_PAYLOAD)
+        rx, tx = platform.request("pcie_rx"), platform.request("pcie_tx")
+        self.comb += [
+            *(getattr(self.source, name).eq(getattr(rx, name)) for name in ("valid", "first", "last", "dat", "be")),
+            *(getattr(tx, name).eq(getattr(self.sink, name)) for name in ("valid", "last", "dat", "be")),
+            rx.ready.eq(self.source.ready),
+            self.sink.ready.eq(1),
+            self.msi.ready.eq(1),
+            platform.request("pcie_msi").eq(self.msi.valid),
+        ]
+
+
+class _Soc(Linked, SoCCore):
+    def __init__(self, board: LiteXSoC, bios: bool) -> None:
+        self.link, platform = board.link, _Platform("twin", _PINS)
+        platform.add_false_path_constraints = lambda *_: None
+        self.crg = _Clock(platform.request("sys"))
+        self.mem_map = {**SoCCore.mem_map, "csr": board.mem_map["csr"]}
+        processor = {"cpu_variant": "minimal", "integrated_rom_size": 0x10000} if bios else {"cpu_type": None}
+        SoCCore.__init__(self, platform, board.sys_clk_freq, uart_name="stub", **processor)
+        for name in ("MEMTEST_DATA_SIZE", "MEMTEST_ADDR_SIZE"):
+            self.add_constant(name, 1024)
+        for name in ("BIOS_NO_DELAYS", "BIOS_NO_CRC"):
+            self.add_config(name)
+        self._add_dram(board.sdram.controller.settings, board.sys_clk_freq)
+        if self.link.kind == "uart":
+            self.add_uart_link("serial")
+        elif self.link.kind == "ethernet":
+            self.ethphy = LiteEthPHYGMII(platform.request("eth_clocks"), platform.request("eth"))
+            self.add_ethernet(phy=self.ethphy, with_timing_constraints=False)
+        else:
+            self.pcie_phy = _HardBlock(platform, self.crg.cd_sys)
+            self.add_pcie(phy=self.pcie_phy, address_width=board.constants["DMA_ADDR_WIDTH"])
+
+    def _add_dram(self, real: Any, clock_hz: float) -> None:
+        values = {name: getattr(real.phy, name) for name in _PHY_SETTINGS}
+        fixed = {name: value.reset.value if isinstance(value, Signal) else value for name, value in values.items()}
+        row_bytes = real.phy.databits // 8 << real.geom.bankbits + real.geom.colbits
+        rows = max(11, min(real.geom.rowbits, (DRAM_BYTES // row_bytes).bit_length() - 1))
+        geometry = GeomSettings(real.geom.bankbits, rows, real.geom.colbits)
+        module = SimpleNamespace(geom_settings=geometry, timing_settings=real.timing)
+        self.sdrphy = SDRAMPHYModel(module, PhySettings(phytype="SDRAMPHYModel", **fixed), clk_freq=clock_hz)
+        self.add_sdram(phy=self.sdrphy, module=module, l2_cache_size=512)
+
+
+def build(board: LiteXSoC, target: Target, bios: bool, optimise: bool = True) -> Twin:
+    """With `bios`, the twin's processor starts the DRAM, as on a board. That needs a RISC-V compiler."""
+    with scratch_folder() as folder:
+        with boards.quiet(io.StringIO()):
+            soc = _Soc(board, bios)
+            accelerator.add(soc, replace(target, memory=dram.memory(soc, target.axi_bits)))
+        builder = Builder(soc, output_dir=str(folder), compile_gateware=False, bios_console="disable")
+        project.run_builder(builder, build_name="system")
+        verilog = soc.platform.verilog
+        text = verilog.main_source[verilog.main_source.index("`timescale") :].partition("endmodule")[0] + "endmodule\n"
+        text = text.replace("always @(*)", "always_comb")  # or a block that reads only constants would never run
+        # The memories' contents are read when the simulator starts, so they lie beside it in the cache.
+        for name, contents in verilog.data_files.items():
+            stored = verilate.cache_folder() / f"system-{hashlib.sha256(contents.encode()).hexdigest()[:16]}.hex"
+            write_file(stored, contents.encode())
+            text = text.replace(f'"{name}"', f'"{stored}"')
+        write_file(folder / "system.v", text.encode())
+        write_file(folder / accelerator.SOURCE, accelerator.source(target, portable=True).encode())
+        sources = [folder / accelerator.SOURCE, folder / "system.v", HERE / "cells.v", HERE / "harness.cpp"]
+        sources += [Path(path) for path, *_ in soc.platform.sources]
+        options = ["system" if each == "yolith_core" else each for each in verilate.OPTIONS]
+        options += "--timescale", "1ns/1ps", "-Wno-lint", "-Wno-style", "-CFLAGS", f"-DLINK_{soc.link.kind}"
+        if not optimise:
+            options[options.index("OPT_FAST=-O2")] = "OPT_FAST=-O1 VM_PARALLEL_BUILDS=0"
+        library = verilate.cached_library("system", sources, options)
+        described = json.loads((folder / "csr.json").read_bytes())
+    addresses = {name: register["addr"] for name, register in described["csr_registers"].items()}
+    registers = addresses | described["constants"] | {"csr_base": soc.mem_map["csr"]}
+    return Twin(library, soc.link, soc.sys_clk_freq, registers)

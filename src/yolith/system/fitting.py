@@ -1,0 +1,157 @@
+"""Chooses among the FPGAs that a board is sold with, and makes a core suit the board's SoC."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from litex.soc.integration.soc import LiteXSoC
+
+from yolith.errors import YolithError
+from yolith.hardware.targets import TARGETS, Target
+from yolith.ir.qgraph import QGraph
+from yolith.sizing.resources import Resources, resources
+from yolith.sizing.search import Budget, search
+from yolith.system import boards, dram, parts
+from yolith.system.links import Link
+
+# What a SoC takes without the core, in 7-series cells, as Yosys counts it for a controller of 128 bits. A wider one
+# takes more LUTs for each further bit.
+SOC = {
+    "uart": Resources(lut=6000, bram36=13),
+    "ethernet": Resources(lut=8500, bram36=19),
+    "pcie": Resources(lut=10_000, bram36=24),
+}
+LUTS_PER_CONTROLLER_BIT = 25
+# The share of a part that a sized system may fill. nextpnr cannot route an ECP5 that is much fuller.
+USABLE = {"ecp5": 0.8, "xc7": 0.95, "xcup": 0.95, "generic": 0.85}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    soc: LiteXSoC
+    target: Target
+
+
+class _NoRoom(YolithError):
+    """The core does not fit this FPGA, though it may fit the board's larger one."""
+
+
+def with_target(board: str, link: Link, options: Sequence[str], target: Target) -> Fitted:
+    """Programs that were compiled for `target` run on the result, since its parameters stay as they are."""
+
+    def fit(soc: LiteXSoC) -> Target:
+        suited = suit(target, soc)
+        if (room := _room(soc, 1)) is None:
+            log.warning("Yolith has no figures for the %s, so only its tools can say if the core fits", suited.part)
+            return suited
+        used = resources(suited)
+        names = {"dsp": "DSP blocks", "bram36": "block RAMs of 36 Kbit", "lut": "LUTs", "uram": "UltraRAMs"}
+        if short := [
+            f"{getattr(used, key):,g} {name}, and {max(0, getattr(room, key)):,g} are left"
+            for key, name in names.items()
+            if getattr(used, key) > max(0, getattr(room, key))
+        ]:
+            raise _NoRoom(
+                f"{target.name} does not fit the {suited.part} of {board} beside its SoC: it needs about "
+                f"{'; and '.join(short)}. With --model in place of --target, a core is sized to fit"
+            )
+        return suited
+
+    fitted = _on_some_part(board, link, options, fit, target.part)
+    if target.dsp_rate == 2:
+        log.warning("a board's SoC has no second clock for the DSPs, so the core has twice as many, at the single rate")
+    return fitted
+
+
+def with_model(board: str, link: Link, options: Sequence[str], outline: Callable[[Target], QGraph]) -> Fitted:
+    """`outline` gives the model's graph for a kind of core."""
+
+    def fit(soc: LiteXSoC) -> Target:
+        if (room := _room(soc, None)) is None:
+            raise YolithError(
+                f"Yolith has no figures for the {soc.platform.device}; size a core with `yolith size`, and give --target"
+            )
+        bits = min(max(dram.controller_bits(soc), 64), 256)
+        platform = suit(replace(TARGETS["tiny"], name=board, axi_bits=bits), soc)
+        graph = outline(platform)
+        budget = Budget(max(1, int(room.dsp)), max(1, room.bram36), max(1, int(room.lut)))
+        try:
+            return search(graph, platform, budget)[0].target
+        except YolithError as error:
+            if type(error) is not YolithError:
+                raise
+            left = f"{budget.dsp} DSP blocks, {budget.bram36:g} block RAMs and {budget.lut:,} LUTs"
+            raise _NoRoom(f"the {platform.part} of {board} has {left} left beside its SoC, and {error}") from error
+
+    return _on_some_part(board, link, options, fit, None)
+
+
+def suit(target: Target, soc: LiteXSoC) -> Target:
+    """The same core, on this SoC's FPGA, clock and DRAM."""
+    part = parts.part(soc.platform.device)
+    return replace(
+        target,
+        family=part.family if part else "generic",
+        part=re.sub(r"[^\w.-]", "", soc.platform.device),
+        clock_mhz=round(soc.sys_clk_freq / 1e6),
+        memory=dram.memory(soc, target.axi_bits),
+        uram=target.uram and bool(part and part.holds.uram),
+        dsp_rate=1,
+        axi_ports=1,
+        onchip=False,
+    )
+
+
+def _room(soc: LiteXSoC, share: float | None) -> Resources | None:
+    """What the SoC leaves of that share of the part, or of its usable share."""
+    if (part := parts.part(soc.platform.device)) is None:
+        return None
+    share, holds, taken = share or USABLE[part.family], part.holds, SOC[soc.link.kind]
+    luts = taken.lut + LUTS_PER_CONTROLLER_BIT * max(0, dram.controller_bits(soc) - 128)
+    luts *= 2 if part.family == "ecp5" else 1
+    return Resources(
+        int(share * holds.dsp), int(share * holds.lut - luts), int(share * holds.bram36 - taken.bram36), holds.uram
+    )
+
+
+def _on_some_part(
+    board: str, link: Link, options: Sequence[str], fit: Callable[[LiteXSoC], Target], named_part: str | None
+) -> Fitted:
+    """Takes the FPGA that the options choose, else the one that the target names, else the board's usual one.
+
+    If the core does not fit the usual one, it takes the smallest that will do, and says so.
+    """
+    usual = boards.make(board, link, options)
+    is_chosen = any(each.startswith(("--dev", "--var")) for each in options)
+    others = [] if is_chosen or _is(usual, named_part) else list(_other_parts(board, link, options, usual))
+    named = [each for each in others if _is(each[1], named_part)]
+    refusal = None
+    for choice, soc in named or [("", usual), *others]:
+        try:
+            target = fit(soc)
+        except _NoRoom as error:
+            refusal = error
+            continue
+        if choice:
+            log.warning("this is for the %s with the %s (%s), and not its usual %s", board, target.part, choice, usual.platform.device)  # fmt: skip
+        return Fitted(soc, target)
+    raise YolithError(str(refusal))
+
+
+def _is(soc: LiteXSoC, part: str | None) -> bool:
+    return part is not None and soc.platform.device.lower().replace("-", "") == part.lower().replace("-", "")
+
+
+def _other_parts(board: str, link: Link, options: Sequence[str], usual: LiteXSoC) -> Iterator[tuple[str, LiteXSoC]]:
+    """The board's SoC on each of its other FPGAs, smallest first, with the option that chooses it."""
+    found = {}
+    for option in boards.part_options(board):
+        with suppress(YolithError):
+            soc = boards.make(board, link, [*options, option])
+            if (part := parts.part(soc.platform.device)) and part.name != usual.platform.device:
+                found[part.name] = part.holds.lut, option, soc
+    return ((option, soc) for _, option, soc in sorted(found.values(), key=lambda each: each[0]))
