@@ -32,7 +32,9 @@ def main(arguments: list[str] | None = None) -> int:
     work, bitstream, summary = (FOLDER / f"{target.name}.{suffix}" for suffix in ("work", "bit", "json"))
     for earlier in (bitstream, summary):
         earlier.unlink(missing_ok=True)
-    if status := cli.main(["build", "--board", board, "--link", link, f"--target={given.target}", f"-o{work}", *further]):
+    if status := cli.main(
+        ["build", "--board", board, "--link", link, f"--target={given.target}", f"-o{work}", *further]
+    ):
         return status
     shutil.copy(next(work.glob("gateware/*.bit")), bitstream)
     shutil.copy(work / SUMMARY, summary)

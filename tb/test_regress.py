@@ -40,7 +40,9 @@ def test_the_make_target_finds_the_tests_of_a_core(tmp_path):
     recipe = subprocess.check_output(asked, cwd=ROOT, text=True).replace("$TARGET", "tiny").replace("\\\n", "")
     _, command = regress.parse(shlex.split(recipe.partition("scripts.regress")[2]))
     listed = subprocess.check_output([*command, "-q", "--co", f"--junitxml={tmp_path}/junit.xml"], cwd=ROOT, text=True)
-    assert "test_soft_reset[verilator-tiny-seed6]" in listed and "z7100-seed" not in listed and "standalone" not in listed
+    assert (
+        "test_soft_reset[verilator-tiny-seed6]" in listed and "z7100-seed" not in listed and "standalone" not in listed
+    )
 
 
 def test_workers_in_clones_of_their_own_return_coverage_unless_their_verilog_differs(tmp_path):

@@ -64,7 +64,7 @@ class Card(Device):
 
 
 class KernelDriver:
-    """Does to the card what LitePCIe's Linux driver does for each call, and is the `Node` of the back end's own code."""
+    """Does to the card what LitePCIe's Linux driver does for each call, as the back end's `Node`."""
 
     def __init__(self, root: RootComplex, device: Any, registers: dict[str, int]) -> None:
         self._bar, self._registers = device.bar_window[0], registers

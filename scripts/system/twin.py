@@ -64,7 +64,7 @@ class Twin:
 class _Platform(GenericPlatform):
     def build(self, soc: LiteXSoC, build_dir: str, build_name: str, **_: Any) -> Any:
         self.finalize(fragment := soc.get_fragment())
-        # Verilator runs `<=` in a combinational block as `=`, so each signal gets its own block, as in LiteX's simulator.
+        # Verilator runs `<=` in a combinational block as `=`, so each signal gets a block of its own.
         form = {"special_overrides": sim_special_overrides, "regular_comb": False}
         self.verilog = self.get_verilog(fragment, name=build_name, **form)
         return self.verilog.ns

@@ -57,7 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
         fitted = fitting.with_target(arguments.board, link, arguments.options, target_file.target(arguments.target))
     soc, target = fitted.soc, fitted.target
     if link.kind == "uart" and not SLOWEST_BAUD <= link.baud <= soc.sys_clk_freq / CYCLES_PER_BIT:
-        raise YolithError(f"--baud must be from {SLOWEST_BAUD} to {int(soc.sys_clk_freq / CYCLES_PER_BIT)} on this board")
+        raise YolithError(
+            f"--baud must be from {SLOWEST_BAUD} to {int(soc.sys_clk_freq / CYCLES_PER_BIT)} on this board"
+        )
     routes = bitstream.is_possible(soc) and not arguments.no_bitstream
     project.check_compiler()
     if routes:
@@ -68,7 +70,9 @@ def run(arguments: argparse.Namespace) -> int:
     bitstream.remove(folder)
     if routes:
         path, figures = bitstream.build(soc, target, folder)
-        print(f"The bitstream is {path}. Its {figures['clock_mhz']:g} MHz clock is routed for {figures['fmax_mhz']} MHz.")
+        print(
+            f"The bitstream is {path}. Its {figures['clock_mhz']:g} MHz clock is routed for {figures['fmax_mhz']} MHz."
+        )
     else:
         print(f"Wrote the project. To build it, run `bash build_{soc.get_build_name()}.sh` in {folder / 'gateware'}.")
     _print_next_steps(fitted, link, folder)

@@ -237,13 +237,13 @@ TARGETS = {
         ),
         Target(
             name="ecpix5",
-            clock_mhz=75,
+            clock_mhz=60,
             engines=(Engine(9, 4, 2, 512, 512),),
             lanes=2,
             band_pixels=256,
             stream_beats=32,
             instructions=512,
-            # This is three quarters of the peak rate of 16-bit DDR3 at 150 MHz.
+            # This is three quarters of the peak rate of 16-bit DDR3 at twice the clock.
             memory=Memory(bytes_per_cycle=6, charge_bytes=32, latency=30, size=512 << 20),
             axi_bits=128,
             family="ecp5",

@@ -240,10 +240,7 @@ class Driver:
         if fingerprint == program.fingerprint:
             return
         meant = TARGETS.get(program.target)
-        if meant and meant.fingerprint == program.fingerprint:
-            name = meant.name
-        else:
-            name = f"{program.target}.toml"
+        name = meant.name if meant and meant.fingerprint == program.fingerprint else f"{program.target}.toml"
         for target in TARGETS.values():
             if target.fingerprint == fingerprint:
                 raise YolithError(

@@ -24,7 +24,9 @@ def open_link(path: str | None) -> Link:
 def check_board(link: Link) -> None:
     identity = link.read_word(Board.IDENTITY)
     if identity != board_registers.IDENTITY:
-        raise HardwareFault(f"{link.name}: the board reads 0x{identity:08x}; rebuild it with `make vivado TARGET=k325t`")
+        raise HardwareFault(
+            f"{link.name}: the board reads 0x{identity:08x}; rebuild it with `make vivado TARGET=k325t`"
+        )
 
 
 def polls(link: Link, cycles: int) -> Iterator[None]:

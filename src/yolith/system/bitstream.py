@@ -23,11 +23,10 @@ from yolith.errors import HardwareFault, YolithError
 from yolith.files import write_file
 from yolith.hardware.targets import Target
 from yolith.runtime.tools import tool_environment
-from yolith.system import readback, timing
+from yolith.system import ballast, floorplan, readback, timing
 
 SUMMARY, REPORT = "build.json", "timing.json"
-# The core's row buffer needs more wires than tightly packed tiles have, so the placer is told to leave some room.
-ROUTING = "--placer-heap-beta", "0.6", "--router", "router2"
+ALGORITHMS = "--placer", "static", "--router", "router2"  # with nextpnr's usual ones, the core does not route
 
 
 def is_possible(soc: LiteXSoC) -> bool:
@@ -50,9 +49,12 @@ def build(soc: LiteXSoC, target: Target, folder: Path) -> tuple[Path, dict[str, 
     gateware, name, mhz = folder / "gateware", soc.get_build_name(), soc.sys_clk_freq / 1e6
     script = (gateware / f"build_{name}.sh").read_text(encoding="utf-8")
     steps = {words[0]: words for line in script.splitlines() if (words := shlex.split(line, comments=True))}
-    _run(["yosys", f"{name}.ys"], gateware, "synthesising")
+    _synthesise(gateware, name)
+    _guide_placement(gateware / f"{name}.json", name, "-".join(soc.platform.device.upper().split("-")[:2]))
     # A clock that nothing constrains is timed at the system's rate.
-    _run([*steps["nextpnr-ecp5"], *ROUTING, "--freq", f"{mhz:g}", "--report", REPORT], gateware, "placing and routing")
+    _run(
+        [*steps["nextpnr-ecp5"], *ALGORITHMS, "--freq", f"{mhz:g}", "--report", REPORT], gateware, "placing and routing"
+    )
     report = json.loads((gateware / REPORT).read_bytes())
     configuration = (gateware / f"{name}.config").read_text(encoding="utf-8")
     figures = {"part": target.part, "clock_mhz": mhz, "multipliers": target.multipliers, **timing.figures(report, mhz)}
@@ -64,6 +66,24 @@ def build(soc: LiteXSoC, target: Target, folder: Path) -> tuple[Path, dict[str, 
     _run(steps["ecppack"], gateware, "packing")
     write_file(folder / SUMMARY, (json.dumps(figures, indent=1) + "\n").encode())
     return gateware / f"{name}.bit", figures
+
+
+def _synthesise(gateware: Path, name: str) -> None:
+    """Yosys's last step would name each cell after its neighbours, which takes long and buries the core's names."""
+    ending = r"\1 -run :check\nhierarchy -check; stat; check -noinit; blackbox =A:whitebox"
+    script = re.sub(r"(?m)^(synth_ecp5 .*)", ending, (gateware / f"{name}.ys").read_text(encoding="utf-8"))
+    write_file(gateware / "synthesis.ys", script.encode())
+    _run(["yosys", "synthesis.ys"], gateware, "synthesising")
+
+
+def _guide_placement(path: Path, top: str, device: str) -> None:
+    """Gives each multiplier and block RAM of the netlist its site, and its crowded logic some room."""
+    netlist = json.loads(path.read_bytes())
+    cells = netlist["modules"][top]["cells"]
+    for name, site in floorplan.plan(cells, floorplan.thinned(cells, floorplan.sites(device))).items():
+        cells[name]["attributes"].setdefault("BEL", f"X{site.x}/Y{site.y}/{site.name}")
+    ballast.add(netlist["modules"][top])
+    write_file(path, json.dumps(netlist).encode())
 
 
 def plls(module: Any) -> Iterator[readback.Pll]:

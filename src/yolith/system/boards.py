@@ -115,9 +115,13 @@ def _finish_link(soc: LiteXSoC) -> None:
 
 def _check(name: str, soc: LiteXSoC) -> None:
     if not (hasattr(soc, "pcie_dma0") if soc.link.kind == "pcie" else soc.bridge):
-        raise YolithError(f"{name} has no {LINK_NAMES[soc.link.kind]} that its LiteX file sets up; choose another --link")
+        raise YolithError(
+            f"{name} has no {LINK_NAMES[soc.link.kind]} that its LiteX file sets up; choose another --link"
+        )
     if not hasattr(soc, "sdram"):
-        raise YolithError(f"{name} has no DRAM with these options; `python -m litex_boards.targets.{name} -h` lists them")
+        raise YolithError(
+            f"{name} has no DRAM with these options; `python -m litex_boards.targets.{name} -h` lists them"
+        )
     if isinstance(soc.platform.toolchain, XilinxISEToolchain):
         raise YolithError(f"{name} is built with Xilinx's ISE, which cannot read the core's SystemVerilog")
     chips = [pins for _, pins in soc.platform.constraint_manager.matched if hasattr(pins, "dq") and hasattr(pins, "ba")]

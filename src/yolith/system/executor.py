@@ -207,9 +207,7 @@ class Executor(LiteXModule):
             self.sink.ready.eq(1),
             scanner.load.eq(self.sink.valid),
             NextValue(self.left, self.count[gateway.CELLS_PER_SCAN_WORD.bit_length() - 1 :]),
-            If(
-                self.sink.valid, NextValue(loaded, loaded + 1), If(loaded == WORDS_PER_CELL - 1, NextState("SCANNING"))
-            ),
+            If(self.sink.valid, NextValue(loaded, loaded + 1), If(loaded == WORDS_PER_CELL - 1, NextState("SCANNING"))),
         )
         self.fsm.act(
             "SCANNING",

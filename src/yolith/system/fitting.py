@@ -61,7 +61,7 @@ def with_target(board: str, link: Link, options: Sequence[str], target: Target) 
             )
         return suited
 
-    fitted = _on_some_part(board, link, options, fit, target.part)
+    fitted = _on_some_part(board, link, options, fit, target.part, target.clock_mhz)
     if target.dsp_rate == 2:
         log.warning("a board's SoC has no second clock for the DSPs, so the core has twice as many, at the single rate")
     return fitted
@@ -73,7 +73,7 @@ def with_model(board: str, link: Link, options: Sequence[str], outline: Callable
     def fit(soc: LiteXSoC) -> Target:
         if (room := _room(soc, None)) is None:
             raise YolithError(
-                f"Yolith has no figures for the {soc.platform.device}; size a core with `yolith size`, and give --target"
+                f"Yolith has no figures for the {soc.platform.device}; give --target with a core from `yolith size`"
             )
         bits = min(max(dram.controller_bits(soc), 64), 256)
         platform = suit(replace(TARGETS["tiny"], name=board, axi_bits=bits), soc)
@@ -87,7 +87,7 @@ def with_model(board: str, link: Link, options: Sequence[str], outline: Callable
             left = f"{budget.dsp} DSP blocks, {budget.bram36:g} block RAMs and {budget.lut:,} LUTs"
             raise _NoRoom(f"the {platform.part} of {board} has {left} left beside its SoC, and {error}") from error
 
-    return _on_some_part(board, link, options, fit, None)
+    return _on_some_part(board, link, options, fit, None, TARGETS["ecpix5"].clock_mhz)
 
 
 def suit(target: Target, soc: LiteXSoC) -> Target:
@@ -119,13 +119,23 @@ def _room(soc: LiteXSoC, share: float | None) -> Resources | None:
 
 
 def _on_some_part(
-    board: str, link: Link, options: Sequence[str], fit: Callable[[LiteXSoC], Target], named_part: str | None
+    board: str,
+    link: Link,
+    options: Sequence[str],
+    fit: Callable[[LiteXSoC], Target],
+    named_part: str | None,
+    ecp5_mhz: int,
 ) -> Fitted:
     """Takes the FPGA that the options choose, else the one that the target names, else the board's usual one.
 
-    If the core does not fit the usual one, it takes the smallest that will do, and says so.
+    If the core does not fit the usual one, it takes the smallest that will do, and says so. An ECP5 is too slow
+    for the core at most boards' usual clocks, so it runs at no more than `ecp5_mhz`, unless the options set its clock.
     """
     usual = boards.make(board, link, options)
+    is_ecp5 = (part := parts.part(usual.platform.device)) and part.family == "ecp5"
+    if is_ecp5 and usual.sys_clk_freq > ecp5_mhz * 1e6 and not any(each.startswith("--sys") for each in options):
+        options = [*options, f"--sys-clk-freq={ecp5_mhz}e6"]
+        usual = boards.make(board, link, options)
     is_chosen = any(each.startswith(("--dev", "--var")) for each in options)
     others = [] if is_chosen or _is(usual, named_part) else list(_other_parts(board, link, options, usual))
     named = [each for each in others if _is(each[1], named_part)]
@@ -137,7 +147,8 @@ def _on_some_part(
             refusal = error
             continue
         if choice:
-            log.warning("this is for the %s with the %s (%s), and not its usual %s", board, target.part, choice, usual.platform.device)  # fmt: skip
+            names = board, target.part, choice, usual.platform.device
+            log.warning("this is for the %s with the %s (%s), and not its usual %s", *names)
         return Fitted(soc, target)
     raise YolithError(str(refusal))
 

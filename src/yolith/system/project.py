@@ -14,10 +14,10 @@ from unittest import mock
 
 import litepcie
 from litex.build.gowin.gowin import GowinToolchain
+from litex.soc.cores.cpu import CPU_GCC_TRIPLE_RISCV32
 from litex.soc.integration import export
 from litex.soc.integration.builder import Builder
 from litex.soc.integration.soc import LiteXSoC
-from litex.soc.cores.cpu import CPU_GCC_TRIPLE_RISCV32
 
 from yolith.errors import YolithError
 from yolith.files import scratch_folder, write_file

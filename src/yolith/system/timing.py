@@ -12,7 +12,10 @@ type Report = dict[str, Any]
 
 def figures(report: Report, clock_mhz: float) -> dict[str, Any]:
     clocks = {
-        name.removeprefix("$glbnet$"): {"needed_mhz": round(each["constraint"], 2), "fmax_mhz": round(each["achieved"], 2)}
+        name.removeprefix("$glbnet$"): {
+            "needed_mhz": round(each["constraint"], 2),
+            "fmax_mhz": round(each["achieved"], 2),
+        }
         for name, each in report["fmax"].items()
     }
     return {

@@ -104,7 +104,7 @@ class LitexDevice:
         if status[Status.FLAGS] != Flag.DRAM_TESTED:
             cause = "has failed its test" if status[Status.FLAGS] else "is never reported ready"
             raise HardwareFault(
-                f"{self._channel.name}: the board's DRAM {cause}; check the board's options for its revision and its chip"
+                f"{self._channel.name}: the board's DRAM {cause}; check its options for its revision and its chip"
             )
         return status
 

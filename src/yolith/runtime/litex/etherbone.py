@@ -74,7 +74,9 @@ class Etherbone:
                 while not any(tag in replies for tag in closing):
                     self._receive(replies)
                 found = (*map(replies.get, tags[:-1]), next(replies[tag] for tag in closing if tag in replies))
-                return [data if data and len(data) == 4 * n else None for data, (_, n) in zip(found, spans, strict=True)]
+                return [
+                    data if data and len(data) == 4 * n else None for data, (_, n) in zip(found, spans, strict=True)
+                ]
             closing.append(self._ask(*spans[-1]))
         raise HardwareFault(
             f"{self.name}: the board does not answer; check its cable and its bitstream, "

@@ -143,7 +143,9 @@ class DmaChannel:
             if (replies := self._replies(sealed, first)) is not None:
                 self._position += len(sealed)
                 return replies
-        raise HardwareFault(f"{self.name}: the card gives no sound reply; it may have been reset, so load its driver again")
+        raise HardwareFault(
+            f"{self.name}: the card gives no sound reply; it may have been reset, so load its driver again"
+        )
 
     def _replies(self, sealed: list[Sealed], first: int) -> bytes | None:
         starts = (number % BUFFERS * DMA_BUFFER_BYTES for number in range(first, self._received))

@@ -121,5 +121,5 @@ class WindowChannel:
             raise HardwareFault(f"{self.name}: the link loses or damages nearly every packet; check its cable")
         if waited > STALL_SECONDS * self._clock_hz:
             raise HardwareFault(
-                f"{self.name}: the board gives no sound reply; its DRAM may have stopped, or another host may be using it"
+                f"{self.name}: the board gives no sound reply; its DRAM may have stopped, or another host has it"
             )
