@@ -12,17 +12,20 @@
 
 static yolith_network network;
 static uint8_t *memory;
+static uint32_t scratch;
 
 static int read_register(void *context, uint32_t offset, uint32_t *value) {
   (void)context;
   *value = offset == YOLITH_REG_IDENTITY      ? YOLITH_IDENTITY
            : offset == YOLITH_REG_FINGERPRINT ? network.fingerprint
+           : offset == YOLITH_REG_SCRATCH     ? scratch
            : offset == YOLITH_REG_INTERRUPT   ? YOLITH_INTERRUPT_DONE
                                               : 0;
   return 0;
 }
 
 static int write_register(void *output_address, uint32_t offset, uint32_t value) {
+  if (offset == YOLITH_REG_SCRATCH) scratch = value;
   if (offset == YOLITH_REG_BASE3) *(uint32_t *)output_address = value;
   return 0;
 }

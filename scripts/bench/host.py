@@ -54,7 +54,8 @@ class FinishedCore:
         return self._registers.get(offset, 0)
 
     def write_register(self, offset: int, value: int) -> None:
-        pass
+        if offset == Register.SCRATCH:  # which holds the driver's claim
+            self._registers[offset] = value
 
     def read_memory(self, address: int, size: int) -> bytes:
         return self._bytes[address : address + size].tobytes()

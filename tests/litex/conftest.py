@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
@@ -7,7 +8,7 @@ import pytest
 
 from scripts.system import bench, twin
 from yolith.hardware.targets import TARGETS, Engine
-from yolith.system import boards, fitting
+from yolith.system import boards, fitting, project
 from yolith.system.links import Link
 
 # Between them, the core's port is narrower than the DRAM's controller, as wide, and wider. The serial board is slow, so
@@ -41,3 +42,16 @@ def board(system, request):
     connected = bench.connect(built.twin)
     with closing(connected.simulator):
         yield SimpleNamespace(target=built.target, **vars(connected))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def shallow_stack():
+    """Migen names each signal after every frame of the stack, which under pytest takes several times as long."""
+
+    def in_thread(function):
+        return lambda *arguments, **options: pool.submit(function, *arguments, **options).result()
+
+    with ThreadPoolExecutor(1) as pool, pytest.MonkeyPatch.context() as patch:
+        for module, name in ((boards, "make"), (project, "files"), (twin, "build")):
+            patch.setattr(module, name, in_thread(getattr(module, name)))
+        yield

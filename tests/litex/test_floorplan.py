@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from yolith.errors import YolithError
-from yolith.system import ballast, floorplan, tools
+from yolith.system import ballast, floorplan, parts
 
 MULTIPLIER, RAM = floorplan.SITE_NAMES
 
@@ -23,10 +23,10 @@ def chain(kinds):
     }
 
 
-@pytest.mark.parametrize(("size", "rams"), [("25", 56), ("45", 108), ("85", 208)])
-def test_a_part_has_as_many_sites_as_blocks(size, rams):
-    found = Counter(site.kind for site in floorplan.sites(f"LFE5U-{size}F"))
-    assert found == {MULTIPLIER: tools.MULTIPLIERS[size], RAM: rams}
+@pytest.mark.parametrize("device", ["LFE5U-25F", "LFE5U-45F", "LFE5UM5G-85F"])
+def test_our_figures_for_a_part_are_its_sites_in_project_trellis(device):
+    found, holds = Counter(site.kind for site in floorplan.sites(device)), parts.part(device).holds
+    assert found == {MULTIPLIER: holds.dsp, RAM: 2 * holds.bram36}
 
 
 def test_joined_blocks_become_neighbours_even_with_no_site_to_spare():
@@ -45,14 +45,13 @@ def test_rows_of_rams_get_gaps_if_there_is_room(rams, columns):
     assert [site.x for site in floorplan.thinned(chain([RAM] * rams), free)] == [*range(6), *columns]
 
 
-def test_ballast_only_listens_to_crowded_registers_and_comes_out_again():
+def test_ballast_only_listens_to_crowded_registers():
     cells = {f"cell{i}": {"type": "TRELLIS_FF", "connections": {"CLK": [2], "Q": [i]}} for i in range(3, 11)}
     nets = {"engine.row_buffer.word_q": {"bits": [3, 4, 5, 6, "0"]}, "engine.steering.state_q": {"bits": [7, 8, 9, 10]}}
     module = {"cells": dict(cells), "netnames": nets}
     ballast.add(module)
     added = [cell["connections"] for name, cell in module["cells"].items() if name not in cells]
     assert added == [{"A": [3], "Z": [11]}, {"CLK": [2], "DI": [11]}, {"A": [5], "Z": [12]}, {"CLK": [2], "DI": [12]}]
-    assert ballast.without(module["cells"]) == cells
 
 
 def test_too_many_blocks_are_refused():

@@ -52,9 +52,8 @@ def build(soc: LiteXSoC, target: Target, folder: Path) -> tuple[Path, dict[str, 
     _synthesise(gateware, name)
     _guide_placement(gateware / f"{name}.json", name, "-".join(soc.platform.device.upper().split("-")[:2]))
     # A clock that nothing constrains is timed at the system's rate.
-    _run(
-        [*steps["nextpnr-ecp5"], *ALGORITHMS, "--freq", f"{mhz:g}", "--report", REPORT], gateware, "placing and routing"
-    )
+    options = *ALGORITHMS, "--freq", f"{mhz:g}", "--report", REPORT
+    _run([*steps["nextpnr-ecp5"], *options], gateware, "placing and routing")
     report = json.loads((gateware / REPORT).read_bytes())
     configuration = (gateware / f"{name}.config").read_text(encoding="utf-8")
     figures = {"part": target.part, "clock_mhz": mhz, "multipliers": target.multipliers, **timing.figures(report, mhz)}
