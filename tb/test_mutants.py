@@ -19,11 +19,15 @@ def holders():
 @pytest.mark.parametrize(
     ("file", "change", "cores"),
     [
-        ("conv/yolith_row_buffer_writer.sv", "4'd1 => (4'd1) + 1'sb1", ["tiny", "half", "maps", "wide"]),
-        ("conv/yolith_row_buffer_writer.sv", "2 => 2 - 1", ["tiny", "half", "maps", "wide"]),
+        ("conv/yolith_row_buffer_writer.sv", "4'd1 => (4'd1) + 1'sb1", ["tiny", "double", "half", "maps", "wide"]),
+        ("conv/yolith_row_buffer_writer.sv", "2 => 2 - 1", ["tiny", "double", "half", "maps", "wide"]),
         ("dma/yolith_axi_narrow.sv", "w_last && write_q == '1 => w_last", ["half", "wide"]),
-        ("ctrl/yolith_instr_queue.sv", "!instr.map_weights => instr.map_weights", ["tiny", "half", "maps", "wide"]),
-        ("conv/yolith_weight_packer.sv", "!gathers => gathers", ["tiny", "half", "wide"]),
+        (
+            "ctrl/yolith_instr_queue.sv",
+            "!instr.map_weights => instr.map_weights",
+            ["tiny", "double", "half", "maps", "wide"],
+        ),
+        ("conv/yolith_weight_packer.sv", "!gathers => gathers", ["tiny", "double", "half", "wide"]),
     ],
 )
 def test_a_mutant_is_tried_on_the_cores_that_hold_its_code(holders, file, change, cores):

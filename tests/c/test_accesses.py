@@ -114,6 +114,7 @@ def test_the_core_writes_from_the_first_word_that_is_expected_to_the_last():
     builder = GraphBuilder(1, 22, 30)
     output = builder.conv(builder.pool(builder.conv("image", 20, 3), 2, 2), 40, 3)
     program = assemble(builder, [output], NoHead((output,), ("out",))).program
+    program = replace(program, instructions=program.on_chip.instructions)  # with every map in memory
     driver = Driver(RtlDevice(TINY))
     try:
         driver.load(program)

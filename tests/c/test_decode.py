@@ -30,7 +30,7 @@ def test_every_head_gives_python_s_result(probe, kind):
     for bits in (8, 16):
         prepare(probe, network := headed(kind, bits))
         counts = []
-        for conf, iou in (0, 1), (0.001, 0.45), (0.25, 0.45), (0.6, 0), (0.9, 0.7), (1, 0.45):
+        for conf, iou in (0, 1), (0.001, 0.45), (0.25, 0.45), (0.35, 0.45), (0.6, 0), (0.9, 0.7), (1, 0.45):
             assert_same_result(probe, result := in_python(network, conf, iou), conf, iou)
             counts.append(len(result.detections) + len(result.top))
         assert counts[0] and (kind in ("box", "softmax", "sigmoids") or len(set(counts)) >= 4), counts

@@ -150,11 +150,11 @@ def test_mean_and_std_by_channel_are_exact_at_the_border(tmp_path):
         assert_matches_onnxruntime(graph, inside, float_input(PIXELS))
 
 
-@pytest.mark.parametrize(("mean", "std", "layers"), [(128, 128, 4), (MEAN, STD, 5)])
-def test_integer_layers_pad_with_the_mean(mean, std, layers, tmp_path):
+@pytest.mark.parametrize(("mean", "std"), [(128, 128), (MEAN, STD)])
+def test_integer_layers_pad_with_the_mean(mean, std, tmp_path):
     graph = frontend.load(torch_mobilenet(tmp_path / "model.onnx"), fed=from_statistics(mean, std))
     qgraph = quantize(graph, [PIXELS], SIZE, "channel", 16, 16)
-    assert len(qgraph.layers) == layers
+    assert len(qgraph.layers) == 4
     exact, rounded = floating.run(graph, float_input(PIXELS)), integer.run(qgraph, integer_input(PIXELS))
     for name in (layer.name for layer in qgraph.layers):
         np.testing.assert_allclose(dequantize(qgraph.maps[name], rounded[name]), exact[name], atol=0.003)

@@ -175,7 +175,7 @@ def test_a_box_is_drawn_only_above_the_threshold(board, device, photographs):
 
 @pytest.mark.parametrize("pictures_in_memory", [2, 1])
 def test_a_slow_network_skips_frames_and_never_mixes_them(board, device, photographs, pictures_in_memory):
-    network = box_network((224, 224), channels=16)
+    network = box_network((224, 224), channels=32)
     if pictures_in_memory == 1:
         device.memory = range(footprint(network.program))
     loop.arm(device, network, 0.5)

@@ -18,6 +18,7 @@ import litex_boards.targets
 from liteeth.phy import LiteEthPHY
 from litex.build.xilinx.ise import XilinxISEToolchain
 from litex.soc.integration.soc import LiteXSoC
+from migen.fhdl import tracer
 
 from yolith.errors import YolithError
 from yolith.system.links import Link, Linked
@@ -72,6 +73,7 @@ def make(name: str, link: Link, options: Sequence[str] = ()) -> LiteXSoC:
     def stop(soc: LiteXSoC, *_: Any, **__: Any) -> None:
         raise _Made(soc)
 
+    tracer.classname_to_objs.clear()  # Migen searches all the objects of earlier SoCs for each signal that it names.
     original = board.BaseSoC
     linked = type("BaseSoC", (Linked, original), {"link": link, "__init__": initialise})
     with (

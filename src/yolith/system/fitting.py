@@ -136,11 +136,8 @@ def _on_some_part(
     if is_ecp5 and usual.sys_clk_freq > ecp5_mhz * 1e6 and not any(each.startswith("--sys") for each in options):
         options = [*options, f"--sys-clk-freq={ecp5_mhz}e6"]
         usual = boards.make(board, link, options)
-    is_chosen = any(each.startswith(("--dev", "--var")) for each in options)
-    others = [] if is_chosen or _is(usual, named_part) else list(_other_parts(board, link, options, usual))
-    named = [each for each in others if _is(each[1], named_part)]
     refusal = None
-    for choice, soc in named or [("", usual), *others]:
+    for choice, soc in _candidates(board, link, options, usual, named_part or ""):
         try:
             target = fit(soc)
         except _NoRoom as error:
@@ -153,8 +150,23 @@ def _on_some_part(
     raise YolithError(str(refusal))
 
 
-def _is(soc: LiteXSoC, part: str | None) -> bool:
-    return part is not None and soc.platform.device.lower().replace("-", "") == part.lower().replace("-", "")
+def _candidates(
+    board: str, link: Link, options: Sequence[str], usual: LiteXSoC, named_part: str
+) -> Iterator[tuple[str, LiteXSoC]]:
+    """Each SoC takes seconds to make, so the others are made only if they may be needed."""
+
+    def plain(part: str) -> str:
+        return part.lower().replace("-", "")
+
+    named, device = plain(named_part), plain(usual.platform.device)
+    if named == device or any(each.startswith(("--dev", "--var")) for each in options):
+        yield "", usual
+    elif named[:4] == device[:4]:
+        others = list(_other_parts(board, link, options, usual))
+        yield from [each for each in others if plain(each[1].platform.device) == named] or [("", usual), *others]
+    else:
+        yield "", usual
+        yield from _other_parts(board, link, options, usual)
 
 
 def _other_parts(board: str, link: Link, options: Sequence[str], usual: LiteXSoC) -> Iterator[tuple[str, LiteXSoC]]:

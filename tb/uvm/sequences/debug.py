@@ -23,12 +23,14 @@ def work(fields: dict[str, int], target: Target) -> Counter[Trace]:
     """What the counters gain from one instruction, by the meaning of its fields."""
     count = {name.removeprefix("last_"): value + 1 for name, value in fields.items() if name.startswith("last_")}
     pixels = count["out_plane"] * (fields["last_band"] * count["band_pixel"] + count["tail_pixel"])
-    parts = 1 if fields["opcode"] == isa.Opcode.MAX_POOL else WORD // target.engines[fields["engine"]].outputs
+    outputs, pools = target.engines[fields["engine"]].outputs, fields["opcode"] == isa.Opcode.MAX_POOL
+    skipped = pixels // count["out_plane"] * (2 * fields["skipped_pairs"] // outputs)
+    parts = pixels if pools else pixels * (WORD // outputs) - skipped
     row_words = count["plane0"] * count["word0"] + (count["plane"] - count["plane0"]) * count["word1"]
     weights = weight_segments(Instruction(**fields), target.engines[fields["engine"]])
     return Counter(
         {
-            Trace.BUSY: pixels * parts * count["group"] * count["kernel_row"] * count["kernel_column"] * count["slice"],
+            Trace.BUSY: parts * count["group"] * count["kernel_row"] * count["kernel_column"] * count["slice"],
             Trace.INPUT_WORDS: (count["real_row"] - fields["pad_top"]) * row_words,
             Trace.WEIGHT_BEATS: sum(len(each.words) for each in weights) * WORD // BEAT,
             Trace.SIDE_WORDS: fields["table_count"] * TABLE_WORDS + fields["add_residual"] * pixels,
