@@ -37,7 +37,7 @@ def test_a_bin_a_line_or_a_file_that_is_not_hit_fails_the_regression():
     hits = {point: dict.fromkeys(names, 1) for each in PLAN["feature"] for point, names in each.get("bins", {}).items()}
     points = {coverage_report.Point("line", "yolith_core.sv", line, 1, "block"): 1 for line in range(1, 100)}
     text, closed = coverage_report.report(points, hits)
-    assert not closed and "file not built: yolith_sdram_port.sv" in text
+    assert not closed and "file not built: yolith_uart_bridge.sv" in text
     points |= {coverage_report.Point("line", name, 1, 1, "block"): 1 for name in coverage_report.SOURCES}
     assert coverage_report.report(points, hits)[1]
     text, closed = coverage_report.report(points, hits | {"error": hits["error"] | {"READ_SLVERR": 0}})

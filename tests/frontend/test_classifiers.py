@@ -150,7 +150,7 @@ def test_mean_and_std_by_channel_are_exact_at_the_border(tmp_path):
         assert_matches_onnxruntime(graph, inside, float_input(PIXELS))
 
 
-@pytest.mark.parametrize(("mean", "std"), [(128, 128), (MEAN, STD)])
+@pytest.mark.parametrize(("mean", "std"), [(128, 128), (MEAN.round(), STD)])
 def test_integer_layers_pad_with_the_mean(mean, std, tmp_path):
     graph = frontend.load(torch_mobilenet(tmp_path / "model.onnx"), fed=from_statistics(mean, std))
     qgraph = quantize(graph, [PIXELS], SIZE, "channel", 16, 16)
@@ -158,6 +158,16 @@ def test_integer_layers_pad_with_the_mean(mean, std, tmp_path):
     exact, rounded = floating.run(graph, float_input(PIXELS)), integer.run(qgraph, integer_input(PIXELS))
     for name in (layer.name for layer in qgraph.layers):
         np.testing.assert_allclose(dequantize(qgraph.maps[name], rounded[name]), exact[name], atol=0.003)
+
+
+def test_a_mean_between_two_pixel_values_pads_with_the_nearer(tmp_path):
+    graph = frontend.load(torch_mobilenet(tmp_path / "model.onnx"), fed=from_statistics(MEAN, STD))
+    qgraph = quantize(graph, [PIXELS], SIZE, "channel", 16, 16)
+    first = qgraph.layers[0]
+    assert np.array_equal(np.add(first.pad_value, 128), MEAN.round())
+    exact, rounded = floating.run(graph, float_input(PIXELS)), integer.run(qgraph, integer_input(PIXELS))
+    errors = dequantize(qgraph.maps[first.name], rounded[first.name]) - exact[first.name]
+    assert abs(errors[:, 1:-1, 1:-1]).max() < 0.003
 
 
 @pytest.mark.parametrize(

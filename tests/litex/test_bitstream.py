@@ -24,7 +24,7 @@ ULX3S = TARGETS["ulx3s"]
 def written(folder, mhz=50, edit=lambda text: text):
     """The four multipliers fill one DSP block, so that every position in a block is tried."""
     pins = platform.Platform(device="LFE5U-25F")
-    soc = SoCMini(pins, mhz * 1e6, with_ctrl=False)
+    soc = SoCMini(pins, mhz * 1e6)
     soc.crg = board._CRG(pins, mhz * 1e6)
     shifted = product = Signal(18)
     for position in (0, 1, 4, 5):

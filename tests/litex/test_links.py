@@ -165,4 +165,4 @@ def test_frames_run_over_pcie_with_its_dma_and_its_interrupt(system):
     found = bench.simulate(built.twin, partial(work.pcie_session, built.target))
     assert found["digests"] == [known.SHA256] * 2 and found["registers"] == [built.target.fingerprint] * 90
     assert found["memory holds"] and found["memory holds afterwards"] and found["buffers used"] > pcie.BUFFERS
-    assert found["interrupts"] > 90 and found["timeouts"] <= 3  # each greeting comes without an interrupt
+    assert found["interrupts"] > 90 and found["timeouts"] == 4  # for the three greetings, and the draining

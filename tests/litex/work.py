@@ -5,6 +5,7 @@ import numpy as np
 from yolith.compiler import lower
 from yolith.hardware.registers import Register
 from yolith.runtime.driver import Driver
+from yolith.runtime.litex import pcie
 from yolith.runtime.litex.device import LitexDevice
 from yolith.selftest import known
 
@@ -28,8 +29,8 @@ def pcie_session(target, bench):
     wait = bench.wire.wait
     bench.wire.wait = lambda _: (_ for _ in ()).throw(KeyboardInterrupt)
     try:
-        device.read_memory(4096, len(data))
+        device.wait_interrupt(300_000)  # which outlasts the 2 ms that stopping the DMA takes
     except KeyboardInterrupt:
-        bench.wire.wait = wait
+        bench.wire.wait, pcie.DRAINING_MS = wait, 2
     found["memory holds afterwards"] = device.read_memory(4096, 100) == data[:100]
     return found | {"interrupts": bench.wire.interrupts, "timeouts": bench.wire.timeouts}

@@ -45,7 +45,7 @@ _EXTRAS = {
     "matplotlib": "debug",
     "ultralytics": "eval",
     "yaml": "eval",
-    **dict.fromkeys(("migen", "litex", "litex_boards", "litedram", "liteeth", "litepcie"), "litex"),
+    **dict.fromkeys(("migen", "litex", "litex_boards", "litedram", "liteeth", "litepcie", "scipy"), "litex"),
 }
 
 

@@ -16,8 +16,8 @@ from yolith.sizing.search import Budget, search
 from yolith.system import boards, dram, parts
 from yolith.system.links import Link
 
-# What a SoC takes without the core, in 7-series cells, as Yosys counts it for a controller of 128 bits. A wider one
-# takes more LUTs for each further bit.
+# The allowance for a SoC without its core, in 7-series cells, with a DRAM controller of 128 bits. A wider one takes more
+# LUTs for each further bit. The routed ECP5 systems confirm the first two, at two of their LUTs for one.
 SOC = {
     "uart": Resources(lut=6000, bram36=13),
     "ethernet": Resources(lut=8500, bram36=19),

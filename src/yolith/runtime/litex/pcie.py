@@ -19,6 +19,7 @@ from yolith.runtime.nodes import open_node
 BUFFERS = 256
 LARGEST_BATCH = 1024  # packets, which fill at most half of a ring, as do their replies
 WAIT_MS, WAITS = 2, 1000  # The driver can miss an interrupt, so no wait is long.
+DRAINING_MS = 150  # longer than any batch takes
 # The driver wakes a reader once its count is three ahead of ours, and that count is one less than the full buffers.
 WAKING_LEAD = 4
 
@@ -85,16 +86,19 @@ class DmaChannel:
         self._rings: list[mmap.mmap] = []  # to the card, and from it
         self._position = self._doorbell = 0
         self._sent = self._received = 0  # the buffers that have been used, since the DMA was started
+        self._is_owed = False  # whether a batch has been sent whose replies have not come
 
     def status(self) -> dict[Status, int]:
         if not self._rings:
             self._open()
         for request in (Request.READER, Request.WRITER):
             self._ask(request, 0, 0, 0)
+        if self._is_owed:  # The card discards its replies while the DMA is stopped.
+            self._node.wait(DRAINING_MS)
         self._rings[1][:DMA_BUFFER_BYTES] = bytes(DMA_BUFFER_BYTES)
         for request in (Request.WRITER, Request.READER):
             self._ask(request, 1, 0, 0)
-        self._sent, self._received = 0, 1
+        self._sent, self._received, self._is_owed = 0, 1, False
         self._ask(Request.WRITER_COUNT, 0)
         for _ in range(WAITS):
             self._node.wait(WAIT_MS)
@@ -137,11 +141,12 @@ class DmaChannel:
         first = self._received
         self._received += ceil_div(4 * sum(each.reply_words for each in sealed), DMA_BUFFER_BYTES)
         self._ask(Request.WRITER_COUNT, self._received - WAKING_LEAD)
+        self._is_owed = True
         self._ask(Request.REGISTER, self._doorbell, len(data) // gateway.DOORBELL_BYTES, 1)
         for _ in range(WAITS):
             self._node.wait(WAIT_MS)
             if (replies := self._replies(sealed, first)) is not None:
-                self._position += len(sealed)
+                self._position, self._is_owed = self._position + len(sealed), False
                 return replies
         raise HardwareFault(
             f"{self.name}: the card gives no sound reply; it may have been reset, so load its driver again"
