@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # Each family's default clock in MHz, and its default memory bandwidth in bytes a cycle. The bandwidths are those of
 # 32-bit DDR3-1600 at 56% of its peak, of a KV260's port, and of 16-bit SDRAM.
-_USUAL = {"xc7": (150, 24), "xcup": (250, 16), "ecp5": (50, 2), "generic": (150, 24)}
+_USUAL = {"xc7": (150, 24), "xcup": (250, 16), "ecp5": (40, 2), "generic": (150, 24)}
 _BUDGET_OPTIONS = "dsp", "bram", "uram", "lut", "dsp_rate", "family", "mhz", "bytes_per_cycle", "axi_bits"
 
 

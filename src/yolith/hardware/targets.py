@@ -223,7 +223,7 @@ TARGETS = {
         ),
         Target(
             name="ulx3s",
-            clock_mhz=50,
+            clock_mhz=40,
             engines=(Engine(9, 4, 2, 512, 512),),
             lanes=2,
             band_pixels=256,

@@ -27,6 +27,8 @@ LUTS_PER_CONTROLLER_BIT = 25
 # The share of a part that a sized system may fill. nextpnr cannot route an ECP5 that is much fuller.
 USABLE = {"ecp5": 0.8, "xc7": 0.95, "xcup": 0.95, "generic": 0.85}
 
+ECP5_MHZ = 50  # for a sized core; LiteX's boards run their DDR3 no slower
+
 log = logging.getLogger(__name__)
 
 
@@ -87,7 +89,7 @@ def with_model(board: str, link: Link, options: Sequence[str], outline: Callable
             left = f"{budget.dsp} DSP blocks, {budget.bram36:g} block RAMs and {budget.lut:,} LUTs"
             raise _NoRoom(f"the {platform.part} of {board} has {left} left beside its SoC, and {error}") from error
 
-    return _on_some_part(board, link, options, fit, None, TARGETS["ecpix5"].clock_mhz)
+    return _on_some_part(board, link, options, fit, None, ECP5_MHZ)
 
 
 def suit(target: Target, soc: LiteXSoC) -> Target:
