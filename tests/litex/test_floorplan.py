@@ -39,7 +39,7 @@ def test_joined_blocks_become_neighbours_even_with_no_site_to_spare():
     assert [abs(a.x - b.x) + abs(a.y - b.y) for a, b in pairwise(line)] == [1] * 9
 
 
-@pytest.mark.parametrize(("rams", "columns"), [(4, [0, 1, 3, 4]), (5, [0, 1, 2, 3, 4, 5])])
+@pytest.mark.parametrize(("rams", "columns"), [(4, [0, 1, 3, 4]), (5, [0, 1, 3, 4, 5]), (6, [0, 1, 2, 3, 4, 5])])
 def test_rows_of_rams_get_gaps_if_there_is_room(rams, columns):
     free = [floorplan.Site(kind, x, y, "") for y, kind in enumerate((MULTIPLIER, RAM)) for x in range(6)]
     assert [site.x for site in floorplan.thinned(chain([RAM] * rams), free)] == [*range(6), *columns]

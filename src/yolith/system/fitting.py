@@ -27,7 +27,7 @@ LUTS_PER_CONTROLLER_BIT = 25
 # The share of a part that a sized system may fill. nextpnr cannot route an ECP5 that is much fuller.
 USABLE = {"ecp5": 0.8, "xc7": 0.95, "xcup": 0.95, "generic": 0.85}
 
-ECP5_MHZ = 50  # for a sized core; LiteX's boards run their DDR3 no slower
+ECP5_MHZ = TARGETS["ecpix5"].clock_mhz  # for a sized core
 
 log = logging.getLogger(__name__)
 

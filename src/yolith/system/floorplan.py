@@ -51,14 +51,15 @@ def sites(device: str) -> list[Site]:
 
 
 def thinned(cells: Cells, free: list[Site]) -> list[Site]:
-    """The sites, less every third block RAM of a row if those can be spared.
+    """The sites, less every third block RAM of a row, or as many of those as can be spared.
 
     A full row has more pins than the wires around it can reach.
     """
     rams = sorted((site for site in free if site.kind == "DP16KD"), key=lambda site: (site.y, site.x))
-    gaps = set(rams[2::3])
-    needed = sum(cell["type"] == "DP16KD" for cell in cells.values())
-    return [site for site in free if site not in gaps or needed > len(rams) - len(gaps)]
+    thirds, spare = rams[2::3], len(rams) - sum(cell["type"] == "DP16KD" for cell in cells.values())
+    count = min(len(thirds), spare)
+    gaps = {thirds[n * len(thirds) // count] for n in range(count)}
+    return [site for site in free if site not in gaps]
 
 
 def plan(cells: Cells, free: list[Site]) -> dict[str, Site]:
