@@ -29,6 +29,7 @@ def main(arguments: list[str] | None = None) -> int:
     except YolithError as error:
         return cli.report(error)
     board, link = BOARDS.get(target.part or "", ULX3S)
+    further += [] if target.part else ["--", "--device=LFE5U-85F"]
     work, bitstream, summary = (FOLDER / f"{target.name}.{suffix}" for suffix in ("work", "bit", "json"))
     for earlier in (bitstream, summary):
         earlier.unlink(missing_ok=True)
@@ -36,7 +37,7 @@ def main(arguments: list[str] | None = None) -> int:
         ["build", "--board", board, "--link", link, f"--target={given.target}", f"-o{work}", *further]
     ):
         return status
-    shutil.copy(next(work.glob("gateware/*.bit")), bitstream)
+    shutil.copy(work / "gateware" / f"{board}.bit", bitstream)
     shutil.copy(work / SUMMARY, summary)
     print(f"{bitstream} is a copy of the bitstream, and {summary} has its figures.")
     return 0

@@ -38,7 +38,7 @@ timing for the read port of a LUT RAM. Published figures are their authors' own,
 The column "estimate's error" compares the compiler's timing model with the simulation. The compiler was tuned on some
 of these networks; [compiler.md](compiler.md#tuning) lists them, and gives figures for others.
 
-`make bench` writes this page in about 45 minutes of one processor core, and `TARGET=` keeps it to one target. It needs
+`make bench` writes this page in about 80 minutes of one processor core, and `TARGET=` keeps it to one target. It needs
 [the outside files](outside-files.md). Times on the host and the simulator's speed are for one core of an AMD EPYC.
 """
 

@@ -59,8 +59,9 @@ def test_a_sound_design_gets_a_bitstream_and_its_figures(sound, tmp_path):
     assert b"LFE5U-25F" in sound.path.read_bytes()[:100]
     assert len(re.findall(r"MULT18_[0145]\.REG_OUTPUT_CLK CLK0", sound.text)) == 4
     copy = shutil.copytree(sound.folder, tmp_path / "copy")
-    bitstream.remove(copy)
-    assert not (copy / "build.json").exists() and not list(copy.rglob("*.bit"))
+    shutil.copy(sound.path, copy / "gateware/kept.bit")
+    bitstream.remove(copy, sound.path.stem)
+    assert not (copy / "build.json").exists() and [each.name for each in copy.rglob("*.bit")] == ["kept.bit"]
 
 
 def test_a_missed_clock_and_open_pins_leave_no_bitstream(tmp_path):

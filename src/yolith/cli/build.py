@@ -67,7 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     _say(f"writing a core of {target.multipliers} multipliers at {target.clock_mhz} MHz, and compiling LiteX's BIOS")
     project.write(soc, target, folder)
-    bitstream.remove(folder)
+    if bitstream.is_possible(soc):
+        bitstream.remove(folder, soc.get_build_name())
     if routes:
         path, figures = bitstream.build(soc, target, folder)
         print(

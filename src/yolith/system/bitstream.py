@@ -38,9 +38,9 @@ def check_tools() -> None:
         _program(name)
 
 
-def remove(folder: Path) -> None:
+def remove(folder: Path, name: str) -> None:
     """Removes an earlier bitstream and its figures, which must not pass for those of a new design."""
-    for path in (folder / SUMMARY, *(folder / "gateware").glob("*.bit"), *(folder / "gateware").glob("*.svf")):
+    for path in (folder / SUMMARY, *(folder / "gateware" / f"{name}.{suffix}" for suffix in ("bit", "svf"))):
         path.unlink(missing_ok=True)
 
 

@@ -27,7 +27,7 @@ LUTS_PER_CONTROLLER_BIT = 25
 # The share of a part that a sized system may fill. nextpnr cannot route an ECP5 that is much fuller.
 USABLE = {"ecp5": 0.8, "xc7": 0.95, "xcup": 0.95, "generic": 0.85}
 
-ECP5_MHZ = TARGETS["ecpix5"].clock_mhz  # for a sized core
+ECP5_MHZ = TARGETS["ecpix5"].clock_mhz  # for a core that was not made for an ECP5
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +63,8 @@ def with_target(board: str, link: Link, options: Sequence[str], target: Target) 
             )
         return suited
 
-    fitted = _on_some_part(board, link, options, fit, target.part, target.clock_mhz)
+    ecp5_mhz = target.clock_mhz if target.family == "ecp5" else ECP5_MHZ
+    fitted = _on_some_part(board, link, options, fit, target.part, ecp5_mhz)
     if target.dsp_rate == 2:
         log.warning("a board's SoC has no second clock for the DSPs, so the core has twice as many, at the single rate")
     return fitted
