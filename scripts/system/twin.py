@@ -103,7 +103,7 @@ class _Soc(Linked, SoCCore):
         platform.add_false_path_constraints = lambda *_: None
         self.crg = _Clock(platform.request("sys"))
         self.mem_map = {**SoCCore.mem_map, "csr": board.mem_map["csr"]}
-        processor = {"cpu_variant": "minimal", "integrated_rom_size": 0x10000} if bios else {"cpu_type": None}
+        processor = {"cpu_variant": board.cpu_variant, "integrated_rom_size": 0x10000} if bios else {"cpu_type": None}
         SoCCore.__init__(self, platform, board.sys_clk_freq, uart_name="stub", **processor)
         for name in ("MEMTEST_DATA_SIZE", "MEMTEST_ADDR_SIZE"):
             self.add_constant(name, 1024)
@@ -136,7 +136,7 @@ def build(board: LiteXSoC, target: Target, bios: bool, optimise: bool = True) ->
         with boards.quiet(io.StringIO()):
             soc = _Soc(board, bios)
             accelerator.add(soc, replace(target, memory=dram.memory(soc, target.axi_bits)))
-        builder = Builder(soc, output_dir=str(folder), compile_gateware=False, bios_console="disable")
+        builder = Builder(soc, output_dir=str(folder), compile_gateware=False)
         project.run_builder(builder, build_name="system")
         verilog = soc.platform.verilog
         text = verilog.main_source[verilog.main_source.index("`timescale") :].partition("endmodule")[0] + "endmodule\n"

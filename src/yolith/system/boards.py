@@ -23,8 +23,10 @@ from migen.fhdl import tracer
 from yolith.errors import YolithError
 from yolith.system.links import Link, Linked
 
-# The processor only runs LiteX's BIOS, which calibrates and tests the DRAM, so it and its cache are the smallest.
-SOC_OPTIONS = "--cpu-type=vexriscv", "--cpu-variant=minimal", "--l2-size=512", "--no-ident-version"
+# The processor only runs LiteX's BIOS, which calibrates and tests the DRAM, so it and its cache are small.
+# PCIe reaches its DMA's registers over the processor's bus, which one with no instruction cache can keep to itself.
+SOC_OPTIONS = "--cpu-type=vexriscv", "--l2-size=512", "--no-ident-version"
+PROCESSORS = {"uart": "minimal", "ethernet": "minimal", "pcie": "lite"}
 LINK_SWITCHES = {"uart": (), "ethernet": ("with_etherbone", "with_ethernet"), "pcie": ("with_pcie",)}
 LINK_NAMES = {"uart": "serial port", "ethernet": "Ethernet PHY", "pcie": "PCIe"}
 _PART_OPTION = re.compile(r"""argument\(\s*["'](--device|--variant)["'].*help=(.*)""")
@@ -79,7 +81,7 @@ def make(name: str, link: Link, options: Sequence[str] = ()) -> LiteXSoC:
     with (
         _blaming(name),
         mock.patch.multiple(board, BaseSoC=linked, Builder=stop),
-        mock.patch.object(sys, "argv", [name, *SOC_OPTIONS, *options]),
+        mock.patch.object(sys, "argv", [name, *SOC_OPTIONS, f"--cpu-variant={PROCESSORS[link.kind]}", *options]),
     ):
         try:
             board.main()
