@@ -17,7 +17,7 @@ from yolith.system.links import Link
 PAGE = Path("docs/litex-boards.md")
 SMALL = replace(TARGETS["ulx3s"], name="the core", engines=(Engine(9, 2, 2, 512, 512),), part=None)
 REASONS = {
-    "does not fit": "its FPGA is too small",
+    "does not fit": "its FPGA is too small for this core",
     "byte masks": "its DRAM has no byte masks",
     "ISE": "it needs ISE, which cannot read SystemVerilog",
     "no DRAM with these options": "its DRAM needs an option of the board's",

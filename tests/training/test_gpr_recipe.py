@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 
 from recipes.gpr import scenes, sets
@@ -13,6 +14,7 @@ from yolith.evaluation.dataset import Sample
 from yolith.training import read_weights
 
 
+@pytest.mark.full_size
 def test_each_stage_starts_from_the_last_and_the_result_is_scored(tmp_path):
     save_model(tmp_path / "start.pt", classes=80)
     small = {"epochs": 1, "imgsz": 64}
