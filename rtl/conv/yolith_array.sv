@@ -2,7 +2,7 @@
 
 // The weight-stationary array: OUT dot products of TERMS activations each cycle, two products to a DSP in each of its
 // cycles. When `wide` there are OUT / 2, each in 64 bits of `sums`.
-// Latency: yolith_pkg::array_latency cycles.
+// Latency: yolith_pkg::array_latency cycles. Assumes that `wide` is steady from the first weight to the last sum.
 //
 // The next pass's weights are shifted into shadow registers, last beat first, while the current weights are in use.
 // Raising `clear` with the first shift zeroes the other beats, so trailing zeros need not be sent. `swap` loads the

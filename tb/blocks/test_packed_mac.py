@@ -132,7 +132,7 @@ def test_a_shared_chain_at_every_corner(play, rng, form, act_bits, weight_bits):
     }
     script, cycle = Script(rst=0, shift=0, clear=0, swap=0), 4
     for wide in range(act_bits // 8):
-        script.drive(cycle, wide=wide)
+        script.drive(cycle - 2, wide=wide)
         activations, filters = rows(rng, 16, weight_bits, 1) if wide else rows(rng, 8, 8, 2)
         pixels = np.concatenate([activations[: 2**CHAIN], activations[-2:]])
         distinct = np.concatenate([filters[: -RANDOM_ROWS : 2**CHAIN], filters[-20:]])
@@ -144,7 +144,7 @@ def test_a_shared_chain_at_every_corner(play, rng, form, act_bits, weight_bits):
                 script.drive(cycle, activations=pack(pixel, act_bits))
                 script.expect(cycle + PACKAGE.FAST_CHAIN_LATENCY, sums=pack(sums, 32 << wide))
                 cycle += 1
-        cycle += 10
+        cycle += PACKAGE.FAST_CHAIN_LATENCY + 4
     play("yolith_array", parameters, script, **form)
 
 
