@@ -16,8 +16,8 @@ from yolith.sizing.search import Budget, search
 from yolith.system import boards, dram, parts
 from yolith.system.links import Link
 
-# The allowance for a SoC without its core, in 7-series cells, with a DRAM controller of 128 bits. A wider one takes more
-# LUTs for each further bit. The routed ECP5 systems confirm the first two, at two of their LUTs for one.
+# The allowance for a SoC without its core, in 7-series cells, with a DRAM controller of 128 bits. A wider one takes
+# more LUTs for each further bit. The ECP5 systems confirm the first two, at two of their LUTs for one.
 SOC = {
     "uart": Resources(lut=6000, bram36=13),
     "ethernet": Resources(lut=8500, bram36=19),
