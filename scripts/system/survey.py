@@ -21,6 +21,8 @@ REASONS = {
     "byte masks": "its DRAM has no byte masks",
     "ISE": "it needs ISE, which cannot read SystemVerilog",
     "no DRAM with these options": "its DRAM needs an option of the board's",
+    "module not installed": "it needs a further package of LiteX's, which the message names",
+    "lacks some pins": "it needs an option of the board's, such as a daughterboard",
     "that its LiteX file sets up": "it has none of the three links",
 }
 INTRODUCTION = f"""# LiteX's boards

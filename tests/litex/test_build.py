@@ -59,10 +59,15 @@ def test_a_core_is_sized_for_a_model_within_what_the_part_has_left(command, tmp_
     assert str(int.from_bytes(bytes([10, 0, 0, 7]))) in (tmp_path / "gateware/lambdaconcept_ecpix5.v").read_text()
 
 
-@pytest.mark.parametrize("board", ["logicbone", "qmtech_ep4ce15_starter_kit"])
+@pytest.mark.parametrize("board", ["logicbone", "qmtech_ep4ce15_starter_kit", "avnet_aesku40"])
 def test_ethernet_serves_a_board_whose_file_has_no_etherbone(board):
     soc = boards.make(board, Link("ethernet"))
     assert soc.bridge and soc.etherbone and not hasattr(soc, "ethmac")
+
+
+def test_a_board_with_a_screen_downloads_nothing(monkeypatch):
+    monkeypatch.setattr("os.system", pytest.fail)
+    assert boards.make("lattice_ecp5_vip", Link("uart")).bridge
 
 
 @pytest.mark.parametrize(("name", "board"), [("ulx3s", route.ULX3S), ("ecpix5", *route.BOARDS.values())])
@@ -78,6 +83,8 @@ def test_a_built_in_target_is_its_board_s(name, board):
         ("--board icebreaker --target tiny", "has no DRAM"),
         ("--board radiona_ulx3s --link ethernet --target ulx3s", "has no Ethernet PHY"),
         ("--board digilent_arty --link pcie --target ulx3s", "has no PCIe"),
+        ("--board qmtech_xc7k325t --link ethernet --target ulx3s", "may be on a daughterboard"),
+        ("--board muselab_icesugar_pro --target ulx3s", "does not fit"),
         ("--board radiona_ulx3s --target z7100", r"z7100 does not fit the LFE5U-85F.* DSP blocks, and 156 are left"),
         ("--board digilent_arty --target z7020 -- --variant a7-35", "does not fit the xc7a35t"),
         ("--board digilent_arty --target tiny -- --colour red", "unrecognized arguments: --colour red"),

@@ -16,6 +16,7 @@ from unittest import mock
 
 import litex_boards.targets
 from liteeth.phy import LiteEthPHY
+from litex.build.generic_platform import ConstraintError
 from litex.build.xilinx.ise import XilinxISEToolchain
 from litex.soc.integration.soc import LiteXSoC
 from migen.fhdl import tracer
@@ -64,9 +65,22 @@ def make(name: str, link: Link, options: Sequence[str] = ()) -> LiteXSoC:
     if not hasattr(board, "BaseSoC") or "add_sdram" not in inspect.getsource(board):
         raise YolithError(f"{name} has no DRAM that LiteDRAM drives, and the core needs one for its weights and maps")
     known = inspect.signature(board.BaseSoC).parameters
-    switch = next((each for each in LINK_SWITCHES[link.kind] if each in known), None)
+    switches = [each for each in LINK_SWITCHES[link.kind] if each in known]
+    for switch in switches or [""]:  # a file may accept a switch and ignore it
+        if _has_link(soc := _run_main(name, link, options, switch)):
+            break
+    _check(name, soc)
+    return soc
+
+
+def _run_main(name: str, link: Link, options: Sequence[str], switch: str) -> LiteXSoC:
+    """Runs the board's command line as far as its SoC, with `switch` on and the other links' switches off."""
+    board = module(name)
+    known = inspect.signature(board.BaseSoC).parameters
 
     def initialise(soc: LiteXSoC, *arguments: Any, **settings: Any) -> None:
+        if "sys_clk_freq" in settings:  # some files hand on the option's text
+            settings["sys_clk_freq"] = float(settings["sys_clk_freq"])
         settings |= {each: each == switch for switches in LINK_SWITCHES.values() for each in switches if each in known}
         # A console that nobody reads would stall the BIOS, so only a real serial port keeps one.
         with mock.patch.object(LiteXSoC, "add_uart", _console(link)):
@@ -88,7 +102,6 @@ def make(name: str, link: Link, options: Sequence[str] = ()) -> LiteXSoC:
         except _Made as made:
             (soc,) = made.args
             _finish_link(soc)
-    _check(name, soc)
     return soc
 
 
@@ -112,13 +125,17 @@ def _finish_link(soc: LiteXSoC) -> None:
         soc.add_uart_link(pins)
     if soc.link.kind == "ethernet" and not soc.bridge and _has_pins(soc, "eth") and _has_pins(soc, "eth_clocks"):
         pins = soc.platform.request("eth_clocks"), soc.platform.request("eth")
-        with suppress(ValueError):  # only MII and GMII need nothing that is particular to the board
+        with suppress(ValueError, AttributeError):  # only MII and GMII need nothing that is particular to the board
             soc.ethphy = LiteEthPHY(*pins, clk_freq=soc.sys_clk_freq if hasattr(pins[0], "gtx") else None)
             soc.add_ethernet(phy=soc.ethphy)
 
 
+def _has_link(soc: LiteXSoC) -> bool:
+    return hasattr(soc, "pcie_dma0") if soc.link.kind == "pcie" else soc.bridge is not None
+
+
 def _check(name: str, soc: LiteXSoC) -> None:
-    if not (hasattr(soc, "pcie_dma0") if soc.link.kind == "pcie" else soc.bridge):
+    if not _has_link(soc):
         raise YolithError(
             f"{name} has no {LINK_NAMES[soc.link.kind]} that its LiteX file sets up; choose another --link"
         )
@@ -143,6 +160,11 @@ def _blaming(name: str) -> Iterator[None]:
     except SystemExit as error:
         reason = output.getvalue().strip().splitlines()[-1:] or ["its file stopped"]
         raise YolithError(f"{name}: {reason[0].partition('error: ')[2] or reason[0]}") from error
+    except ConstraintError as error:
+        raise YolithError(
+            f"{name} lacks some pins with these options ({error}). They may be on a daughterboard; "
+            f"`python -m litex_boards.targets.{name} -h` lists the options"
+        ) from error
     except Exception as error:  # LiteX reports a wrong option with almost any exception.
         raise YolithError(f"{name}: LiteX could not make its SoC with these options ({error!r})") from error
 

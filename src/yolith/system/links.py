@@ -59,6 +59,9 @@ class Linked:
 
     add_etherbone = add_ethernet
 
+    def add_video_terminal(self, *arguments: Any, **options: Any) -> None:
+        """Leaves out the BIOS's console on a screen, for which LiteX would download a font."""
+
     def add_pcie(self: Any, name: str = "", phy: Any = None, **options: Any) -> None:
         super().add_pcie(  # type: ignore[misc]
             phy=phy,
