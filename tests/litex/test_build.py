@@ -75,6 +75,10 @@ def test_a_built_in_target_is_its_board_s(name, board):
     assert fitting.with_target(board[0], Link(board[1]), [], TARGETS[name]).target == TARGETS[name]
 
 
+def test_a_slow_ecp5_gets_the_clock_that_its_like_has_met():
+    assert fitting.with_target("radiona_ulx3s", Link("uart"), [], TARGETS["ecpix5"]).target.clock_mhz == 40
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

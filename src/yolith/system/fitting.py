@@ -1,6 +1,7 @@
 """Chooses among the FPGAs that a board is sold with, and makes a core suit the board's SoC."""
 
 import logging
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -26,8 +27,6 @@ SOC = {
 LUTS_PER_CONTROLLER_BIT = 25
 # The share of a part that a sized system may fill. nextpnr cannot route an ECP5 that is much fuller.
 USABLE = {"ecp5": 0.8, "xc7": 0.95, "xcup": 0.95, "generic": 0.85}
-
-ECP5_MHZ = TARGETS["ecpix5"].clock_mhz  # for a core that was not made for an ECP5
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +62,7 @@ def with_target(board: str, link: Link, options: Sequence[str], target: Target) 
             )
         return suited
 
-    ecp5_mhz = target.clock_mhz if target.family == "ecp5" else ECP5_MHZ
-    fitted = _on_some_part(board, link, options, fit, target.part, ecp5_mhz)
+    fitted = _on_some_part(board, link, options, fit, target.part, target.clock_mhz)
     if target.dsp_rate == 2:
         log.warning("a board's SoC has no second clock for the DSPs, so the core has twice as many, at the single rate")
     return fitted
@@ -90,7 +88,7 @@ def with_model(board: str, link: Link, options: Sequence[str], outline: Callable
             left = f"{budget.dsp} DSP blocks, {budget.bram36:g} block RAMs and {budget.lut:,} LUTs"
             raise _NoRoom(f"the {platform.part} of {board} has {left} left beside its SoC, and {error}") from error
 
-    return _on_some_part(board, link, options, fit, None, ECP5_MHZ)
+    return _on_some_part(board, link, options, fit, None, math.inf)
 
 
 def suit(target: Target, soc: LiteXSoC) -> Target:
@@ -127,17 +125,16 @@ def _on_some_part(
     options: Sequence[str],
     fit: Callable[[LiteXSoC], Target],
     named_part: str | None,
-    ecp5_mhz: int,
+    wanted_mhz: float,
 ) -> Fitted:
     """Takes the FPGA that the options choose, else the one that the target names, else the board's usual one.
 
-    If the core does not fit the usual one, it takes the smallest that will do, and says so. An ECP5 is too slow
-    for the core at most boards' usual clocks, so it runs at no more than `ecp5_mhz`, unless the options set its clock.
+    If the core does not fit the usual one, it takes the smallest that will do, and says so.
     """
     usual = boards.make(board, link, options)
-    is_ecp5 = (part := parts.part(usual.platform.device)) and part.family == "ecp5"
-    if is_ecp5 and usual.sys_clk_freq > ecp5_mhz * 1e6 and not any(each.startswith("--sys") for each in options):
-        options = [*options, f"--sys-clk-freq={ecp5_mhz}e6"]
+    mhz = _highest_mhz(usual.platform.device, wanted_mhz)
+    if usual.sys_clk_freq > mhz * 1e6 and not any(each.startswith("--sys") for each in options):
+        options = [*options, f"--sys-clk-freq={mhz}e6"]
         usual = boards.make(board, link, options)
     refusal = None
     for choice, soc in _candidates(board, link, options, usual, named_part or ""):
@@ -151,6 +148,13 @@ def _on_some_part(
             log.warning("this is for the %s with the %s (%s), and not its usual %s", *names)
         return Fitted(soc, target)
     raise YolithError(str(refusal))
+
+
+def _highest_mhz(device: str, wanted_mhz: float) -> float:
+    """A full ECP5 misses most boards' usual clocks, so it gets at most the one at which a like part has been routed."""
+    if (part := parts.part(device)) is None or part.family != "ecp5":
+        return math.inf
+    return min(wanted_mhz, TARGETS["ecpix5" if "5G" in device.upper() else "ulx3s"].clock_mhz)
 
 
 def _candidates(
