@@ -237,7 +237,7 @@ TARGETS = {
         ),
         Target(
             name="ecpix5",
-            clock_mhz=50,
+            clock_mhz=60,
             engines=(Engine(9, 4, 2, 512, 512),),
             lanes=2,
             band_pixels=256,

@@ -60,7 +60,7 @@ def build(soc: LiteXSoC, target: Target, folder: Path) -> tuple[Path, dict[str, 
     if faults := [*timing.faults(report, mhz), *readback.faults(configuration, list(plls(soc)))]:
         raise HardwareFault(
             f"there is no bitstream, since {'; and '.join(faults)}. See {gateware / 'nextpnr-ecp5.log'}; "
-            "a slower clock (-- --sys-clk-freq 50e6) or a smaller core may pass"
+            "a slower clock (-- --sys-clk-freq HZ) or a smaller core may pass"
         )
     _run(steps["ecppack"], gateware, "packing")
     write_file(folder / SUMMARY, (json.dumps(figures, indent=1) + "\n").encode())
