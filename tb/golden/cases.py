@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,10 @@ from yolith.hardware import isa
 from yolith.hardware.targets import Target
 from yolith.ir.qgraph import QGraph
 
-WRAPPING = {"parameters": replace(FITTED, block_ram_share=0.02, whole_share=0, ram_price=0), "search": False}
+WRAPPING: dict[str, Any] = {
+    "parameters": replace(FITTED, block_ram_share=0.02, whole_share=0, ram_price=0),
+    "search": False,
+}
 """Options of `lower` that put all they can in the smallest circular buffers, even where that is slower."""
 
 SHORT_SHAPES = (one_column, 2), (one_column, 3), (one_row, 3)
