@@ -158,6 +158,13 @@ module yolith_array #(
       assign sums[64*pair+:64] = wide ? 64'(low) : {32'(high), 32'(low)};
     end
   endgenerate
+
+`ifdef YOLITH_ASSERTIONS
+  // Only yolith_engine knows which sum is the last, so it checks `wide` from the swap onwards.
+  logic was_wide;
+  always @(posedge clk) if (g_shadow[0].shifts) was_wide <= wide;
+  yolith_assert weights_keep_their_width (.clk, .rst, .holds(!swap || g_shadow[0].shifts || wide == was_wide));
+`endif
 endmodule
 
 `default_nettype wire
