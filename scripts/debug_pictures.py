@@ -16,7 +16,7 @@ from yolith.radar.simulate import demo_scan
 from yolith.vision.images import encode_image
 
 PICTURES = Path(__file__).parents[1] / "docs/images"
-LAYER, ENGINE, WEIGHT = "model.2.cv3", 1, 256  # the byte of that engine's weights whose top bit is flipped
+LAYER, ENGINE, WEIGHT = "model.2.cv3", 1, 128  # the byte of that engine's weights whose top bit is flipped
 BROWSER_OPTIONS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
