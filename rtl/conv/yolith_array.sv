@@ -61,13 +61,14 @@ module yolith_array #(
       end
 
       if (DSP_RATE == 2 && (SPLIT ? 32 * i + 31 >= TO_HIGH && 32 * i < TO_HIGH + 32 : i == 0)) begin : g_borrows
-        logic [255:0] borrowed;
+        logic [255:0] kept, borrowed;
+        assign kept = clears ? '0 : earlier;
         for (n = 0; n < 32; n++) begin : g_byte
           localparam int LOW = 32 * i + n - TO_HIGH;
           if (LOW >= 0 && LOW < 32 && (SPLIT || n / IN % 2 == 1)) begin : g_high
-            assign borrowed[8*n+:8] = (clears ? 8'd0 : earlier[8*n+:8]) - 8'(weight_beat[8*LOW+7] && !(WEIGHT_BITS == 16 && wide));
+            assign borrowed[8*n+:8] = kept[8*n+:8] - 8'(weight_beat[8*LOW+7] && !(WEIGHT_BITS == 16 && wide));
           end else begin : g_other
-            assign borrowed[8*n+:8] = clears ? 8'd0 : earlier[8*n+:8];
+            assign borrowed[8*n+:8] = kept[8*n+:8];
           end
         end
         always_ff @(posedge clk) if (shifts) weights_q <= borrowed;
@@ -160,10 +161,12 @@ module yolith_array #(
   endgenerate
 
 `ifdef YOLITH_ASSERTIONS
-  // Only yolith_engine knows which sum is the last, so it checks `wide` from the swap onwards.
+  // The array cannot tell which sum is the last, so it checks `wide` until a pass's first. yolith_engine checks the rest.
+  localparam int LATENCY = yolith_pkg::array_latency(TERMS, OUT, DSP_RATE);
+  logic [LATENCY-1:0] swapped;
   logic was_wide;
-  always @(posedge clk) if (g_shadow[0].shifts) was_wide <= wide;
-  yolith_assert weights_keep_their_width (.clk, .rst, .holds(!swap || g_shadow[0].shifts || wide == was_wide));
+  always @(posedge clk) {swapped, was_wide} <= {rst ? LATENCY'(0) : {swapped[LATENCY-2:0], swap}, wide};
+  yolith_assert a_sum_keeps_its_width (.clk, .rst, .holds(swapped == '0 || wide == was_wide));
 `endif
 endmodule
 

@@ -23,13 +23,13 @@ def test_overfilling_a_fifo_fails(play):
         play("yolith_fifo", {"DEPTH": 2}, script)
 
 
-def test_changing_the_width_between_a_shift_and_its_swap_fails(play):
+def test_changing_the_width_while_a_sum_is_in_the_array_fails(play):
     script = Script(rst=0, wide=0, shift=0, clear=0, swap=0, weight_beat=0, activations=0)
     script.pulse(4, shift=1, clear=1)
-    script.drive(6, wide=1)
-    script.pulse(7, swap=1)
+    script.pulse(5, swap=1)
+    script.drive(8, wide=1)
     script.expect(30, sums=0)
-    with pytest.raises(BenchFailure, match="weights_keep_their_width does not hold"):
+    with pytest.raises(BenchFailure, match="a_sum_keeps_its_width does not hold"):
         play("yolith_array", {"TERMS": 4, "ACT_BITS": 16}, script)
 
 
