@@ -87,7 +87,7 @@ def every_operator(start: Start) -> GraphBuilder:
 def awkward_channels(start: Start) -> GraphBuilder:
     builder = start(1, 3, 1)
     name = IMAGE
-    for channels in (3, 255, 1, 15, 17, 18, 16):
+    for channels in (3, 255, 1, 15, 17, 18, 16, 14, 12, 10):
         name = builder.conv(name, channels)
     return builder
 

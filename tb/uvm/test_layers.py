@@ -13,7 +13,7 @@ QUICK = {  # where `make test` runs a recipe, if not on Verilator's `tiny` alone
     recipes.fused_pools: EVERYWHERE,
     recipes.extreme_values: EVERYWHERE[1:],
     recipes.chained: ("verilator-z7020",),
-    recipes.attention: ("verilator-z7100", "verilator-z7020"),
+    recipes.attention: ("verilator-z7100", "verilator-z7020", "verilator-k325t"),
     recipes.gating: ("verilator-z7100", "verilator-tiny"),
     recipes.reorg: ("verilator-z7020",),
 }
