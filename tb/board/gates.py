@@ -79,7 +79,7 @@ def test_the_netlist_equals_the_reference(tmp_path):
     first = builder.conv("image", 4, 3)
     builder.conv(first, 4, 3, residual=first)
     graph, pixels = builder.graph(), builder.pixels()
-    program = lower(graph, TARGET)
+    program = lower(graph, TARGET, use_local_ram=False)  # so that every layer can be read back
     assert {step.engine for step in program.steps} == {0, 1}
 
     netlist = synthesise()
