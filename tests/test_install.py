@@ -21,6 +21,7 @@ from yolith.runtime import verilate
 from yolith.runtime.rtl import RtlDevice
 
 ROOT = Path(__file__).parent.parent
+SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 # Answers as Verilator does, slowly enough for a second caller to arrive.
 VERILATOR = (
     '#!/bin/sh\necho built >> "$YOLITH_CACHE.log"\nsleep 0.3\nmkdir obj_dir\necho whole > obj_dir/libyolith.so\n'
@@ -46,10 +47,23 @@ def test_wheel_carries_all_that_runs_the_embedded_model(tmp_path, pictures):
     assert outcome.stdout.startswith(str(site)) and " cycles " in outcome.stdout
 
 
+def test_the_simulator_needs_no_cxx_library_from_the_python_that_loads_it():
+    """A system's Python has loaded the system's library, which is older than that of conda's compiler."""
+    needed = subprocess.run(["ldd", verilate.build(TARGETS["tiny"])], capture_output=True, text=True).stdout
+    assert "libc.so" in needed and "libstdc++" not in needed
+
+
+def test_the_steps_for_a_pynq_install_every_dependency():
+    """They cannot leave that to pip, since NumPy, OpenCV and Pillow have no wheels for a 32-bit ARM."""
+    steps = (ROOT / "docs/board-zynq.md").read_text(encoding="utf-8").split()
+    debian = {"numpy": "python3-numpy", "opencv-python-headless": "python3-opencv", "pillow": "python3-pil"}
+    needed = [Requirement(text).name for text in SETTINGS["project"]["dependencies"]]
+    assert [name for name in needed if debian.get(name, name) not in steps] == []
+
+
 def test_every_dependency_has_both_bounds_and_is_tested_within_them():
-    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    project = settings["project"]
-    groups = settings["build-system"]["requires"], project["dependencies"], *project["optional-dependencies"].values()
+    project = SETTINGS["project"]
+    groups = SETTINGS["build-system"]["requires"], project["dependencies"], *project["optional-dependencies"].values()
     for requirement in (Requirement(text) for group in groups for text in group if not text.startswith("yolith[")):
         operators = {each.operator for each in requirement.specifier}
         assert operators >= {">=", "<"} or operators == {"=="}, requirement

@@ -17,10 +17,15 @@ from yolith.runtime.tools import tool_environment as tool_environment
 
 HARNESS = Path(__file__).parent / "harness"
 LIBRARY = "libyolith.so"
+# conda's compiler is newer than the C++ library that a system's Python loads, so the simulator carries its own copy.
+# A compiler that has no static copy, such as Fedora's, is the system's own, and needs none.
+LINKING = (
+    "-shared -Wl,--exclude-libs,ALL $(if $(wildcard $(shell $(LINK) -print-file-name=libstdc++.a)),-static-libstdc++)"
+)
 OPTIONS = (
     *("--cc", "--exe", "--build", "--top-module", "yolith_core", "-O3", "--no-assert", "-Wno-fatal"),
     *("--x-assign", "fast", "--x-initial", "unique", "--output-split", "20000", "--output-split-cfuncs", "500"),
-    *("-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared", "-MAKEFLAGS", "OPT_FAST=-O2", "-o", LIBRARY),
+    *("-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", LINKING, "-MAKEFLAGS", "OPT_FAST=-O2", "-o", LIBRARY),
 )
 # Only Verilator's own source files include assertions.h. If a large core's files did, they could not use their
 # precompiled header.
