@@ -15,16 +15,20 @@ CORRECTED = {
     "yolith run --time-zero default: was 0.0, is None",
     "yolith bscan --time-zero default: was 0.0, is None",
 }
-# The inputs that the second clock and the second memory port added. CHANGELOG.md says how to connect them.
+# The inputs that have been added since 0.1.0. CHANGELOG.md says how to connect them.
 ADDED_INPUTS = {"yolith_core": ("clk2x",), "yolith_k325t": ("clk2x",), "yolith_z7020": ("clk2x", "m1_axi_")}
+# Only `find_targets` makes these, so their fields must stay, but their constructors may change.
+CONSTRUCTORS = ("yolith.RadarLine(", "yolith.RadarLine needs", "yolith.RadarTarget(", "yolith.RadarTarget needs")
 
 
 @pytest.mark.parametrize("release", sorted(RELEASES.glob("*.json")), ids=lambda path: path.stem)
 def test_all_that_a_release_offered_is_still_there(release):
     now = surface.describe()
-    for module, added in ADDED_INPUTS.items():
-        now[f"{module} needs"] = [name for name in now[f"{module} needs"] if not name.startswith(added)]
-    assert set(surface.breaks(json.loads(release.read_text(encoding="utf-8")), now)) <= CORRECTED
+    if release.stem.startswith("0.1.0"):
+        for module, added in ADDED_INPUTS.items():
+            now[f"{module} needs"] = [name for name in now[f"{module} needs"] if not name.startswith(added)]
+    broken = surface.breaks(json.loads(release.read_text(encoding="utf-8")), now)
+    assert {each for each in broken if not each.startswith(CONSTRUCTORS)} <= CORRECTED
 
 
 def function(parameters):

@@ -142,11 +142,12 @@ def test_such_a_ylb_is_refused_on_any_other_core(probe, card, name):
     assert (probe.status("open", "xdma", "xdma0"), probe.attach()) == (Status.OK, Status.OTHER_CORE)
 
 
+@pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize("kind", ["pose", "dfl-16-bit", "yolov5", "nms-free", "softmax"])
-def test_a_ylb_of_version_2_gives_its_old_result(probe, kind):
-    with tarfile.open(FIXTURES / "v2-ylb.tar.xz") as members:
+def test_a_ylb_with_a_described_head_gives_its_old_result(probe, kind, version):
+    with tarfile.open(FIXTURES / f"v{version}-ylb.tar.xz") as members:
         ylb, outputs, results = (members.extractfile(f"{kind}.{part}").read() for part in ("ylb", "outputs", "json"))
-    assert ylb[4] == 2 and probe.load(ylb) == probe.status("place", 45, 70) == Status.OK
+    assert ylb[4] == version and probe.load(ylb) == probe.status("place", 45, 70) == Status.OK
     probe.give("outputs", outputs)
     expected = json.loads(results)
     for name, found in {"detections": probe.detect(), "keypoints": probe.keypoints(), "top": probe.classify()}.items():
