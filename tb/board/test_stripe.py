@@ -92,6 +92,7 @@ async def any_bursts_arrive_whole_under_stalls(dut):
     written = [(start, random.randbytes(size)) for start, size in spans[::2]]
     results = await gather(*(rig.read(*each) for each in spans[1::2]), *(rig.write(*each) for each in written))
     assert [each.data for each in results[: len(spans[1::2])]] == [wanted[at : at + size] for at, size in spans[1::2]]
+    assert {each.resp for each in results} == {AxiResp.OKAY}
     for start, data in written:
         wanted[start : start + len(data)] = data
     assert rig.memory[:] == wanted and min(rig.beats) > 0
@@ -138,6 +139,8 @@ async def an_error_in_any_half_of_any_piece_reaches_the_core(dut):
         for address, wanted in (0, AxiResp.SLVERR), (16 * rig.beat, AxiResp.OKAY):
             assert (await rig.read(address, 16 * rig.beat)).resp == wanted
             assert (await rig.write(address, bytes(16 * rig.beat))).resp == wanted
+        beat = half // 2 * rig.beat  # a burst of one piece, too
+        assert (await rig.read(beat, rig.beat)).resp == (await rig.write(beat, bytes(rig.beat))).resp == AxiResp.SLVERR
         BINS.hit("stripe_error", "port", half // 16, ("lower", "upper")[half % 2], "half")
     BINS.save()
 

@@ -180,6 +180,22 @@ async def a_frame_with_no_start_is_counted_and_passed_over(dut):
 
 
 @cocotb.test()
+async def a_frame_that_began_before_run_is_passed_over(dut):
+    """The first pixel of a YUYV pair waits for the second, so it could outlast the stop."""
+    rig = await started(dut, SMALL)
+    await rig.stop()
+    first, *rest = beats(SMALL.frame())
+    rig.camera.items.append(first)
+    await rig.write(Register.CONTROL, 0)
+    await rig.write(Register.CONTROL, Control.RUN)
+    await rig.tick(2)
+    rig.camera.items += rest
+    rig.send()
+    await rig.expect(0)
+    assert await rig.counts() == {"frames": 1, "pictures": 1}
+
+
+@cocotb.test()
 async def an_error_response_drops_that_frame_alone(dut):
     rig = await started(dut, SMALL)
     rig.pace(latency=30)

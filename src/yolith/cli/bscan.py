@@ -122,6 +122,5 @@ def _save(path: Path, strip: Path, arguments: argparse.Namespace) -> None:
     check_replaceable(parts, "bscan")
     for destination, part in parts.items():
         write_image(destination, part, "bscan")
-    print(
-        f"{path}: {len(picture)}x{picture.shape[1]}, wrote {strip if not arguments.tile else f'{len(parts)} windows'}"
-    )
+    written = f"{len(parts)} window{'s' * (len(parts) != 1)}" if arguments.tile else strip
+    print(f"{path}: {len(picture)}x{picture.shape[1]}, wrote {written}")
