@@ -278,6 +278,27 @@ async def stopping_is_safe_at_any_time(dut):
 
 
 @cocotb.test()
+async def a_stop_abandons_even_a_frame_that_is_about_to_be_offered(dut):
+    """A stop takes effect one cycle after its answer. It comes in each of the cycles around the frame's end."""
+    rig = await started(dut, SMALL)
+    began = rig.cycle
+    rig.send()
+    await rig.until(lambda: rig["irq"])
+    due, offered = rig.cycle - began, set()
+    for early in range(8):
+        await rig.start(SMALL)
+        rig.send()
+        await rig.tick(due - early)
+        await rig.write(Register.CONTROL, 0)
+        await rig.tick()
+        waited = rig["irq"]
+        await rig.drain()
+        assert rig["irq"] == waited == bool(await rig.take())
+        offered.add(waited)
+    assert offered == {0, 1}
+
+
+@cocotb.test()
 async def every_frame_is_counted_once_whatever_happens(dut):
     """The camera, the memory and the host all misbehave at random. Every picture taken must be its frame's."""
     setup = Setup((10, 20), (13, 18), Format.YUYV)
