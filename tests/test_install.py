@@ -89,6 +89,15 @@ def install(tools, script=VERILATOR):
     (tools / "verilator").chmod(0o755)
 
 
+def test_a_variable_of_an_outer_make_does_not_reach_verilator_s(tools, monkeypatch):
+    """This is the environment that `make system LINK=ethernet` gives, and LINK is also Verilator's linker."""
+    monkeypatch.setenv("MAKEFLAGS", " -- LINK=ethernet")
+    monkeypatch.setenv("LINK", "ethernet")
+    (tools / "own.mk").write_text("LINK = c++\nall:\n\tmkdir obj_dir && echo $(LINK) > obj_dir/libyolith.so\n")
+    install(tools, f'#!/bin/sh\nmake -f "{tools}/own.mk"\n')
+    assert verilate.build(TARGETS["tiny"]).read_text() == "c++\n"
+
+
 def test_two_runs_at_once_share_one_build(tools):
     install(tools)
     with ThreadPoolExecutor() as pool:

@@ -25,8 +25,12 @@ def cache_folder() -> Path:
 
 
 def tool_environment() -> dict[str, str]:
-    """Puts this Python's own programs first, so that its environment works without being activated."""
-    return os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])}
+    """Puts this Python's own programs first, so that its environment works without being activated.
+
+    It also clears MAKEFLAGS, through which a variable of an outer `make`, such as LINK, would override Verilator's own.
+    """
+    programs = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    return os.environ | {"PATH": programs, "MAKEFLAGS": ""}
 
 
 def time_limit() -> float:
