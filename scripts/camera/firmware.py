@@ -20,7 +20,7 @@ def build(
             write_file(folder / name, text.encode())
         for name, contents in {"net.ylb": ylb, **(added or {})}.items():
             write_file(folder / EXAMPLE / name, contents)
-        done = run_tool(["make", "NET=net.ylb", f"MAIN={main}", "OPTIMISE=-O2 -Werror"], folder / EXAMPLE, MAKEFLAGS="")
+        done = run_tool(["make", "NET=net.ylb", f"MAIN={main}", "OPTIMISE=-O2 -Werror"], folder / EXAMPLE)
         if done.returncode:
             raise YolithError(f"the firmware could not be built:\n{done.stderr[-3000:]}")
         return (folder / EXAMPLE / "firmware.bin").read_bytes()

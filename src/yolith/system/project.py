@@ -76,7 +76,7 @@ def files(soc: LiteXSoC, target: Target, bios: bool = True) -> dict[str, str]:
 
 def run_builder(builder: Builder, **options: Any) -> None:
     with tempfile.TemporaryFile("w+", errors="replace") as output, mock.patch.dict(os.environ, tool_environment()):
-        for inherited in ("MAKEFLAGS", "CFLAGS", "LDFLAGS", "CC", "AR"):  # they are for the host's compiler
+        for inherited in ("CFLAGS", "LDFLAGS", "CC", "AR"):  # they are for the host's compiler
             os.environ.pop(inherited, None)
         try:
             with boards.quiet(output), _programs_print_to(output), chdir(Path.cwd()):
